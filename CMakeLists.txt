@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+project(redoflow VERSION 0.1.0 LANGUAGES CXX)
+
+option(REDOFLOW_TESTS "Build the tests and the benchmarks" OFF)
+option(REDOFLOW_WERROR "Treat compiler warnings as errors" OFF)
+set(REDOFLOW_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
+
+include(tools/cmake/settings.cmake)
+
+add_subdirectory(grammar)
+add_subdirectory(parser)
+add_subdirectory(pipeline)
+add_subdirectory(bench)
+add_subdirectory(tools)
+
+if(REDOFLOW_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

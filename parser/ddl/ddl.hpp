@@ -1,0 +1,34 @@
+// Follows DDL: what a statement does to the dictionary's columns and keys.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "redoflow/dictionary.hpp"
+
+namespace redoflow {
+
+enum class ddl_kind { other, create, alter, drop, truncate, rename };
+
+// What the dump's row says about the statement. Any of it may be unknown.
+struct ddl_context {
+  std::string_view pdb;
+  std::string_view owner;  // SEG_OWNER, for a name without a schema.
+  std::string_view table;  // TABLE_NAME, for a statement whose own name cannot be read.
+  std::optional<std::uint64_t> object_id;
+};
+
+struct ddl_outcome {
+  ddl_kind kind = ddl_kind::other;  // `other`: not about a table, or internal. The dictionary is unchanged.
+  table_name table;                 // After a rename, the new name.
+  std::string old_table;
+  bool rows_affected = false;  // Rows came or went with no DML, as when a partition is dropped.
+  std::string not_followed;    // Why the effect on the columns is unknown; empty when it is known.
+};
+
+// Never fails: a table DDL that cannot be followed says so and marks the table's positions as untrusted.
+ddl_outcome apply_ddl(dictionary& tables, std::string_view sql, const ddl_context& context);
+
+}  // namespace redoflow

@@ -1,0 +1,92 @@
+// What is known about tables: their columns, types and keys.
+//
+// A dictionary is a value. Copying one is cheap and the copy is independent, so a reader can keep a snapshot
+// while DDL changes the original. Any number of threads may read one that nobody changes.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace redoflow {
+
+// How a column's values are read. Oracle's own name for the type is `column::type_name`.
+enum class column_type : std::uint8_t {
+  unknown,  // Not in the dictionary, or an object type: typed by the spelling of each value.
+  number,   // NUMBER, FLOAT
+  binary_float,
+  binary_double,
+  text,           // CHAR, VARCHAR2, LONG
+  national_text,  // NCHAR, NVARCHAR2
+  row_id,         // ROWID, UROWID
+  clob,
+  nclob,
+  xml,
+  raw,  // RAW, LONG RAW
+  blob,
+  json,
+  date,
+  timestamp,
+  timestamp_with_zone,
+  timestamp_with_local_zone,
+  interval_year_to_month,
+  interval_day_to_second,
+  boolean,
+};
+
+struct column {
+  std::string name;
+  std::string type_name;  // Without sizes, such as "TIMESTAMP WITH TIME ZONE".
+  column_type type = column_type::unknown;
+  std::optional<int> precision;
+  std::optional<int> scale;  // For a timestamp, its fraction digits.
+  std::optional<bool> nullable;
+  int stored_position = 0;  // The n of "COL n"; 0 when not stored or not known.
+  bool is_virtual = false;
+  bool unused = false;  // After SET UNUSED: it keeps its stored position, under a system name.
+
+  bool operator==(const column&) const = default;
+};
+
+// A column of the type that ALL_TAB_COLS.DATA_TYPE spells as `data_type`, such as "TIMESTAMP(3)".
+column make_column(std::string name, std::string_view data_type);
+
+struct table_name {
+  std::string pdb;     // Empty in a definition: any container.
+  std::string schema;  // Empty in a definition: any schema.
+  std::string name;
+
+  bool operator==(const table_name&) const = default;
+};
+
+struct table {
+  table_name name;
+  std::vector<column> columns;
+  std::vector<std::string> key;
+  std::string key_constraint;  // The primary key's name, where known.
+  std::vector<std::uint64_t> object_ids;
+  bool positions_trusted = true;  // False after DDL that could not be followed: "COL n" is then an error.
+  // Set by dictionary::put. Differs from all earlier ones when the name, the columns or the key are new.
+  std::uint64_t revision = 0;
+};
+
+class dictionary {
+ public:
+  // The most specific definition that matches, or null.
+  std::shared_ptr<const table> find(const table_name& name) const;
+  std::shared_ptr<const table> find_object(std::string_view pdb, std::uint64_t object_id) const;
+
+  // Adds or replaces the definition of exactly this name.
+  void put(table definition);
+  // Afterwards `find(name)` gives null, even where a definition for any container or schema matched.
+  void erase(const table_name& name);
+
+ private:
+  struct contents;
+  std::shared_ptr<const contents> contents_;
+};
+
+}  // namespace redoflow

@@ -1,0 +1,63 @@
+// Turns the text of one LogMiner statement into a typed record.
+//
+// A parser learns the tables that it meets and gets faster on them, so keep one for each thread and reuse it.
+// Once warm it does not allocate. It reads nothing outside the text that it is given, starts no thread, and
+// opens no file but the system's time zone and character set tables. It does not check that text is UTF-8.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "redoflow/dictionary.hpp"
+#include "redoflow/record.hpp"
+
+namespace redoflow {
+
+struct parser_options {
+  int year_pivot = 1950;                // The first year that two digits can mean.
+  std::string db_time_zone = "UTC";     // A region or an offset, for values that name no zone.
+  std::string db_charset = "AL32UTF8";  // Oracle's name, for text that comes as stored bytes.
+  // The mining session's NLS masks, for values that do not carry one. Empty: recognise the usual ones.
+  std::string date_format;
+  std::string timestamp_format;
+  std::string timestamp_tz_format;
+  bool repair_quotes = false;
+  // Asked once for each column. One that is not kept is neither converted nor reported.
+  std::function<bool(const table_name&, std::string_view column)> keep_column;
+};
+
+enum class failure_cause { truncated, unexpected_text, bad_value };
+
+// Never holds a row's values, so it is safe to log.
+struct parse_failure {
+  failure_cause cause = failure_cause::unexpected_text;
+  std::size_t offset_bytes = 0;  // From the start of the statement.
+  std::string expected;
+  std::string cure;
+  table_name table;    // Where known.
+  std::string column;  // Where known.
+};
+
+class engine;
+
+class parser {
+ public:
+  // Throws std::invalid_argument for an unknown zone or character set, or a mask that cannot be read.
+  explicit parser(const parser_options& options = {}, dictionary tables = {});
+  parser(parser&&) noexcept;
+  parser& operator=(parser&&) noexcept;
+  ~parser();
+
+  // Fills `out`, or says why it cannot. `pdb` is the row's SRC_CON_NAME.
+  [[nodiscard]] std::optional<parse_failure> parse(std::string_view sql, record& out,
+                                                   std::string_view pdb = {});
+
+ private:
+  std::unique_ptr<engine> engine_;
+};
+
+}  // namespace redoflow
