@@ -1,0 +1,53 @@
+// One column's value in a statement: where it stands and how it is spelled.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace redoflow::grammar {
+
+inline constexpr std::size_t nesting_max = 64;  // Levels of brackets in an object constructor.
+
+enum class spelling : std::uint8_t {
+  null,
+  // The item is what stands between the quotes.
+  quoted,             // 'figs', XMLType('<a/>')
+  unistr,             // UNISTR('Troms\00F8')
+  hex,                // HEXTORAW('0a1b')
+  date,               // TO_DATE('...', 'mask')
+  timestamp,          // TO_TIMESTAMP('...')
+  zoned_timestamp,    // TO_TIMESTAMP_TZ('...')
+  date_literal,       // DATE '...'
+  timestamp_literal,  // TIMESTAMP '...'
+  year_month_interval,
+  day_second_interval,
+  // The item is the whole value.
+  bare_number,
+  concatenation,  // Quoted and UNISTR parts joined by ||.
+  boolean,
+  empty_clob,
+  empty_blob,
+  withheld,  // Unsupported Type, an object constructor, or a stand-in for a value that later rows bring.
+};
+
+constexpr bool has_quoted_payload(spelling form) {
+  return form >= spelling::quoted && form <= spelling::day_second_interval;
+}
+
+namespace trait {
+inline constexpr std::uint8_t doubled_quotes = 1;
+// Set by kernel::classify. A clear bit promises nothing.
+inline constexpr std::uint8_t short_and_plain = 2;  // 1 to 64 bytes, none of which JSON escapes.
+inline constexpr std::uint8_t json_number = 4;  // Digits, perhaps a minus and a point, as JSON wants them.
+}  // namespace trait
+
+struct alignas(16) item {
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+  std::uint16_t column = 0;  // An id in the table's memory.
+  std::uint16_t mask = 0;    // An id for dml_reader::mask, or 0 when the value has none.
+  spelling form = spelling::null;
+  std::uint8_t traits = 0;
+};
+
+}  // namespace redoflow::grammar

@@ -1,0 +1,57 @@
+// Rules that LogMiner's DML and its PL/SQL blocks share.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <tao/pegtl.hpp>
+
+#include "grammar/scan/characters.hpp"
+
+namespace redoflow::grammar::lexical {
+using namespace tao::pegtl;
+
+using text_input =
+    memory_input<tracking_mode::lazy, eol::lf, const char*>;  // Eager tracking halves the speed.
+
+template <std::size_t Size>
+struct letters {
+  char text[Size] = {};
+  constexpr letters(const char (&literal)[Size]) { std::copy_n(literal, Size, text); }
+  constexpr std::string_view view() const { return {text, Size - 1}; }
+};
+
+constexpr bool continues_word(char c) {
+  return scan::is_letter(c) || scan::is_digit(c) || c == '_' || c == '$' || c == '#';
+}
+
+// A whole word, in any letter case.
+template <letters Word>
+struct word {
+  using rule_t = word;
+  using subs_t = empty_list;
+
+  template <typename Input>
+  static bool match(Input& in) {
+    constexpr std::string_view wanted = Word.view();
+    const std::string_view rest(in.current(), in.size());
+    if (!rest.starts_with(wanted) && !scan::starts_with_any_case(rest, wanted)) return false;
+    if (rest.size() > wanted.size() && continues_word(rest[wanted.size()])) return false;
+    in.bump(wanted.size());
+    return true;
+  }
+};
+
+// clang-format off
+struct white       : one<' ', '\n', '\t', '\r'> {};
+struct blanks      : star<white> {};
+struct comment     : seq<string<'/', '*'>, until<string<'*', '/'>>> {};
+struct gap         : seq<blanks, star<comment, blanks>> {};
+struct bare_name   : seq<alpha, star<sor<alnum, one<'_', '$', '#'>>>> {};
+struct quoted_name : seq<one<'"'>, plus<not_one<'"', '\0'>>, one<'"'>> {};
+// clang-format on
+
+// Its parts, with any blanks and comments between them.
+template <typename First, typename... Rest>
+struct spaced : seq<First, seq<gap, Rest>...> {};
+
+}  // namespace redoflow::grammar::lexical

@@ -1,0 +1,86 @@
+// Removes and adds the escapes of CSV and JSON. A dump escapes every '"' of the SQL, two for each column, so
+// those are dropped a vector at a time.
+
+// Bit i is the parity of bits 0 to i.
+HWY_INLINE std::uint64_t running_parity(std::uint64_t bits) {
+#pragma GCC unroll 6
+  for (unsigned shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
+}
+
+// Copies the first `size` of 64 bytes, but for the dropped ones.
+HWY_INLINE char* copy_prefix_without(const char* in, std::size_t size, std::uint64_t dropped, char* out) {
+  dropped &= low_bits(size);
+  if (dropped == 0) {
+    copy32(in, out);
+    copy32(in + 32, out + 32);
+  } else {
+    copy64_without(in, dropped, out);
+  }
+  return out + size - std::popcount(dropped);
+}
+
+csv_field unescape_csv(const char* in, const char* in_end, char* out) {
+  std::size_t line_feeds = 0;
+  std::uint64_t inside_pair = 0;  // All ones when the last vector ended on the first quote of a pair.
+  for (; in < in_end; in += 64) {
+    const std::size_t left = in_end - in;
+    const std::uint64_t quotes = equal64(in, '"') & low_bits(left);
+    const std::uint64_t before_quote = (quotes >> 1) | std::uint64_t{left > 64 && in[64] == '"'} << 63;
+    const std::uint64_t odd_quotes = quotes & (running_parity(quotes) ^ inside_pair);
+    const std::uint64_t feeds = equal64(in, '\n');
+    if (const std::uint64_t closing = odd_quotes & ~before_quote; closing != 0) {
+      const std::size_t size = std::countr_zero(closing);
+      return {in + size + 1, copy_prefix_without(in, size, odd_quotes, out),
+              line_feeds + std::popcount(feeds & low_bits(size))};
+    }
+    out = copy_prefix_without(in, 64, odd_quotes, out);
+    line_feeds += std::popcount(feeds);
+    inside_pair = -(odd_quotes >> 63);
+  }
+  return {nullptr, out, line_feeds};
+}
+
+char* unescape_json(std::string_view text, char* out) {
+  const char* in = text.data();
+  const char* const in_end = in + text.size();
+  while (in < in_end) {
+    const std::size_t left = in_end - in;
+    const std::uint64_t backslashes = equal64(in, '\\');
+    const std::uint64_t other_escapes = backslashes & ~equal64(in + 1, '"');
+    if (HWY_LIKELY(other_escapes == 0 && left >= 64)) {
+      out = copy_prefix_without(in, 64, backslashes, out);
+      in += 64;
+      continue;
+    }
+    const std::size_t size = std::min<std::size_t>(left, std::countr_zero(other_escapes));
+    out = copy_prefix_without(in, size, backslashes, out);
+    in += size;
+    if (in < in_end && !read_json_escape(in, in_end, out)) return nullptr;
+  }
+  return out;
+}
+
+char* escape_json(std::string_view text, char* out) {
+  const char* in = text.data();
+  const char* const in_end = in + text.size();
+  while (in_end - in >= 32) {
+    const std::uint32_t special = json_special32(in);
+    copy32(in, out);
+    if (HWY_LIKELY(special == 0)) {
+      in += 32;
+      out += 32;
+    } else {
+      const std::size_t clean = std::countr_zero(special);
+      out = write_json_byte(in[clean], out + clean);
+      in += clean + 1;
+    }
+  }
+  if (text.size() >= 32 && json_special32(in_end - 32) == 0) {
+    out += in_end - in;
+    copy32(in_end - 32, out - 32);  // Overlaps bytes that were copied unchanged.
+    return out;
+  }
+  for (; in != in_end; ++in) out = write_json_byte(*in, out);
+  return out;
+}

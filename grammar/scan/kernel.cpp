@@ -1,0 +1,93 @@
+// Highway compiles this file once for each instruction set; the .inc files hold the code.
+#include "grammar/scan/kernel.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "grammar/scan/characters.hpp"
+
+#ifndef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "grammar/scan/kernel.cpp"
+// Only fixed-size vectors that the tests can run, and always the scalar kernel.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#define HWY_COMPILE_ALL_ATTAINABLE
+
+namespace redoflow::scan {
+namespace {
+
+// For each set of bytes to drop from 8: where the kept ones come from, and how many they are.
+struct packing_table {
+  std::uint8_t order[256][8] = {};
+  std::uint8_t kept[256] = {};
+
+  constexpr packing_table() {
+    for (unsigned dropped = 0; dropped < 256; ++dropped) {
+      for (std::uint8_t i = 0; i < 8; ++i) {
+        if ((dropped >> i & 1) == 0) order[dropped][kept[dropped]++] = i;
+      }
+    }
+  }
+};
+constexpr packing_table packing;
+
+}  // namespace
+}  // namespace redoflow::scan
+#endif
+
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace redoflow::scan::HWY_NAMESPACE {
+namespace {
+
+// clang-format off
+#include "grammar/scan/operations.inc"
+#include "grammar/scan/runs.inc"
+#include "grammar/scan/escapes.inc"
+// clang-format on
+
+constexpr kernel functions = {
+    HWY_TARGET == HWY_AVX2   ? "avx2"
+    : HWY_TARGET == HWY_SSE4 ? "sse4"
+    : HWY_TARGET == HWY_NEON ? "neon"
+                             : "scalar",
+    find_quote,
+    {skip_names, skip_items<list_kind::assignments>, skip_items<list_kind::terms>,
+     skip_items<list_kind::values>},
+    classify,
+    unescape_csv,
+    unescape_json,
+    escape_json,
+};
+
+}  // namespace
+}  // namespace redoflow::scan::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace redoflow::scan {
+
+std::span<const kernel* const> available_kernels() {
+  static const std::vector<const kernel*> kernels = [] {
+    const std::pair<std::int64_t, const kernel*> candidates[] = {
+        {HWY_AVX2, HWY_CHOOSE_AVX2(functions)},
+        {HWY_SSE4, HWY_CHOOSE_SSE4(functions)},
+        {HWY_NEON, HWY_CHOOSE_NEON(functions)},
+    };
+    std::vector<const kernel*> usable;
+    for (const auto& [target, functions] : candidates) {
+      if (functions != nullptr && (hwy::SupportedTargets() & target) != 0) usable.push_back(functions);
+    }
+    usable.push_back(HWY_CHOOSE_FALLBACK(functions));
+    return usable;
+  }();
+  return kernels;
+}
+
+}  // namespace redoflow::scan
+#endif

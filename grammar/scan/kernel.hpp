@@ -1,0 +1,49 @@
+// All vector code, as one table of functions for each instruction set. None of them allocates.
+//
+// A call covers a whole list or a whole string, so choosing the table at run time costs nothing measurable.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+#include "grammar/item.hpp"
+#include "grammar/scan/padded_text.hpp"
+#include "grammar/scan/prediction.hpp"
+
+namespace redoflow::scan {
+
+// The functions on raw pointers may read this far past their input, where they say so, and write this far
+// past their output.
+inline constexpr std::size_t slack = 128;
+
+struct csv_field {
+  const char* in_end;  // Past the closing quote; null when there is none.
+  char* out_end;
+  std::size_t line_feeds;
+};
+
+struct kernel {
+  std::string_view name;
+
+  // The offset of the first ' at or after `from`, or the text's size.
+  std::size_t (*find_quote)(const padded_text& text, std::size_t from);
+  // For each list_kind: takes the items from `from` on that are spelled as predicted, and gives the offset
+  // after the last of them.
+  std::size_t (*skip_predicted[4])(run& walk, std::size_t from);
+  void (*classify)(const padded_text& text, std::span<grammar::item> items);
+
+  // `in` is past the opening quote. Needs slack after `in_end`.
+  csv_field (*unescape_csv)(const char* in, const char* in_end, char* out);
+  // `in` is what stands between the quotes, and needs slack. Gives null for a malformed escape.
+  char* (*unescape_json)(std::string_view in, char* out);
+  // Writes at most 6 bytes for each.
+  char* (*escape_json)(std::string_view in, char* out);
+};
+
+// Those that this CPU can run, the fastest first and "scalar" last.
+std::span<const kernel* const> available_kernels();
+
+inline const kernel& best_kernel() { return *available_kernels().front(); }
+
+}  // namespace redoflow::scan
