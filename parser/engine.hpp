@@ -1,0 +1,85 @@
+// The parser behind the public class, with what only the pipeline and the tests need.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "grammar/dml_reader.hpp"
+#include "parser/table_plan.hpp"
+#include "parser/values/value_reader.hpp"
+#include "redoflow/parser.hpp"
+
+namespace redoflow {
+
+parse_failure describe_syntax_error(const grammar::syntax_error& error, std::string_view sql);
+
+class engine {
+ public:
+  engine(parser_options options, dictionary tables, grammar::reader_settings settings = {});
+
+  // Cheap: plans are checked when their table comes up, and kept when its definition is the same.
+  void set_dictionary(dictionary tables);
+
+  // With `keep_hidden`, columns that are projected away stay in the record, so that rows can be told apart by
+  // them. A bad value in one is still no error.
+  std::optional<parse_failure> parse(std::string_view sql, record& out, std::string_view pdb = {},
+                                     bool keep_hidden = false);
+
+  // The last record's relation, for a caller that needs it to outlive the next parse.
+  const std::shared_ptr<table_plan>& last_plan() const { return plans_[reader_.result().table->slot]; }
+  database_charset& charset() { return values_.charset(); }
+
+ private:
+  // Grows but never shrinks, so that reuse writes no zeros.
+  struct field_list {
+    std::vector<field> storage;
+    std::size_t size = 0;
+
+    void make_room(std::size_t most) {
+      if (storage.size() < most) storage.resize(most);
+    }
+    std::span<const field> fields() const { return {storage.data(), size}; }
+  };
+  struct deferred_value {
+    std::uint16_t item;
+    std::uint16_t field;
+  };
+
+  std::optional<parse_failure> read_statement(std::string_view sql, std::string_view pdb, bool& repaired);
+  table_plan& plan_for(const grammar::table_memory& memory);
+  void build_record(table_plan& plan, record& out);
+  void type_list(table_plan& plan, std::span<grammar::item> items, field_list& out);
+  void convert(const table_plan& plan, const grammar::item& value, field& out);
+  void check_repeat(const table_plan& plan, std::span<const grammar::item> items, std::size_t index);
+  void overlay(table_plan& plan);
+
+  parser_options options_;
+  dictionary tables_;
+  std::uint64_t dictionary_epoch_ = 1;
+  const scan::kernel& kernel_;
+  grammar::dml_reader reader_;
+  value_reader values_;
+  std::string repaired_sql_;
+
+  std::vector<std::shared_ptr<table_plan>> plans_;  // By the reader's slot.
+  std::uint64_t plans_generation_ = 0;
+  std::uint64_t plan_serial_ = 0;
+
+  field_list before_;
+  field_list assigned_;
+  field_list after_;
+  std::vector<std::uint16_t> changed_;
+  std::vector<deferred_value> deferred_;
+  std::uint64_t list_stamp_ =
+      0;  // Rises by more than a list's length, so that table_plan::seen is never cleared.
+  bool keep_hidden_ = false;
+  bool has_unavailable_ = false;
+  const grammar::item* current_ = nullptr;  // For the place of an error.
+};
+
+}  // namespace redoflow

@@ -1,0 +1,346 @@
+#include "parser/lob/change_folder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "parser/lob/lob_value.hpp"
+#include "parser/values/text.hpp"
+#include "parser/values/value_error.hpp"
+
+namespace redoflow {
+namespace {
+using grammar::lob_step;
+using grammar::value_piece;
+using source = large_value::source;
+
+constexpr std::string_view export_all_rows = "export all of the transaction's rows, in their order";
+
+parse_failure failure_of(const value_error& error) {
+  return {failure_cause::bad_value, 0, std::string(error.expected),
+          std::string(error.cure.empty() ? export_all_rows : error.cure)};
+}
+
+bool is_lob(column_type type) {
+  return type == column_type::clob || type == column_type::nclob || type == column_type::blob ||
+         type == column_type::json;
+}
+
+bool is_binary(column_type type) {
+  return type == column_type::blob || type == column_type::json || type == column_type::raw;
+}
+
+bool has_large_value(const held_change& change, std::uint16_t column) {
+  return std::any_of(change.large_values.begin(), change.large_values.end(),
+                     [&](const large_value& each) { return each.column == column; });
+}
+
+// An insert leaves XML out, and may leave out a LOB or write NULL for it.
+bool awaits_value(const held_change& insert, std::uint16_t column) {
+  const held_value* value = insert.find_after(column);
+  const column_type type = insert.table->columns[column].type;
+  if (has_large_value(insert, column)) return false;
+  if (value != nullptr && value->kind != value_kind::null) return value->is_empty_lob();
+  return (type == column_type::xml && value == nullptr) || (is_lob(type) && insert.had_placeholder);
+}
+
+// The one column of an insert that writes without a locator can be meant for.
+std::optional<std::uint16_t> only_lob_column(const held_change& insert, bool binary) {
+  std::vector<std::uint16_t> candidates;
+  for (const held_value& value : insert.after) {
+    if (value.is_empty_lob() && (value.kind == value_kind::bytes) == binary)
+      candidates.push_back(value.column);
+  }
+  if (candidates.empty() && insert.table->definition) {
+    for (const column& each : insert.table->definition->columns) {
+      if (is_lob(each.type) && is_binary(each.type) == binary)
+        candidates.push_back(insert.table->index_of(each));
+    }
+  }
+  return candidates.size() == 1 ? std::optional(candidates.front()) : std::nullopt;
+}
+
+}  // namespace
+
+std::span<held_change> change_folder::fold(std::span<const run_row> rows, std::string_view pdb) {
+  pdb_ = pdb;
+  changes_.clear();
+  waiting_rows_.clear();
+  is_open_ = false;
+  for (row_ = 0; row_ < rows.size(); ++row_) {
+    room_.clear();
+    if (rows[row_].does == run_row::role::change) {
+      take_change(rows[row_]);
+      continue;
+    }
+    waiting_rows_.push_back(row_);
+    try {
+      take(rows[row_]);
+    } catch (const value_error& error) {
+      fail(failure_of(error));
+    } catch (parse_failure& failure) {
+      fail(std::move(failure));
+    }
+  }
+  fail_orphans();
+  if (!changes_.empty()) join_last_change({});
+  for (held_change& change : changes_) finish(change);
+  return changes_;
+}
+
+held_change change_folder::parse(std::string_view sql, const run_row& row) {
+  record parsed;
+  if (std::optional<parse_failure> failure = parser_.parse(sql, parsed, pdb_, true))
+    throw std::move(*failure);
+  return {parsed, parser_.last_plan(), row.row_id};
+}
+
+void change_folder::take_change(const run_row& row) {
+  is_open_ = false;
+  held_change next;
+  try {
+    next = parse(row.sql, row);
+  } catch (parse_failure& failure) {
+    next.failure = std::move(failure);
+    next.failed_row = row_;
+  }
+  next.has_statement = true;
+  next.rows = {row_};
+  if (!next.failure && next.op == operation::insert) adopt_earlier_writes(next);
+  fail_orphans();
+  if (!changes_.empty()) join_last_change({});
+  if (next.failure || next.op != operation::update || !fold_fill(next)) changes_.push_back(std::move(next));
+}
+
+// The last change, when `next` is about the same row. Their column indexes then agree.
+held_change* change_folder::last_change_for(held_change& next) {
+  if (changes_.empty()) return nullptr;
+  held_change& last = changes_.back();
+  if (!last.table || last.table->name != next.table->name) return nullptr;
+  if (last.op != operation::insert && last.op != operation::update) return nullptr;
+  next.move_to(last.table);
+  return last.is_row_of(next) ? &last : nullptr;
+}
+
+bool change_folder::fold_fill(held_change& update) {
+  held_change* insert = last_change_for(update);
+  if (insert == nullptr || insert->op != operation::insert) return false;
+  const auto awaited = [&](std::uint16_t column) { return awaits_value(*insert, column); };
+  if (!std::all_of(update.changed.begin(), update.changed.end(), awaited)) return false;
+  for (const std::uint16_t column : update.changed) insert->assign(*update.find_after(column));
+  insert->absorb(update);
+  return true;
+}
+
+void change_folder::adopt_earlier_writes(held_change& insert) {
+  if (!changes_.empty() && !changes_.back().has_statement && !changes_.back().failure &&
+      changes_.back().table->name == insert.table->name) {
+    held_change& earlier = changes_.back();
+    earlier.move_to(insert.table);
+    if (insert.is_row_of(earlier)) {
+      insert.large_values = std::move(earlier.large_values);
+      insert.absorb(earlier);
+      changes_.pop_back();
+    }
+  }
+  if (orphans_.empty()) return;
+  const bool binary = orphans_.front().step.binary;
+  const auto same_locator = [&](const lob_edit& edit) { return edit.step.binary == binary; };
+  const std::optional<std::uint16_t> column = only_lob_column(insert, binary);
+  if (!column || !std::all_of(orphans_.begin(), orphans_.end(), same_locator)) return;
+  insert.large_values.push_back({*column, source::lob, binary, row_, std::exchange(orphans_, {})});
+  held_change writes;
+  writes.rows = std::exchange(waiting_rows_, {});
+  insert.absorb(writes);
+}
+
+void change_folder::take(const run_row& row) {
+  switch (row.does) {
+    case run_row::role::lob: return take_lob_block(row);
+    case run_row::role::xml_begin: {
+      const std::string_view statement = grammar::xml_begin_statement(row.sql);
+      const bool is_update = scan::starts_with_any_case(statement, "update");
+      return open(statement, row, is_update ? source::xml_text : source::xml_binary, false);
+    }
+    case run_row::role::extended_begin: {
+      const std::optional<std::string_view> quoted = grammar::read_extended_begin(row.sql);
+      if (!quoted) throw value_error{"Stmt := and a quoted update"};
+      return open(join_parts(*quoted, room_), row, source::extended, false);
+    }
+    case run_row::role::xml_piece:
+    case run_row::role::extended_piece: return take_piece(row);
+    default:
+      if (!changes_.empty() && orphans_.empty()) join_last_change(row.row_id);
+  }
+}
+
+void change_folder::open(std::string_view statement, const run_row& row, source from, bool binary) {
+  is_open_ = false;
+  held_change next = parse(statement, row);
+  const auto is_awaited = [&](std::uint16_t column) {
+    return next.find_after(column)->kind == value_kind::unavailable;
+  };
+  if (next.changed.size() != 1 || !is_awaited(next.changed.front()))
+    throw value_error{"one column for later rows to write"};
+  fail_orphans();
+  held_change* change = last_change_for(next);
+  const std::uint16_t column = next.changed.front();
+  const std::string row_id = next.row_id;
+  if (change == nullptr) change = &changes_.emplace_back(std::move(next));
+  join_last_change(row_id);
+  change->large_values.push_back(
+      {column, from, binary || is_binary(change->table->columns[column].type), row_});
+  is_open_ = true;
+}
+
+large_value* change_folder::open_value() { return is_open_ ? &changes_.back().large_values.back() : nullptr; }
+
+void change_folder::take_lob_block(const run_row& row) {
+  std::vector<lob_step> steps;
+  if (const auto error = grammar::read_lob_block(row.sql, steps))
+    throw describe_syntax_error(*error, row.sql);
+  for (lob_step& step : steps) {
+    if (step.action == lob_step::kind::locate) {
+      open(step.text, row, source::lob, step.binary);
+      continue;
+    }
+    std::string data;
+    if (step.action == lob_step::kind::write) {
+      data = step.hex ? hex_to_bytes(step.text, room_) : join_parts(step.text, room_);
+      if (step.hex && !step.binary) data = decode_stored(data, step.amount);
+    }
+    step.text = {};
+    if (large_value* value = open_value(); value != nullptr && value->from == source::lob) {
+      if (step.binary != value->binary) throw value_error{"a call on the locator that is open"};
+      value->edits.push_back({step, std::move(data), row_});
+      join_last_change(row.row_id);
+    } else if (!changes_.empty() && changes_.back().failure) {
+      join_last_change({});
+    } else {
+      orphans_.push_back({step, std::move(data), row_});
+    }
+  }
+}
+
+// A CLOB is stored in UTF-16 where the database's own character set has characters of several bytes.
+std::string change_folder::decode_stored(std::string_view bytes, std::uint64_t characters) {
+  const auto length = [](std::string_view text) -> std::uint64_t {
+    return std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; });
+  };
+  try {
+    const std::string_view text = parser_.charset().to_utf8(bytes, room_);
+    if (length(text) == characters || bytes.size() != 2 * characters) return std::string(text);
+  } catch (const value_error&) {
+    if (bytes.size() != 2 * characters) throw;
+  }
+  return std::string(utf16be_to_utf8(bytes, room_));
+}
+
+void change_folder::take_piece(const run_row& row) {
+  if (!changes_.empty() && changes_.back().failure) return join_last_change({});
+  large_value* value = open_value();
+  const bool is_extended = row.does == run_row::role::extended_piece;
+  if (value == nullptr || value->from == source::lob || (value->from == source::extended) != is_extended) {
+    throw value_error{"the row that begins this value before its pieces"};
+  }
+  std::optional<value_piece> piece = value_piece{value_piece::kind::text, row.sql};
+  if (value->from == source::xml_binary) piece = grammar::read_xml_piece(row.sql);
+  if (is_extended) piece = grammar::read_extended_piece(row.sql);
+  if (!piece)
+    throw value_error{is_extended ? "a buffer and the call that appends it" : "XML_REDO := and a value"};
+
+  if (!value->text) value->text.emplace();
+  value->is_null = piece->form == value_piece::kind::null;
+  if (piece->form == value_piece::kind::hex) {
+    value->stored += hex_to_bytes(piece->text, room_);  // A character may straddle two pieces.
+  } else {
+    value->text->append(parser_.charset().to_utf8(std::exchange(value->stored, {}), room_))
+        .append(piece->text);
+  }
+  join_last_change(row.row_id);
+}
+
+void change_folder::join_last_change(std::string_view row_id) {
+  held_change& change = changes_.back();
+  change.rows.insert(change.rows.end(), waiting_rows_.begin(), waiting_rows_.end());
+  waiting_rows_.clear();
+  if (change.row_id.empty() && is_real_row_id(row_id)) change.row_id = row_id;
+}
+
+// A row that cannot be read may belong to the change before it, so that change is not whole.
+void change_folder::fail(parse_failure failure) {
+  if (changes_.empty()) changes_.emplace_back();
+  held_change& change = changes_.back();
+  if (const large_value* value = open_value(); value != nullptr && failure.column.empty()) {
+    failure.column = change.table->columns[value->column].name;
+  }
+  if (!change.failure) {
+    change.failure = std::move(failure);
+    change.failed_row = row_;
+  }
+  orphans_.clear();
+  is_open_ = false;
+  join_last_change({});
+}
+
+void change_folder::fail_orphans() {
+  if (orphans_.empty()) return;
+  const std::size_t row = std::exchange(row_, orphans_.front().row);
+  const bool own_row_waits = !waiting_rows_.empty() && waiting_rows_.back() == row;
+  if (own_row_waits) waiting_rows_.pop_back();
+  fail(failure_of({"a locator before this LOB write, or an insert with one such LOB after it"}));
+  row_ = row;
+  if (own_row_waits) waiting_rows_.push_back(row);
+}
+
+held_value change_folder::finish_lob(const held_change& change, const large_value& first) {
+  const held_value* base = change.find_after(first.column);
+  std::optional<std::string_view> content;
+  if (base == nullptr || base->kind == value_kind::null) {
+    if (change.op == operation::insert) content = "";
+  } else if (base->kind != value_kind::unavailable) {
+    content = base->kind == value_kind::bytes ? hex_to_bytes(base->text, room_) : base->text;
+  }
+  lob_value lob(first.binary, content);
+  for (const large_value& value : change.large_values) {
+    if (value.column != first.column) continue;
+    for (const lob_edit& edit : value.edits) {
+      row_ = edit.row;
+      if (edit.step.action == lob_step::kind::write) lob.write(edit.step.offset, edit.step.amount, edit.data);
+      if (edit.step.action == lob_step::kind::trim) lob.trim(edit.step.amount);
+      if (edit.step.action == lob_step::kind::erase) lob.erase(edit.step.offset, edit.step.amount);
+    }
+  }
+  std::optional<std::string> whole = lob.content();
+  if (!whole) return {first.column, value_kind::unavailable};
+  if (first.binary) return {first.column, value_kind::bytes, std::string(bytes_to_hex(*whole, room_))};
+  return {first.column, value_kind::text, std::move(*whole)};
+}
+
+void change_folder::finish(held_change& change) {
+  std::vector<std::uint16_t> finished_lobs;
+  for (const large_value& value : change.large_values) {
+    if (change.failure || change.table->hidden[value.column]) continue;
+    room_.clear();
+    row_ = value.row;
+    try {
+      if (value.from == source::lob) {
+        if (std::count(finished_lobs.begin(), finished_lobs.end(), value.column) > 0) continue;
+        finished_lobs.push_back(value.column);
+        change.assign(finish_lob(change, value));
+      } else if (!value.text || value.is_null) {
+        change.assign({value.column, value.is_null ? value_kind::null : value_kind::unavailable});
+      } else if (value.binary) {
+        change.assign({value.column, value_kind::bytes, std::string(bytes_to_hex(value.stored, room_))});
+      } else {
+        change.assign({value.column, value_kind::text,
+                       *value.text + std::string(parser_.charset().to_utf8(value.stored, room_))});
+      }
+    } catch (const value_error& error) {
+      change.failure = failure_of(error);
+      change.failure->column = change.table->columns[value.column].name;
+      change.failed_row = row_;
+    }
+  }
+}
+
+}  // namespace redoflow

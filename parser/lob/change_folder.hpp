@@ -1,0 +1,61 @@
+// Folds LOB, XML and 32k rows, and the update that fills an insert's empty LOBs, into their change.
+//
+// It takes one adjacent run of a transaction's rows, all of one table. A row is folded only into the change
+// just before it, so order is kept. When one row of a change cannot be read, the whole change fails: a value
+// is never emitted with a piece missing. This path allocates; plain rows do not take it.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "parser/engine.hpp"
+#include "parser/lob/held_change.hpp"
+
+namespace redoflow {
+
+struct run_row {
+  enum class role { change, lob, xml_begin, xml_piece, extended_begin, extended_piece, other };
+
+  role does = role::change;
+  std::string_view sql;
+  std::string_view row_id;
+};
+
+class change_folder {
+ public:
+  explicit change_folder(engine& parser) : parser_(parser) {}
+
+  // Valid until the next call. Rows that say nothing and stand alone are in none of the changes.
+  std::span<held_change> fold(std::span<const run_row> rows, std::string_view pdb);
+
+ private:
+  void take(const run_row& row);
+  void take_change(const run_row& row);
+  void take_lob_block(const run_row& row);
+  void take_piece(const run_row& row);
+  void open(std::string_view statement, const run_row& row, large_value::source from, bool binary);
+  bool fold_fill(held_change& update);
+  void adopt_earlier_writes(held_change& insert);
+  held_change parse(std::string_view sql, const run_row& row);
+  held_change* last_change_for(held_change& next);
+  large_value* open_value();
+  void join_last_change(std::string_view row_id);
+  void fail(parse_failure failure);
+  void fail_orphans();
+  void finish(held_change& change);
+  held_value finish_lob(const held_change& change, const large_value& first);
+  std::string decode_stored(std::string_view bytes, std::uint64_t characters);
+
+  engine& parser_;
+  std::string_view pdb_;
+  std::size_t row_ = 0;
+  std::vector<held_change> changes_;
+  std::vector<std::size_t> waiting_rows_;  // Not yet part of any change.
+  std::vector<lob_edit> orphans_;          // Writes with no locator, which belong to the insert after them.
+  bool is_open_ = false;                   // The last change's last large value takes pieces.
+  scratch room_;
+};
+
+}  // namespace redoflow

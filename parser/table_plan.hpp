@@ -1,0 +1,50 @@
+// How to read each column of one table, worked out once from the dictionary and the projection.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "grammar/table_memory.hpp"
+#include "redoflow/parser.hpp"
+
+namespace redoflow {
+
+// The n of "OBJ# n", which is how LogMiner names a table that its own dictionary lacks.
+std::optional<std::uint64_t> object_id_in(std::string_view table);
+
+// Finds "OBJ# n" by its id, and then gives `name` the table's real name.
+std::shared_ptr<const table> find_definition(const dictionary& tables, table_name& name);
+
+struct column_plan {
+  std::uint16_t column = 0;  // In the relation.
+  column_type type = column_type::unknown;
+  // Most values are their own canonical text: a string in a text column, a plain number in a NUMBER.
+  bool takes_text = false;
+  bool takes_number = false;
+  bool hidden = false;       // Projected away.
+  bool by_position = false;  // Named "COL n".
+  bool misplaced = false;    // Named "COL n" in a table whose positions are not known.
+};
+
+struct table_plan : relation {
+  const parser_options* options = nullptr;
+  std::uint64_t dictionary_epoch = 0;
+  std::vector<column_plan> plans{1};  // By the reader's column id.
+  std::vector<bool> hidden;           // By relation column.
+  std::vector<std::uint64_t> seen;    // By relation column: where it last stood in a list.
+
+  // Plans the columns that the reader has met since the last call.
+  void catch_up(const grammar::table_memory& memory);
+
+  // The index of the column with this name, which is added if it is new.
+  std::uint16_t index_of(const column& wanted);
+
+ private:
+  std::unordered_map<std::string, std::uint16_t> index_by_name_;
+};
+
+}  // namespace redoflow

@@ -1,0 +1,60 @@
+// The date and timestamp spelling that nearly every mining session uses, checked eight bytes at a time.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include "parser/values/calendar.hpp"
+
+namespace redoflow {
+
+inline constexpr std::string_view iso_date_mask = "YYYY-MM-DD HH24:MI:SS";
+
+// Writes the canonical text of `2031-07-09 18:05:42`, with `.25` for a timestamp. Gives null for any other
+// text, right or wrong, which is then the general reader's. Reads and writes up to 32 bytes.
+inline char* copy_iso_timestamp(std::string_view text, bool with_fraction, char* out) {
+  static_assert(std::endian::native == std::endian::little);
+  const auto word = [](const char* at) {
+    std::uint64_t bytes = 0;
+    std::memcpy(&bytes, at, 8);
+    return bytes;
+  };
+  // Zero when the text has a digit wherever `form` has a 0 and equals it elsewhere; `room` is 0x7f less the
+  // largest difference allowed.
+  const auto faults = [](std::uint64_t difference, std::uint64_t room) {
+    return (difference | (difference + room)) & 0x8080808080808080;
+  };
+  const char* in = text.data();
+  const std::size_t digits = text.size() - 20;
+  if (text.size() != 19 && !(with_fraction && digits <= 9 && in[19] == '.')) return nullptr;
+
+  const std::uint64_t date = word(in) ^ word("0000-00-");
+  const std::uint64_t time = word(in + 11) ^ word("00:00:00");
+  std::uint64_t bad = faults(date, 0x7f76767f76767676) |
+                      faults(word(in + 8) ^ word("00 00:00"), 0x767a7f76767f7676) |
+                      faults(time, 0x767a7f767a7f7676);
+  const auto two_digits = [](std::uint64_t bytes) {
+    return static_cast<int>((bytes & 15) * 10 + (bytes >> 8 & 15));
+  };
+  const int month = two_digits(date >> 40);
+  const int day = two_digits(word(in + 8));
+  if (bad != 0 || month < 1 || month > 12 || day < 1 || two_digits(time) > 23) return nullptr;
+  if (day > days_in_month(1, month)) return nullptr;  // 29 February goes the general way.
+
+  std::memcpy(out, in, 24);
+  out[10] = 'T';
+  if (!with_fraction) return out + 19;
+  const std::size_t present = text.size() == 19 ? 0 : digits;
+  const std::uint64_t keep = present >= 8 ? ~std::uint64_t{0} : (std::uint64_t{1} << 8 * present) - 1;
+  const std::uint64_t fraction = (word(in + 20) ^ word("00000000")) & keep;
+  const std::uint64_t padded = fraction ^ word("00000000");
+  out[19] = '.';
+  std::memcpy(out + 20, &padded, 8);
+  out[28] = present == 9 ? in[28] : '0';
+  bad = faults(fraction, 0x7676767676767676) | std::uint64_t{static_cast<unsigned char>(out[28] - '0') > 9};
+  return bad == 0 ? out + 29 : nullptr;
+}
+
+}  // namespace redoflow

@@ -1,0 +1,71 @@
+// Reads a date or a timestamp as NLS settings print it: by its mask, or by its looks when it has none.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "parser/values/cursor.hpp"
+#include "redoflow/record.hpp"
+
+namespace redoflow {
+
+struct moment {
+  timestamp time;
+  std::string_view region;  // Not yet resolved to an offset.
+  std::string_view abbreviation;
+  bool has_time_of_day = false;
+
+  bool has_zone() const { return time.offset_minutes || !region.empty(); }
+};
+
+class nls_mask {
+ public:
+  // Gives nothing for a mask with an unknown element, or without year, month and day.
+  static std::optional<nls_mask> compile(std::string_view text);
+
+  // Throws value_error.
+  moment read(std::string_view text, int year_pivot) const;
+
+  enum class element : std::uint8_t;
+
+ private:
+  struct part {
+    element what;
+    char literal;
+  };
+  std::vector<part> parts_;
+  bool unpadded_ = false;
+  bool keeps_time_ = false;
+};
+
+// Takes what can be read in one way only: 2031-07-09 18:05:42.25 +05:30, 09-JUL-31 06.05.42.25 PM,
+// 09.07.2031. Throws value_error, with `cure` when the text's form is unknown or ambiguous.
+moment sniff_moment(std::string_view text, int year_pivot, std::string_view cure);
+
+// The parts that both share.
+struct moment_builder {
+  explicit moment_builder(std::string_view text) : in{text} {}
+
+  cursor in;
+  moment found;
+  bool before_common_era = false;
+  std::optional<bool> afternoon;
+
+  void short_year(int year_pivot, bool may_be_full = true);
+  void month_name();
+  bool meridian();
+  bool era();
+  void offset_hours();
+  void offset_minutes();
+  void zone();
+  // Throws value_error unless the fields make a real date and time.
+  moment finish();
+
+ private:
+  bool offset_negative_ = false;
+};
+
+}  // namespace redoflow

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+namespace redoflow {
+
+// Thrown by the value readers and caught at the parser's boundary. Both texts are constants, so that no row
+// value reaches a log.
+struct value_error {
+  std::string_view expected;
+  std::string_view cure = {};
+};
+
+}  // namespace redoflow

@@ -1,0 +1,75 @@
+// Gives a value its type: from how it is spelled and what its column is, to a kind and a canonical text.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "grammar/item.hpp"
+#include "grammar/table_memory.hpp"
+#include "parser/values/charset.hpp"
+#include "parser/values/moment.hpp"
+#include "parser/values/scratch.hpp"
+#include "parser/values/zones.hpp"
+#include "redoflow/parser.hpp"
+
+namespace redoflow {
+
+struct typed_value {
+  value_kind kind = value_kind::null;
+  std::string_view text;
+  bool short_and_plain = false;
+};
+
+class value_reader {
+ public:
+  // Throws std::invalid_argument for options that cannot be used.
+  value_reader(const parser_options& options, const grammar::reader_memory& memory);
+
+  // Drops the values read so far.
+  void begin_record();
+
+  // 64 bytes must be readable at `text`. `by_position` says that the column was named "COL n". Throws
+  // value_error.
+  typed_value read(const grammar::item& value, std::string_view text, column_type type, bool by_position);
+
+  database_charset& charset() { return charset_; }
+  bool lost_time_of_day() const { return lost_time_of_day_; }
+  bool lost_region() const { return lost_region_; }
+
+ private:
+  struct known_mask {
+    bool compiled = false;
+    bool is_iso = false;
+    std::optional<nls_mask> mask;
+  };
+
+  typed_value read_string(std::string_view text, column_type type);
+  typed_value read_number(std::string_view text, column_type type);
+  typed_value read_hex(std::string_view digits, column_type type, bool by_position);
+  typed_value read_stored_zoned(std::string_view bytes);
+  typed_value read_time(const grammar::item& value, std::string_view text, column_type type);
+  moment read_moment(const grammar::item& value, std::string_view text);
+  typed_value write_time(timestamp time, value_kind kind);
+  const known_mask& mask_of(std::uint16_t id);
+
+  const grammar::reader_memory& memory_;
+  int year_pivot_;
+  bool takes_shortcuts_;
+  std::optional<nls_mask> date_mask_;
+  std::optional<nls_mask> timestamp_mask_;
+  std::optional<nls_mask> zoned_mask_;
+  zone_resolver zones_;
+  database_charset charset_;
+
+  std::vector<known_mask> masks_;  // By the reader's id.
+  std::uint64_t masks_generation_ = 0;
+  scratch room_;
+  bool lost_time_of_day_ = false;
+  bool lost_region_ = false;
+};
+
+// Throws std::invalid_argument for a mask that cannot be read; gives nothing for an empty one.
+std::optional<nls_mask> compile_mask_option(const std::string& mask);
+
+}  // namespace redoflow
