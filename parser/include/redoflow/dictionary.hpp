@@ -46,7 +46,9 @@ struct column {
   std::optional<bool> nullable;
   int stored_position = 0;  // The n of "COL n"; 0 when not stored or not known.
   bool is_virtual = false;
-  bool unused = false;  // After SET UNUSED: it keeps its stored position, under a system name.
+  bool unused = false;              // After SET UNUSED: it keeps its stored position, under a system name.
+  bool not_null_by_key = false;     // Only the primary key forbids NULL, so dropping the key allows it again.
+  std::string not_null_constraint;  // The NOT NULL constraint's name, where known.
 
   bool operator==(const column&) const = default;
 };
@@ -71,11 +73,15 @@ struct table {
   bool positions_trusted = true;  // False after DDL that could not be followed: "COL n" is then an error.
   // Set by dictionary::put. Differs from all earlier ones when the name, the columns or the key are new.
   std::uint64_t revision = 0;
+  std::vector<std::string> disabled_key;  // The primary key while it is disabled; `key` is then empty.
+
+  bool operator==(const table&) const = default;
 };
 
 class dictionary {
  public:
-  // The most specific definition that matches, or null.
+  // The most specific definition that matches, or null: the exact name, then any container, then any schema.
+  // Failing those, a name with no schema or no container finds the only definition that has one.
   std::shared_ptr<const table> find(const table_name& name) const;
   std::shared_ptr<const table> find_object(std::string_view pdb, std::uint64_t object_id) const;
 
@@ -85,6 +91,7 @@ class dictionary {
   void erase(const table_name& name);
 
  private:
+  friend class recycle_bin;
   struct contents;
   std::shared_ptr<const contents> contents_;
 };

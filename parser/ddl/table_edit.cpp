@@ -1,0 +1,310 @@
+#include "parser/ddl/table_edit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "parser/ddl/column_types.hpp"
+
+namespace redoflow {
+namespace {
+
+using grammar::ddl::clause;
+using grammar::ddl::clause_kind;
+
+constexpr std::size_t columns_max = 4096;  // Oracle's limit. It also bounds the searches by name.
+
+bool contains(const std::vector<std::string>& names, std::string_view name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+template <typename Table>
+auto* find_column(Table& in, std::string_view name) {
+  const auto found =
+      std::find_if(in.columns.begin(), in.columns.end(), [&](const column& c) { return c.name == name; });
+  return found == in.columns.end() ? nullptr : &*found;
+}
+
+class editor {
+ public:
+  editor(table& edited, const dictionary& tables) : table_(edited), tables_(tables) {}
+
+  std::string run(const grammar::ddl::statement& statement) {
+    for (const clause& c : statement.clauses) {
+      if (c.kind == clause_kind::foreign_key) referencing_.insert(c.columns.begin(), c.columns.end());
+    }
+    // A constraint may stand before the columns that it names.
+    std::vector<const clause*> postponed;
+    for (const clause& c : statement.clauses) {
+      const bool waits =
+          c.kind == clause_kind::foreign_key || (c.kind == clause_kind::primary_key && !has_all(c));
+      if (waits) {
+        postponed.push_back(&c);
+      } else {
+        apply(c, statement.what == grammar::ddl::verb::create);
+      }
+    }
+    for (const clause* c : postponed) apply(*c, statement.what == grammar::ddl::verb::create);
+    if (statement.what == grammar::ddl::verb::create) lay_out(statement);
+    return problem_;
+  }
+
+ private:
+  void apply(const clause& c, bool creating) {
+    switch (c.kind) {
+      case clause_kind::add_column: return add_column(c);
+      case clause_kind::modify_column: return modify_column(c);
+      case clause_kind::rename_column: return rename_column(c);
+      case clause_kind::drop_columns: return drop_columns(c);
+      case clause_kind::set_unused: return set_unused(c);
+      case clause_kind::drop_unused: return drop_unused();
+      case clause_kind::hidden_columns:
+        hidden_columns_ = true;
+        if (!creating) report("it adds or drops hidden columns");
+        return;
+      case clause_kind::not_null:
+      case clause_kind::null: return declare_nullability(c);
+      case clause_kind::primary_key: return add_key(c);
+      case clause_kind::foreign_key: return inherit_types(c);
+      case clause_kind::other_constraint: return;
+      case clause_kind::rename_constraint: return rename_constraint(c);
+      case clause_kind::drop_constraint: return drop_constraint(c);
+      case clause_kind::switch_constraint: return switch_constraint(c);
+    }
+  }
+
+  void report(std::string problem) {
+    if (problem_.empty()) problem_ = std::move(problem);
+  }
+
+  bool has_all(const clause& c) const {
+    return std::all_of(c.columns.begin(), c.columns.end(),
+                       [&](const std::string& name) { return find_column(table_, name) != nullptr; });
+  }
+
+  column* existing(const std::string& name) {
+    column* found = find_column(table_, name);
+    if (found == nullptr) report(fmt::format("the table has no column \"{}\"", name));
+    return found;
+  }
+
+  bool is_free(const std::string& name) {
+    if (find_column(table_, name) == nullptr) return true;
+    report(fmt::format("the table already has a column \"{}\"", name));
+    return false;
+  }
+
+  // Columns
+
+  void add_column(const clause& c) {
+    column added{c.columns.front()};
+    if (!c.type && !c.is_virtual && !referencing_.contains(added.name)) {
+      return report(fmt::format("column \"{}\" has no type", added.name));
+    }
+    if (table_.columns.size() >= columns_max) return report("the table has more columns than Oracle allows");
+    if (!is_free(added.name)) return;
+    if (c.type) set_type(added, *c.type);
+    added.nullable = !c.never_null;
+    added.is_virtual = c.is_virtual;
+    if (!added.is_virtual && !has_object_type(added)) added.stored_position = next_position();
+    table_.columns.push_back(std::move(added));
+  }
+
+  int next_position() const {
+    int last = 0;
+    for (const column& c : table_.columns) {
+      if (!c.is_virtual && c.stored_position == 0) return 0;
+      last = std::max(last, c.stored_position);
+    }
+    return last + 1;
+  }
+
+  void modify_column(const clause& c) {
+    column* target = existing(c.columns.front());
+    if (target == nullptr) return;
+    if (c.never_null) set_own_not_null(*target, true);
+    if (!c.type || c.type->name.name.empty()) return;
+    column changed = *target;
+    set_type(changed, *c.type);
+    // Oracle converts no column to an object type, so the word is more likely an option that we do not know.
+    if (has_object_type(changed) && changed.type_name != target->type_name) {
+      return report(fmt::format("the change to column \"{}\" cannot be read", target->name));
+    }
+    *target = std::move(changed);
+  }
+
+  void rename_column(const clause& c) {
+    column* target = existing(c.columns.front());
+    if (target == nullptr || !is_free(c.new_name)) return;
+    for (auto* key : {&table_.key, &table_.disabled_key}) {
+      std::replace(key->begin(), key->end(), target->name, c.new_name);
+    }
+    target->name = c.new_name;
+  }
+
+  void set_unused(const clause& c) {
+    for (const std::string& name : c.columns) {
+      column* target = existing(name);
+      if (target == nullptr) continue;
+      if (contains(table_.key, name) || contains(table_.disabled_key, name)) drop_key();
+      target->name = fmt::format("SYS_C{:05}$", target - table_.columns.data() + 1);
+      target->unused = true;
+      target->nullable = true;
+      target->not_null_constraint.clear();
+    }
+  }
+
+  // Oracle takes the unused columns along whenever it drops one.
+  void drop_columns(const clause& c) {
+    set_unused(c);
+    drop_unused();
+  }
+
+  void drop_unused() {
+    for (const column& gone : table_.columns) {
+      if (!gone.unused || gone.stored_position == 0) continue;
+      const bool width_known = !has_object_type(gone);
+      for (column& later : table_.columns) {
+        if (later.stored_position <= gone.stored_position) continue;
+        later.stored_position = width_known ? later.stored_position - 1 : 0;
+      }
+    }
+    std::erase_if(table_.columns, [](const column& c) { return c.unused; });
+  }
+
+  // A new table's row starts with the key if it is index-organised, and ends with its LONG column.
+  void lay_out(const grammar::ddl::statement& statement) {
+    std::vector<column*> stored;
+    for (column& c : table_.columns) {
+      if (!c.is_virtual) stored.push_back(&c);
+    }
+    const std::vector<std::string>& key = table_.key;
+    const auto rank = [&](const column* c) -> std::size_t {
+      if (c->type_name == "LONG" || c->type_name == "LONG RAW") return key.size() + 1;
+      return statement.index_organized ? std::find(key.begin(), key.end(), c->name) - key.begin() : 0;
+    };
+    std::stable_sort(stored.begin(), stored.end(),
+                     [&](const column* a, const column* b) { return rank(a) < rank(b); });
+    bool known = !statement.clustered && !hidden_columns_;
+    int position = 0;
+    for (column* c : stored) {
+      known = known && !has_object_type(*c);
+      c->stored_position = known ? ++position : 0;
+    }
+  }
+
+  // Constraints
+
+  void set_own_not_null(column& target, bool forbids_null) {
+    target.not_null_by_key = !forbids_null && contains(table_.key, target.name);
+    target.nullable = !forbids_null && !target.not_null_by_key;
+  }
+
+  void declare_nullability(const clause& c) {
+    column* target = c.columns.empty() ? nullptr : existing(c.columns.front());
+    if (target == nullptr) return;
+    set_own_not_null(*target,
+                     c.kind == clause_kind::not_null && c.enabled.value_or(true) && c.holds_for_all_rows);
+    target->not_null_constraint = c.kind == clause_kind::not_null ? c.constraint : "";
+  }
+
+  void add_key(const clause& c) {
+    if (c.columns.empty() || c.columns.size() > columns_max) return report("the primary key cannot be read");
+    // Any key that we still hold was dropped under a name that we did not know.
+    drop_key();
+    for (const std::string& name : c.columns) {
+      if (existing(name) == nullptr) return;
+    }
+    table_.disabled_key = c.columns;
+    table_.key_constraint = c.constraint;
+    switch_key(c.enabled.value_or(true));
+  }
+
+  void switch_key(bool enabled) {
+    if ((enabled ? table_.disabled_key : table_.key).empty()) return;
+    std::swap(table_.key, table_.disabled_key);
+    for (column& c : table_.columns) {
+      if (c.not_null_by_key || (c.nullable != false && contains(table_.key, c.name)))
+        set_own_not_null(c, false);
+    }
+  }
+
+  void drop_key() {
+    switch_key(false);
+    table_.disabled_key.clear();
+    table_.key_constraint.clear();
+  }
+
+  bool names_key(const clause& c) const {
+    return c.constraint.empty() || c.constraint == table_.key_constraint;
+  }
+
+  column* constrained_by(const clause& c) {
+    for (column& candidate : table_.columns) {
+      if (candidate.not_null_constraint == c.constraint) return &candidate;
+    }
+    return nullptr;
+  }
+
+  void rename_constraint(const clause& c) {
+    if (names_key(c)) {
+      table_.key_constraint = c.new_name;
+    } else if (column* target = constrained_by(c)) {
+      target->not_null_constraint = c.new_name;
+    }
+  }
+
+  void drop_constraint(const clause& c) {
+    if (names_key(c)) {
+      drop_key();
+    } else if (column* target = constrained_by(c)) {
+      set_own_not_null(*target, false);
+      target->not_null_constraint.clear();
+    }
+  }
+
+  void switch_constraint(const clause& c) {
+    if (!c.enabled) return;
+    if (names_key(c)) {
+      switch_key(*c.enabled);
+    } else if (column* target = constrained_by(c)) {
+      set_own_not_null(*target, *c.enabled && c.holds_for_all_rows);
+    }
+  }
+
+  // In "(plot REFERENCES plots)" the column has the type of the one that it references.
+  void inherit_types(const clause& c) {
+    table_name name = table_.name;
+    name.name = c.parent.name;
+    if (!c.parent.schema.empty()) name.schema = c.parent.schema;
+    const std::shared_ptr<const table> other = tables_.find(name);
+    const table* parent = name == table_.name ? &table_ : other.get();
+    if (parent == nullptr) return;
+    const std::vector<std::string>& sources = c.parent_columns.empty() ? parent->key : c.parent_columns;
+    for (std::size_t i = 0; i < std::min(c.columns.size(), sources.size()); ++i) {
+      column* target = find_column(table_, c.columns[i]);
+      const column* source = find_column(*parent, sources[i]);
+      if (target == nullptr || source == nullptr || !target->type_name.empty()) continue;
+      target->type_name = source->type_name;
+      target->type = source->type;
+      target->precision = source->precision;
+      target->scale = source->scale;
+    }
+  }
+
+  table& table_;
+  const dictionary& tables_;
+  std::set<std::string_view> referencing_;  // The columns of the statement's foreign keys.
+  bool hidden_columns_ = false;
+  std::string problem_;
+};
+
+}  // namespace
+
+std::string edit_table(table& edited, const grammar::ddl::statement& statement, const dictionary& tables) {
+  return editor(edited, tables).run(statement);
+}
+
+}  // namespace redoflow
