@@ -11,6 +11,8 @@ struct statement_extent {
   std::size_t begin = 0;  // Past the blanks, comments and lone terminators before it.
   std::size_t end = 0;    // Includes a final ';', but no trailing blanks and no '/' line.
   std::size_t next = 0;   // Where to look for the next one.
+  // A quote, comment or PL/SQL block is never closed, so this may hide other statements: report it.
+  bool unclosed = false;
 };
 
 // The first statement of `text`. Gives nothing when only more text can tell where it ends or, with `at_end`,
