@@ -1,0 +1,3 @@
+add_executable(workload_tests workload_test.cpp)
+target_link_libraries(workload_tests PRIVATE GTest::gtest_main redoflow_workload)
+gtest_discover_tests(workload_tests DISCOVERY_MODE PRE_TEST)
