@@ -1,17 +1,14 @@
 #include "redoflow/dictionary.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "parser/dictionary_contents.hpp"
 
 namespace redoflow {
 namespace {
 
-using name_probe = std::tuple<std::string_view, std::string_view, std::string_view>;
-
-std::tuple<std::string, std::string, std::string> key_of(const table_name& name) {
-  return {name.name, name.schema, name.pdb};
-}
+name_key key_of(const table_name& name) { return {name.name, name.schema, name.pdb}; }
 
 // Remembers a definition, and whether a different one was offered too.
 class sole_match {
@@ -101,7 +98,7 @@ std::shared_ptr<const table> dictionary::find(const table_name& name) const {
 std::shared_ptr<const table> dictionary::find_object(std::string_view pdb, std::uint64_t object_id) const {
   if (!contents_) return nullptr;
   sole_match ranks[3][2];  // By container (this, any, another), then by schema (named, any).
-  const std::pair<std::uint64_t, contents::name_key> first{object_id, {}};
+  const std::pair<std::uint64_t, name_key> first{object_id, {}};
   contents_->by_object.visit_from(first, [&](const auto& key, std::monostate /*nothing*/) {
     if (key.first != object_id) return false;
     const auto& [name, schema, its_pdb] = key.second;
@@ -129,7 +126,7 @@ void dictionary::put(table definition) {
   definition.revision = same ? (*before)->revision : ++next.last_revision;
 
   next.remove(name);
-  const contents::name_key key = key_of(name);
+  const name_key key = key_of(name);
   for (const std::uint64_t id : definition.object_ids) next.by_object.put({id, key}, {});
   next.by_name.put(key, std::make_shared<const table>(std::move(definition)));
   contents_ = std::make_shared<const contents>(std::move(next));

@@ -1,10 +1,11 @@
 // What a dictionary holds. Every member is cheap to copy, because each change starts from a copy.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <tuple>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -20,10 +21,23 @@ struct dropped_table {
   std::shared_ptr<const table> definition;  // Null when the dictionary lacked it.
 };
 
-struct dictionary::contents {
-  // Table, schema, container: in this order the definitions that a partial name may mean are neighbours.
-  using name_key = std::tuple<std::string, std::string, std::string>;
+// In this order, the definitions that a partial name may mean are neighbours.
+struct name_probe {
+  std::string_view name, schema, pdb;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 mistakes the generated comparison with 0.
+  std::strong_ordering operator<=>(const name_probe&) const = default;
+};
+
+struct name_key {
+  std::string name, schema, pdb;
+
+  operator name_probe() const { return {name, schema, pdb}; }
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 mistakes the generated comparison with 0.
+  std::strong_ordering operator<=>(const name_key&) const = default;
+};
+
+struct dictionary::contents {
   // A null definition hides the more general ones from that name.
   persistent_map<name_key, std::shared_ptr<const table>> by_name;
   persistent_map<std::pair<std::uint64_t, name_key>, std::monostate> by_object;

@@ -70,23 +70,25 @@ constexpr std::string_view terminated[] = {
 };
 
 constexpr std::string_view unterminated[] = {
-    "«insert into \"A\" values (1)»\n«update \"A\" set \"B\" = 1»  \r\n«delete from \"A\"»\n"
-    "«select * from \"A\" for update»\n«commit»\n«set transaction read write»\n«ROLLBACK»\n",
-    "«update \"A\".\"B\"\n  set\n    \"C\" = 1\n  where\n    ROWID = 'x'»\n«insert into \"A\"\n values\n "
-    "\"B\" = 1»",
+    ("«insert into \"A\" values (1)»\n«update \"A\" set \"B\" = 1»  \r\n«delete from \"A\"»\n"
+     "«select * from \"A\" for update»\n«commit»\n«set transaction read write»\n«ROLLBACK»\n"),
+    ("«update \"A\".\"B\"\n  set\n    \"C\" = 1\n  where\n    ROWID = 'x'»\n«insert into \"A\"\n values\n "
+     "\"B\" = 1»"),
     "«select * from \"A\" for\nupdate»\n«commit»\n«set transaction read write»",
     "«insert into \"A\"(\"B\",»\n«insert into \"A\" values (1);»",
     "«create table t (a number,»\n«create table u (a number);»",
-    "«truncate table t» -- why\n/* so */ «rename t to u»\n«comment on table u is 'a'»\n«grant select on u to "
-    "x»",
+    ("«truncate table t» -- why\n/* so */ «rename t to u»\n«comment on table u is 'a'»\n«grant select on u "
+     "to "
+     "x»"),
     "«drop table t\npurge»\n«drop index i»\n«update t set a = 1»\n«flashback table t to before drop»",
     "«drop table t»\n«select * from \"A\" for update»",
-    "\n  «CREATE TABLE \"A\".\"B\"\n   (\t\"C\" DATE\n   ) TABLESPACE \"U\"»\n  «CREATE UNIQUE INDEX i ON b "
-    "(c)»\n"
-    "  «ALTER TABLE \"A\".\"B\" ADD PRIMARY KEY (\"C\")\n  USING INDEX i ENABLE»\n",
+    ("\n  «CREATE TABLE \"A\".\"B\"\n   (\t\"C\" DATE\n   ) TABLESPACE \"U\"»\n  «CREATE UNIQUE INDEX i ON b "
+     "(c)»\n"
+     "  «ALTER TABLE \"A\".\"B\" ADD PRIMARY KEY (\"C\")\n  USING INDEX i ENABLE»\n"),
     "«alter table t\ndrop column a\ndrop (b)\ndrop primary key\ndrop index\nset unused (c)»\n«commit»",
-    "«alter table t\nrename to u»\n«alter table u\nrename column a to b»\n«alter table u\ntruncate partition "
-    "p»",
+    ("«alter table t\nrename to u»\n«alter table u\nrename column a to b»\n«alter table u\ntruncate "
+     "partition "
+     "p»"),
     "«create global temporary table t (a date) on\ncommit\ndelete rows»",
     "«create table t (\ncomment char,\ncommit date,\nrem char,\nbegin date references u on\ndelete cascade)»",
     "«alter table t add\ncommit date»\n«alter table t drop column\nprompt»",
@@ -97,24 +99,24 @@ constexpr std::string_view unterminated[] = {
 
 constexpr std::string_view plsql[] = {
     "«begin\ninsert into t values (1);\ncommit;\nend;»\n/\n«commit;»",
-    "«declare a date; procedure p; procedure p is begin null; end p;\nbegin\nif a then\ndelete from t; end "
-    "if;\n"
-    "for i in 1 .. case when a then 1 end loop begin null; end; end loop;\n"
-    "case a when 1 then if b then null; end if; end case;\nupdate t set a = case b when 1 then 2 "
-    "end;\nend;»\n«commit;»",
+    ("«declare a date; procedure p; procedure p is begin null; end p;\nbegin\nif a then\ndelete from t; end "
+     "if;\n"
+     "for i in 1 .. case when a then 1 end loop begin null; end; end loop;\n"
+     "case a when 1 then if b then null; end if; end case;\nupdate t set a = case b when 1 then 2 "
+     "end;\nend;»\n«commit;»"),
     "«<<top>> begin select a end, function as f into x, y from t; a.end := 'end;'; end top;» «commit;»",
-    "«create or replace trigger g after\ninsert or\nupdate of a or\ndelete on t referencing new as n for "
-    "each row\n"
-    "declare a date;\nbegin\ninsert into u values (:n.end);\nend;»\n«delete from \"A\";»",
-    "«create trigger g for insert on t compound trigger a date;\nbefore statement is begin null; end before "
-    "statement;\n"
-    "after each row is begin\ndelete from u; end after each row;\nend g;» «commit;»",
+    ("«create or replace trigger g after\ninsert or\nupdate of a or\ndelete on t referencing new as n for "
+     "each row\n"
+     "declare a date;\nbegin\ninsert into u values (:n.end);\nend;»\n«delete from \"A\";»"),
+    ("«create trigger g for insert on t compound trigger a date;\nbefore statement is begin null; end before "
+     "statement;\n"
+     "after each row is begin\ndelete from u; end after each row;\nend g;» «commit;»"),
     "«create trigger g after insert on t call p(1)»\n«insert into \"A\" values (1);»",
-    "«create package p as procedure a; function b return date; end;» «create package e is end;»\n"
-    "«CREATE OR REPLACE EDITIONABLE PACKAGE BODY p AS cursor c is select 1 from t;\n"
-    "procedure a is begin\ncommit; end;\nbegin\ndelete from t;\nend p;» «commit;»",
-    "«create type y as object (a date);» «create type body y as member function f return date is begin\n"
-    "delete from t; end; end;» «commit;»",
+    ("«create package p as procedure a; function b return date; end;» «create package e is end;»\n"
+     "«CREATE OR REPLACE EDITIONABLE PACKAGE BODY p AS cursor c is select 1 from t;\n"
+     "procedure a is begin\ncommit; end;\nbegin\ndelete from t;\nend p;» «commit;»"),
+    ("«create type y as object (a date);» «create type body y as member function f return date is begin\n"
+     "delete from t; end; end;» «commit;»"),
     "«create function f return date as language java name 'F.f()';» «commit;»",
     "«begin $if a $then null; $end end;» «commit;»",
     "«begin null; end»\n«delete from \"A\"»",
@@ -122,25 +124,25 @@ constexpr std::string_view plsql[] = {
 };
 
 constexpr std::string_view lob_blocks[] = {
-    "«DECLARE \n loc_c CLOB; \n buf_c VARCHAR2(6180); \nBEGIN\n select \"B\" into loc_c from \"A\" for "
-    "update;\n"
-    "\n buf_c := 'it''s; end;'; \n  dbms_lob.write(loc_c, 11, 1, buf_c);\nEND;»\n«commit;»",
-    "«DECLARE \n loc_c CLOB; \nBEGIN\n select \"B\" into loc_c from \"A\" for update;\n\n "
-    "dbms_lob.trim(loc_c, 1);»\n"
-    "«DECLARE \n loc_b BLOB; \nBEGIN\n select \"B\" into loc_b from \"A\" for update;»\n«insert into \"A\" "
-    "values (1);»",
+    ("«DECLARE \n loc_c CLOB; \n buf_c VARCHAR2(6180); \nBEGIN\n select \"B\" into loc_c from \"A\" for "
+     "update;\n"
+     "\n buf_c := 'it''s; end;'; \n  dbms_lob.write(loc_c, 11, 1, buf_c);\nEND;»\n«commit;»"),
+    ("«DECLARE \n loc_c CLOB; \nBEGIN\n select \"B\" into loc_c from \"A\" for update;\n\n "
+     "dbms_lob.trim(loc_c, 1);»\n"
+     "«DECLARE \n loc_b BLOB; \nBEGIN\n select \"B\" into loc_b from \"A\" for update;»\n«insert into \"A\" "
+     "values (1);»"),
     "«DECLARE \n loc_c CLOB; \nBEGIN\n select \"B\" into loc_c from \"A\" for update;»\n«insrt into \"A\";»",
-    "«DECLARE\n TempLob CLOB;\n buf_c VARCHAR2(9);\nBEGIN\n Stmt := 'update \"A\" set \"B\" = :B;';\n"
-    " buf_c := 'the pilot's log'; \n DBMS_LOB.WriteAppend(TempLob, LENGTH(buf_c), buf_c);» \n«commit;»",
+    ("«DECLARE\n TempLob CLOB;\n buf_c VARCHAR2(9);\nBEGIN\n Stmt := 'update \"A\" set \"B\" = :B;';\n"
+     " buf_c := 'the pilot's log'; \n DBMS_LOB.WriteAppend(TempLob, LENGTH(buf_c), buf_c);» \n«commit;»"),
 };
 
 constexpr std::string_view tool_commands[] = {
     "SET DEFINE OFF\nPROMPT the warden's; tables\nrem it's\nSPOOL a.log\n@more.sql\n«drop table t;»\nexit",
     "set echo on; «drop table t;»",
-    "SQL> select dbms_metadata.get_ddl('TABLE', 'T') from "
-    "dual;\n\nDBMS_METADATA.GET_DDL('TABLE','T\n------\n\n"
-    "  «CREATE TABLE t (a date)»\n\nDBMS_METADATA.GET_DDL('TABLE','T\n------\n  «CREATE TABLE u (a "
-    "date)»\n\nSQL> it's",
+    ("SQL> select dbms_metadata.get_ddl('TABLE', 'T') from "
+     "dual;\n\nDBMS_METADATA.GET_DDL('TABLE','T\n------\n\n"
+     "  «CREATE TABLE t (a date)»\n\nDBMS_METADATA.GET_DDL('TABLE','T\n------\n  «CREATE TABLE u (a "
+     "date)»\n\nSQL> it's"),
     "«create table t (a date)»\nprompt it's done\n«drop table t»\nset feedback on\n",
     "«select\ndbms_metadata.get_ddl('A', 'B')\nfrom dual;»",
 };
