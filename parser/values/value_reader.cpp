@@ -244,7 +244,8 @@ const value_reader::known_mask& value_reader::mask_of(std::uint16_t id) {
   if (id >= masks_.size()) masks_.resize(id + 1);
   if (!masks_[id].compiled) {
     const std::string_view text = memory_.mask(id);
-    masks_[id] = {true, scan::equal_any_case(text, iso_date_mask), nls_mask::compile(text)};
+    masks_[id] = {true, scan::equal_any_case(text.substr(text.starts_with("SY") ? 1 : 0), iso_date_mask),
+                  nls_mask::compile(text)};
   }
   return masks_[id];
 }

@@ -1,0 +1,37 @@
+// The unit of work up to assembly: some hundred KB of one input, first as text and then as rows.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "pipeline/byte_buffer.hpp"
+#include "pipeline/report.hpp"
+#include "pipeline/row.hpp"
+#include "pipeline/source/block_reader.hpp"
+
+namespace redoflow {
+
+struct block {
+  // From the capture thread.
+  std::size_t number = 0;
+  std::uint32_t file = 0;
+  bool ends_input = false;
+  text_block text;
+
+  // From the decoder. Lines count from the block's start, and the first row may continue the last block's
+  // last.
+  byte_buffer row_bytes;
+  std::vector<std::size_t> row_offsets;
+  std::uint64_t lines = 0;
+  std::uint64_t skipped_line = 0;
+  column_set columns_seen = 0;
+  counts spent;
+
+  // From the assembler: the row that began in an earlier block.
+  byte_buffer joined_row;
+
+  row& row_at(std::size_t offset) { return *reinterpret_cast<row*>(row_bytes.data() + offset); }
+};
+
+}  // namespace redoflow

@@ -1,0 +1,265 @@
+#include "pipeline/encoder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "pipeline/format/raw_format.hpp"
+#include "pipeline/transaction/change_log.hpp"
+
+namespace redoflow {
+namespace {
+
+constexpr std::size_t only_row[] = {0};
+
+parser_options with_projection(parser_options parsing, const selection& wanted) {
+  if (wanted.projects()) {
+    parsing.keep_column = [&wanted](const table_name& table, std::string_view column) {
+      return wanted.has_column(table, column);
+    };
+  }
+  return parsing;
+}
+
+run_row::role role_of(row_kind kind) {
+  switch (kind) {
+    case row_kind::lob: return run_row::role::lob;
+    case row_kind::xml_begin: return run_row::role::xml_begin;
+    case row_kind::xml_piece: return run_row::role::xml_piece;
+    case row_kind::extended_begin: return run_row::role::extended_begin;
+    case row_kind::extended_piece: return run_row::role::extended_piece;
+    default: return is_change(kind) ? run_row::role::change : run_row::role::other;
+  }
+}
+
+// Most runs are just an insert and later updates of its row, which need not leave the fast path.
+bool may_fold(std::span<const batch_row> run) {
+  const row& head = *run.front().source;
+  if (run.size() == 1) return is_value_part(head.kind);
+  const auto is_plain = [](const batch_row& each) {
+    return is_change(each.source->kind) && each.source->sql().find("= XMLType(") == std::string_view::npos;
+  };
+  return is_placeholder(head.row_id()) || prepares_large_value(head) ||
+         !std::all_of(run.begin(), run.end(), is_plain);
+}
+
+}  // namespace
+
+encoder::encoder(const run_options& options, const selection& wanted, const std::vector<std::string>& files)
+    : options_(options),
+      wanted_(wanted),
+      files_(files),
+      parser_(with_projection(options.parsing, wanted), {}, options.scanning),
+      format_(options.formatting, *options.scanning.kernel) {}
+
+void encoder::encode(batch& work) {
+  work_ = &work;
+  work.output.clear();
+  work.rejects.clear();
+  work.table_uses.clear();
+  reported_lost_time_ = reported_lost_region_ = false;
+  if (std::exchange(tables_version_, work.tables_version) != work.tables_version)
+    parser_.set_dictionary(work.tables);
+
+  std::size_t begin = 0;
+  for (segment& part : work.segments) {
+    commit_ = part.commit;
+    bool goes_on = true;
+    for (std::size_t end = begin; goes_on && begin < part.rows_end; begin = end) {
+      for (++end; end < part.rows_end && work.rows[end].joins_previous;) ++end;
+      goes_on = encode_run(std::span(work.rows).subspan(begin, end - begin));
+    }
+    if (goes_on && part.closes && options_.formatting.format == output_format::raw) {
+      json_text json(work.output, *options_.scanning.kernel);
+      write_raw_commit(commit_, json);
+    }
+    part.output_end = work.output.size();
+    if (!goes_on) {
+      part.closes = false;
+      work.segments.resize(&part - work.segments.data() + 1);
+      return;
+    }
+  }
+}
+
+bool encoder::encode_run(std::span<const batch_row> run) {
+  if (options_.formatting.format != output_format::raw && may_fold(run)) return encode_folded(run);
+  return std::all_of(run.begin(), run.end(), [&](const batch_row& each) { return encode_row(each); });
+}
+
+bool encoder::encode_row(const batch_row& next) {
+  const row& source = *next.source;
+  const change_rows rows = {{&next, 1}, only_row};
+  const auto place = [&] { return describe_row(files_[source.file], source); };
+  if (source.is_undo && commit_ != nullptr && is_change(source.kind)) {
+    return reject(
+        rows,
+        place() +
+            ": an undo row matches no change of its transaction, so a change may be missing or wrongly kept. "
+            "Cure: export all of the transaction's rows, with ROW_ID.");
+  }
+  if (!wanted_.has_operation(source.kind)) {
+    count(rows, counter::filtered, counter::filtered);
+  } else if (options_.formatting.format == output_format::raw) {
+    json_text json(work_->output, *options_.scanning.kernel);
+    write_raw_row(origin_of(next), {}, json);
+    count(rows, counter::emitted, counter::emitted);
+  } else if (source.kind == row_kind::ddl) {
+    format_.write_ddl(origin_of(next), *work_->ddl, work_->output);
+    count(rows, counter::emitted, counter::emitted);
+  } else if (source.kind == row_kind::unsupported) {
+    return reject(rows, place() +
+                            ": LogMiner marks this change as Unsupported and gives none of its values. Cure: "
+                            "leave the table out "
+                            "with --exclude-table, or go on with --on-error skip.");
+  } else if (is_change(source.kind)) {
+    if (const auto failure = parser_.parse(source.sql(), record_, source.text(row_text::pdb))) {
+      return reject(rows, describe_failure(files_[source.file], source, *failure));
+    }
+    const auto is_usable = [&](std::string_view id) {
+      return !id.empty() && (commit_ == nullptr || !is_placeholder(id));
+    };
+    return emit(rows, record_,
+                is_usable(record_.row_id)    ? record_.row_id
+                : is_usable(source.row_id()) ? source.row_id()
+                                             : "");
+  }
+  return true;
+}
+
+bool encoder::encode_folded(std::span<const batch_row> run) {
+  run_rows_.clear();
+  for (const batch_row& each : run)
+    run_rows_.push_back({role_of(each.source->kind), each.source->sql(), each.source->row_id()});
+  const std::span<held_change> changes = folder_.fold(run_rows_, run.front().source->text(row_text::pdb));
+  if (changes.empty()) {
+    for (const batch_row& each : run) count({{&each, 1}, only_row}, counter::control, counter::control);
+  }
+  for (held_change& change : changes) {
+    const change_rows rows = {run, change.rows};
+    if (!change.failure) {
+      const record& folded = change.to_record();
+      if (!emit(rows, folded, folded.row_id)) return false;
+    } else if (change.table ? wanted_.has_operation(change.op)
+                            : wanted_.has_operation(rows.first().source->kind)) {
+      const row& source = *run[change.failed_row].source;
+      if (!reject(rows, describe_failure(files_[source.file], source, *change.failure))) return false;
+    } else {
+      count(rows, counter::filtered, counter::filtered);
+    }
+  }
+  return true;
+}
+
+bool encoder::emit(const change_rows& rows, const record& change, std::string_view row_id) {
+  const row& source = *rows.first().source;
+  const unavailable_policy policy =
+      change.has_unavailable ? options_.formatting.unavailable : unavailable_policy::mark;
+  // A locator may name its table only in its text.
+  const bool is_selected = !source.text(row_text::table).empty() ||
+                           wanted_.has_table(change.table->name.schema, change.table->name.name);
+  if (!is_selected || !wanted_.has_operation(change.op) || policy == unavailable_policy::discard) {
+    count(rows, counter::filtered, counter::filtered);
+    return true;
+  }
+  if (policy == unavailable_policy::error) {
+    for (const std::span<const field> image : {change.after, change.before}) {
+      for (const field& value : image) {
+        if (value.kind != value_kind::unavailable) continue;
+        return reject(
+            rows,
+            fmt::format("{}, column {}: the redo does not hold this value. Cure: leave the column out with "
+                        "--exclude-columns, or choose --unsupported mark.",
+                        describe_row(files_[source.file], source), change.column_of(value).name));
+      }
+    }
+  }
+  note_table(source, change);
+  format_.write_change(origin_of(rows.first()), change, row_id, work_->output);
+  count(rows, counter::emitted, counter::merged);
+  if (change.repaired) ++work_->counted[counter::repaired];
+  return true;
+}
+
+bool encoder::reject(const change_rows& rows, std::string message) {
+  count(rows, counter::rejected, counter::rejected);
+  if (!options_.skip_errors) {
+    work_->failure = std::move(message);
+    return false;
+  }
+  json_text json(work_->rejects, *options_.scanning.kernel);
+  for (const std::size_t index : rows.indexes) write_raw_row(origin_of(rows.run[index]), message, json);
+  write_raw_commit(commit_, json);
+  work_->warnings.push_back({"rejected " + message, "rejected " + message});
+  return true;
+}
+
+// Control rows were counted on arrival.
+void encoder::count(const change_rows& rows, counter first, counter others) {
+  for (const std::size_t index : rows.indexes) {
+    if (rows.run[index].source->kind < row_kind::internal) ++work_->counted[std::exchange(first, others)];
+  }
+}
+
+// Only the writer knows what has been said before, so each batch reports all that it meets.
+void encoder::note_table(const row& source, const record& change) {
+  const relation& table = *change.table;
+  if (table.slot >= tables_.size()) tables_.resize(table.slot + 1);
+  table_state& state = tables_[table.slot];
+  if (state.serial != table.serial) {
+    state = {
+        table.serial,
+        &tallies_.try_emplace({table.name.pdb, table.name.schema, table.name.name}, table_tally{table.name})
+             .first->second};
+  }
+  if (std::exchange(state.used_in_batch, work_->number + 1) != work_->number + 1) {
+    state.use_index = work_->table_uses.size();
+    state.is_reported.clear();
+    work_->table_uses.push_back({state.tally, table.definition.get(), work_->output.size()});
+    if (!table.definition && options_.tables) {
+      const std::string name = dotted_name(table.name.schema, table.name.name);
+      warn("unknown " + name, source,
+           fmt::format("the dictionary lacks {}, so its values are typed by their spelling.", name));
+    }
+  }
+  ++work_->table_uses[state.use_index].changes[static_cast<std::size_t>(change.op)];
+
+  if (table.definition && options_.tables) note_unknown_columns(source, change, state);
+  if (change.lost_time_of_day && !std::exchange(reported_lost_time_, true)) {
+    warn("time of day", source,
+         "the date mask lacks all or part of the time of day, so that is lost and reads as zero. Cure: "
+         "mine with the NLS_DATE_FORMAT of `redoflow sql dump`.");
+  }
+  if (change.lost_region && !std::exchange(reported_lost_region_, true)) {
+    warn("region", source,
+         "a stored timestamp names its region by an unknown number, so its instant is given in UTC.");
+  }
+}
+
+void encoder::note_unknown_columns(const row& source, const record& change, table_state& state) {
+  const std::vector<column>& columns = change.table->columns;
+  for (; state.columns_checked < columns.size(); ++state.columns_checked) {
+    state.has_unknown_columns = state.has_unknown_columns || columns[state.columns_checked].type_name.empty();
+  }
+  if (!state.has_unknown_columns) return;
+  state.is_reported.resize(columns.size());
+  for (const std::span<const field> image : {change.before, change.after}) {
+    for (const field& value : image) {
+      if (!columns[value.column].type_name.empty() || state.is_reported[value.column]) continue;
+      state.is_reported[value.column] = true;
+      const std::string name =
+          dotted_name(change.table->name.schema, change.table->name.name) + "." + columns[value.column].name;
+      warn("unknown " + name, source,
+           fmt::format("the dictionary lacks column {}, so it is typed by its spelling.",
+                       columns[value.column].name));
+    }
+  }
+}
+
+void encoder::warn(std::string key, const row& source, std::string_view text) {
+  work_->warnings.push_back(
+      {std::move(key), fmt::format("{}: {}", describe_row(files_[source.file], source), text)});
+}
+
+}  // namespace redoflow

@@ -1,0 +1,35 @@
+#include "pipeline/errors.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "parser/values/text.hpp"
+
+namespace redoflow {
+
+std::string place_in_file(std::string_view file, std::uint64_t line) {
+  return line == 0 ? std::string(file) : fmt::format("{}:{}", file, line);
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    std::string_view rest = text;
+    const int code = take_code_point(rest);
+    const bool reorders = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    if (code >= 0x20 && (code < 0x7F || code >= 0xA0) && (code < 0xD800 || code > 0xDFFF) && !reorders) {
+      shown += text.substr(0, text.size() - rest.size());
+      text = rest;
+    } else {
+      shown += fmt::format("\\x{:02X}", static_cast<unsigned char>(text.front()));
+      text.remove_prefix(1);
+    }
+  }
+  return shown;
+}
+
+std::string system_reason() { return std::generic_category().message(errno); }
+
+}  // namespace redoflow

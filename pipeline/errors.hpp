@@ -1,0 +1,34 @@
+// The ways in which a run stops, and how their messages name a place.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace redoflow {
+
+// Bad usage, or a named file that cannot be opened.
+struct usage_error : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
+
+// Input that is refused. The message gives cause and cure; whoever catches it knows the file.
+struct input_error : std::runtime_error {
+  // `line` counts from 1 within the text that was being read; 0 when no line is at fault.
+  explicit input_error(const std::string& message, std::uint64_t line = 0)
+      : std::runtime_error(message), line_in_text(line) {}
+
+  std::uint64_t line_in_text;
+};
+
+// "redo.csv:12", or only the file when `line` is 0.
+std::string place_in_file(std::string_view file, std::uint64_t line);
+
+// For a terminal: control characters and bytes that are not UTF-8 become \xNN.
+std::string printable(std::string_view text);
+
+// The system's words for errno.
+std::string system_reason();
+
+}  // namespace redoflow

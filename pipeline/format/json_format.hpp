@@ -1,0 +1,63 @@
+// The default record: one JSON object for each change, DDL, schema and marker.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/batch.hpp"
+#include "pipeline/format/format_options.hpp"
+#include "pipeline/format/json_text.hpp"
+#include "pipeline/format/origin.hpp"
+#include "pipeline/selection.hpp"
+#include "redoflow/record.hpp"
+
+namespace redoflow {
+
+// One for each thread.
+class json_format {
+ public:
+  json_format(const format_options& options, const scan::kernel& kernel);
+
+  void write_change(const origin& from, const record& change, std::string_view row_id, byte_buffer& out);
+  void write_ddl(const origin& from, const ddl_outcome& ddl, byte_buffer& out) const;
+  void write_schema(const table_name& name, const table& definition, const selection& wanted,
+                    byte_buffer& out) const;
+  void write_marker(std::string_view op, const commit_facts& commit, byte_buffer& out) const;
+
+ private:
+  // "NAME": for one vector copy. A longer key has size 0.
+  struct short_key {
+    char bytes[31] = {};
+    std::uint8_t size = 0;
+  };
+  // Escaped once for each table.
+  struct table_keys {
+    std::uint64_t serial = 0;
+    std::string names;
+    std::vector<short_key> keys;
+  };
+
+  const table_keys& keys_of(const relation& table);
+  void write_fields(const record& change, std::span<const field> fields, json_text& json);
+  void write_other_field(const record& change, const field& value, json_text& json) const;
+  void write_after_of_update(const record& change, json_text& json);
+  void write_column_lists(const record& change, json_text& json) const;
+  bool is_unavailable(const field& value) const;
+
+  format_options options_;
+  const scan::kernel& kernel_;
+  std::array<std::uint8_t, 16> is_quoted_ = {};  // By value_kind.
+  std::vector<table_keys> tables_;               // By relation::slot.
+  const short_key* keys_ = nullptr;              // Of the current record's table.
+  std::vector<std::size_t> starts_;  // Where each field of the last list starts in the output, and ends.
+  std::vector<std::size_t> before_starts_;
+  std::vector<std::uint16_t> replaced_;
+  byte_buffer text_;
+};
+
+}  // namespace redoflow

@@ -1,0 +1,17 @@
+// Unparsed rows as JSON Lines, under LogMiner's column names, for `parse` and `replay` to read back.
+#pragma once
+
+#include <string_view>
+
+#include "pipeline/format/json_text.hpp"
+#include "pipeline/format/origin.hpp"
+
+namespace redoflow {
+
+// With an `error`, the row is a reject.
+void write_raw_row(const origin& from, std::string_view error, json_text& json);
+
+// A row carries its COMMIT_SCN where that is known. Where it is not, this writes the COMMIT row instead.
+void write_raw_commit(const commit_facts* commit, json_text& json);
+
+}  // namespace redoflow

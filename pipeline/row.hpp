@@ -1,0 +1,110 @@
+// One row of V$LOGMNR_CONTENTS, its CSF pieces joined.
+//
+// A row is a header, then its SQL, then its short texts, all in one run of bytes with no pointer in it. So
+// the serial stages pass rows by address and move one with a single copy.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace redoflow {
+
+enum class row_kind : std::uint8_t {
+  // Changes
+  insert,
+  update,
+  remove,
+  lock,
+  unrecognised,  // Has no operation and starts like no statement; the parser says what is wrong with it.
+  unsupported,
+  // Parts of a large value
+  lob,
+  xml_begin,
+  xml_piece,
+  extended_begin,
+  extended_piece,
+  value_end,
+  // The rest
+  ddl,
+  internal,
+  start,
+  commit,
+  rollback,
+  gap,      // MISSING_SCN, or corrupt blocks.
+  ignored,  // A temporary table's change, or Oracle's own DDL.
+};
+
+constexpr bool is_change(row_kind kind) { return kind <= row_kind::unsupported; }
+constexpr bool is_value_part(row_kind kind) { return kind >= row_kind::lob && kind <= row_kind::value_end; }
+
+enum class row_text : std::uint8_t {
+  schema,
+  table,
+  row_id,
+  user,
+  pdb,
+  time,  // ISO 8601, to the second.
+  commit_time,
+  // Only passed on, in raw rows.
+  info,
+  status,
+  rs_id,
+  ssn,
+  thread,
+  sequence,
+};
+inline constexpr std::size_t row_text_count = static_cast<std::size_t>(row_text::sequence) + 1;
+
+// The eight bytes in the order of their hex, so the segment and the slot are the high half.
+using xid = std::uint64_t;
+
+struct row {
+  std::uint64_t scn = 0;
+  std::uint64_t commit_scn = 0;
+  xid transaction = 0;
+  std::uint64_t object_id = 0;  // 0 when not known.
+  std::uint64_t line = 0;
+  std::uint32_t file = 0;
+  std::uint32_t pieces = 1;
+  std::uint32_t seq = 0;  // For a reject that is fed back: its place in its transaction.
+  std::uint32_t sql_size = 0;
+  std::array<std::uint16_t, row_text_count + 1> text_starts = {};
+  std::int16_t code = -1;  // OPERATION_CODE, or -1.
+  row_kind kind = row_kind::internal;
+
+  bool has_scn : 1 = false;
+  bool has_commit_scn : 1 = false;
+  bool has_xid : 1 = false;
+  bool has_seq : 1 = false;
+  bool is_undo : 1 = false;
+  bool continues : 1 = false;  // CSF=1 on its last piece so far.
+  bool is_utf8 : 1 = true;
+  bool selected : 1 = true;  // By its table's name.
+
+  std::string_view sql() const { return {reinterpret_cast<const char*>(this + 1), sql_size}; }
+  std::string_view text(row_text which) const {
+    const auto index = static_cast<std::size_t>(which);
+    return {sql().end() + text_starts[index],
+            static_cast<std::size_t>(text_starts[index + 1] - text_starts[index])};
+  }
+  std::string_view row_id() const { return text(row_text::row_id); }
+  bool has_same_table(const row& other) const {
+    return text(row_text::table) == other.text(row_text::table) &&
+           text(row_text::schema) == other.text(row_text::schema);
+  }
+
+  // With the padding that aligns the next row.
+  std::size_t size_bytes() const {
+    return (sizeof(row) + sql_size + text_starts.back() + alignof(row) - 1) / alignof(row) * alignof(row);
+  }
+};
+
+// 16 upper-case hex digits.
+inline char* write_xid(xid id, char* out) {
+  for (int shift = 60; shift >= 0; shift -= 4) *out++ = "0123456789ABCDEF"[(id >> shift) & 15];
+  return out;
+}
+
+}  // namespace redoflow

@@ -1,0 +1,117 @@
+#include "pipeline/row_builder.hpp"
+
+#include <limits>
+#include <new>
+
+#include "grammar/dml_reader.hpp"
+#include "grammar/scan/characters.hpp"
+#include "parser/lob/held_change.hpp"
+#include "pipeline/errors.hpp"
+#include "pipeline/row_kinds.hpp"
+#include "pipeline/source/cell_reader.hpp"
+
+namespace redoflow {
+namespace {
+
+constexpr std::size_t texts_bytes_max = std::numeric_limits<std::uint16_t>::max();
+
+// LogMiner puts the term last.
+std::string_view row_id_term(std::string_view sql) {
+  constexpr std::string_view start = "ROWID = '";
+  sql = scan::trim(sql);
+  if (sql.ends_with(';')) sql.remove_suffix(1);
+  if (!sql.ends_with('\'')) return {};
+  sql.remove_suffix(1);
+  const std::size_t begin = sql.rfind('\'') + 1;
+  return sql.substr(0, begin).ends_with(start) ? sql.substr(begin) : std::string_view();
+}
+
+bool ends_transaction(std::int16_t code) {
+  return code == code_of_kind(row_kind::commit) || code == code_of_kind(row_kind::rollback);
+}
+
+}  // namespace
+
+void row_builder::add_piece(byte_buffer& out, const row& piece, const row_texts& texts) {
+  if (!is_open_) {
+    is_open_ = true;
+    offset_ = out.size();
+    header_ = piece;
+    texts_ = texts;
+    out.truncate(offset_ + sizeof(row) + piece.sql_size);
+    if (piece.continues) keep_texts();
+    return;
+  }
+  const bool other_transaction = piece.has_xid && header_.has_xid && piece.transaction != header_.transaction;
+  if (other_transaction || (piece.code != header_.code && ends_transaction(piece.code))) {
+    throw input_error(
+        "the row before has CSF=1, but this one does not continue it. Cure: export without ORDER BY, and "
+        "without a filter on SQL_REDO.",
+        piece.line);
+  }
+  if (std::size_t{header_.sql_size} + piece.sql_size > row_bytes_max) {
+    throw input_error("a statement is longer than 1 GiB. Cure: check the export's CSF column.", piece.line);
+  }
+  out.truncate(out.size() + piece.sql_size);
+  header_.sql_size += piece.sql_size;
+  header_.pieces += piece.pieces;
+  header_.continues = piece.continues;
+}
+
+// They point into the reader's memory, which the next piece overwrites.
+void row_builder::keep_texts() {
+  kept_texts_.clear();
+  for (const std::string_view text : texts_.views) kept_texts_ += text;
+  const char* next = kept_texts_.data();
+  for (std::string_view& text : texts_.views) {
+    text = {next, text.size()};
+    next += text.size();
+  }
+}
+
+void row_builder::describe(std::string_view sql) {
+  header_.kind = classify_row(header_.code, sql, texts_[row_text::info], texts_[row_text::status]);
+  if (!is_change(header_.kind)) return;
+  if (header_.kind != row_kind::insert && !is_real_row_id(texts_[row_text::row_id])) {
+    if (const std::string_view term = row_id_term(sql); !term.empty()) texts_[row_text::row_id] = term;
+  }
+  if (!texts_[row_text::table].empty() && !texts_[row_text::schema].empty()) return;
+  if (const std::optional<grammar::qualified_name> name = grammar::peek_table(sql)) {
+    if (!name->schema.empty()) texts_[row_text::schema] = name->schema;
+    texts_[row_text::table] = name->name;
+  }
+}
+
+std::size_t row_builder::seal(byte_buffer& out) {
+  is_open_ = false;
+  // Texts may point into the SQL, so the buffer must not move from here on.
+  char* const texts = out.room(texts_bytes_max + alignof(row));
+  const std::string_view sql(texts - header_.sql_size, header_.sql_size);
+  if (!header_.continues) describe(sql);
+
+  std::size_t size = 0;
+  for (std::size_t i = 0; i < row_text_count; ++i) {
+    const std::string_view text = texts_.views[i];
+    if (!text.empty()) {
+      if (text.size() > texts_bytes_max - size) {
+        throw input_error(
+            "the row's names and other short columns exceed 64 KiB. Cure: check that the columns follow the "
+            "header.",
+            header_.line);
+      }
+      size += text.copy(texts + size, text.size());
+    }
+    header_.text_starts[i + 1] = size;
+  }
+  if (!header_.continues) {
+    header_.is_utf8 = is_utf8({sql.data(), sql.size() + size}) && (size == 0 || (*texts & 0xC0) != 0x80);
+    header_.selected = filter_.has_table(texts_[row_text::schema], texts_[row_text::table]);
+    if (!wanted_.has_pdb(texts_[row_text::pdb]) && (header_.kind <= row_kind::ddl))
+      header_.kind = row_kind::ignored;
+  }
+  new (out.data() + offset_) row(header_);
+  out.truncate(offset_ + header_.size_bytes());
+  return offset_;
+}
+
+}  // namespace redoflow

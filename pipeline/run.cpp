@@ -1,0 +1,275 @@
+// The flow graph that joins the stages.
+//
+//   capture thread ==queue==> decode -> order -> assemble -> encode -> order -> write
+//         ^                  parallel              |  ^      parallel             |
+//         +========queue of free blocks============+  +------written batches------+
+//
+// Blocks and batches come from fixed pools and go round. That limits the work in flight: a slow reader of the
+// output keeps the batches, which stops assembly, which keeps the blocks, which stops the capture thread.
+#include "pipeline/run.hpp"
+
+#include <oneapi/tbb/enumerable_thread_specific.h>
+#include <oneapi/tbb/flow_graph.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/task_arena.h>
+#include <readerwriterqueue/readerwriterqueue.h>
+
+#include <atomic>
+#include <mutex>
+#include <thread>
+
+#include "parser/values/charset.hpp"
+#include "pipeline/encoder.hpp"
+#include "pipeline/source/row_decoder.hpp"
+#include "pipeline/transaction/assembler.hpp"
+#include "pipeline/writer.hpp"
+
+namespace redoflow {
+namespace {
+namespace flow = oneapi::tbb::flow;
+
+std::vector<std::string> input_names(const run_options& options) {
+  std::vector<std::string> names(options.statements.size(), "-e");
+  for (const std::string& file : options.files) names.push_back(file == "-" ? "standard input" : file);
+  return names;
+}
+
+struct worker {
+  worker(const run_options& options, const selection& wanted, const std::vector<std::string>& files)
+      : decoder(wanted, options.parsing, *options.scanning.kernel), records(options, wanted, files) {}
+
+  row_decoder decoder;
+  encoder records;
+};
+
+// Either a decoded block or a written batch.
+struct assembly_input {
+  block* decoded = nullptr;
+  batch* written = nullptr;
+};
+
+class pipeline {
+ public:
+  pipeline(const run_options& options, const run_targets& targets)
+      : options_(options),
+        wanted_(options.selecting),
+        files_(input_names(options)),
+        blocks_(assembler::window_blocks + 3 * options.threads + 2),
+        batches_(2 * options.threads + 1),
+        workers_(std::cref(options), std::cref(wanted_), std::cref(files_)),
+        assembler_(options, wanted_, files_),
+        writer_(options, wanted_, targets, result_) {
+    for (block& each : blocks_) free_blocks_.enqueue(&each);
+    for (batch& each : batches_) free_batches_.push_back(&each);
+  }
+
+  run_result run() {
+    flow::graph graph;
+    using assembly_node = flow::multifunction_node<assembly_input, std::tuple<batch*>>;
+
+    flow::function_node<flow::continue_msg, block*> intake(graph, flow::serial, [&](flow::continue_msg) {
+      block* next = nullptr;
+      captured_.try_dequeue(next);
+      return next;
+    });
+    flow::function_node<block*, assembly_input> decode(graph, flow::unlimited, [&](block* work) {
+      guarded(work->spent[counter::decode_time], [&] { workers_.local().decoder.decode(*work); });
+      return assembly_input{work};
+    });
+    flow::sequencer_node<assembly_input> block_order(
+        graph, [](const assembly_input& in) { return in.decoded->number; });
+    assembly_node assemble(graph, flow::serial,
+                           [&](const assembly_input& in, assembly_node::output_ports_type& out) {
+                             guarded(assemble_time_, [&] { pump(in, std::get<0>(out)); });
+                           });
+    flow::function_node<batch*, batch*> encode(graph, flow::unlimited, [&](batch* work) {
+      guarded(work->counted[counter::encode_time], [&] { workers_.local().records.encode(*work); });
+      return work;
+    });
+    flow::sequencer_node<batch*> batch_order(graph, [](batch* work) { return work->number; });
+    flow::function_node<batch*, assembly_input> write(graph, flow::serial, [&](batch* work) {
+      guarded(write_time_, [&] {
+        if (!writer_.write(*work)) stop();
+      });
+      return assembly_input{nullptr, work};
+    });
+    flow::make_edge(intake, decode);
+    flow::make_edge(decode, block_order);
+    flow::make_edge(block_order, assemble);
+    flow::make_edge(flow::output_port<0>(assemble), encode);
+    flow::make_edge(encode, batch_order);
+    flow::make_edge(batch_order, write);
+    flow::make_edge(write, assemble);
+
+    graph.reserve_wait();
+    std::thread capture_thread([&] {
+      guarded(capture_time_, [&] { capture(intake); });
+      graph.release_wait();
+    });
+    graph.wait_for_all();
+    capture_thread.join();
+    return finish();
+  }
+
+ private:
+  // Times a stage, skips it once the run is over, and ends the run if it throws, as for want of memory.
+  template <typename Stage>
+  void guarded(std::uint64_t& nanoseconds, Stage stage) {
+    if (stopped_.load()) return;
+    const stage_timer timer(nanoseconds);
+    try {
+      stage();
+    } catch (const stop_signal::stopped&) {
+      return;
+    } catch (const std::exception& error) {
+      std::call_once(failed_, [&] { unexpected_failure_ = error.what(); });
+      stop();
+    }
+  }
+
+  void stop() {
+    stopped_.store(true);
+    stop_.raise();
+  }
+
+  void capture(flow::receiver<flow::continue_msg>& intake) {
+    std::size_t number = 0;
+    for (std::uint32_t file = 0; file < files_.size(); ++file) {
+      block_reader reader = open_input(file);
+      for (bool ends_file = false; !ends_file;) {
+        block* work = nullptr;
+        while (!free_blocks_.wait_dequeue_timed(work, std::chrono::milliseconds(20))) {
+          if (stopped_.load()) return;
+        }
+        reader.next(work->text);
+        ends_file = work->text.ends_file;
+        const bool ends_input = ends_file && (work->text.failure || file + 1 == files_.size());
+        work->number = number++;
+        work->file = file;
+        work->ends_input = ends_input;
+        work->spent = {};
+        captured_.enqueue(work);
+        intake.try_put({});
+        if (ends_input) return;
+      }
+    }
+  }
+
+  block_reader open_input(std::size_t index) {
+    const std::size_t texts = options_.statements.size();
+    const reading_options reading = {index < texts ? "" : options_.encoding, options_.block_bytes,
+                                     index < texts, options_.parsing.repair_quotes};
+    if (index < texts)
+      return {[this, index] { return stream_of(options_.statements[index]); }, dump_columns, reading};
+    return {
+        [this, index, texts] { return std::make_shared<input_file>(options_.files[index - texts], &stop_); },
+        dump_columns, reading};
+  }
+
+  // Assembles for as long as there are both input and a free batch.
+  template <typename Port>
+  void pump(const assembly_input& in, Port& out) {
+    if (in.decoded != nullptr) decoded_.push_back(in.decoded);
+    if (in.written != nullptr) {
+      for (block* free : in.written->retired_blocks) free_blocks_.enqueue(free);
+      assembler_.recycle(*in.written);
+      free_batches_.push_back(in.written);
+    }
+    while (!assembled_all_ && !free_batches_.empty() && (assembler_.has_batch() || !decoded_.empty())) {
+      if (!assembler_.has_batch()) {
+        assembler_.take(*decoded_.front());
+        decoded_.erase(decoded_.begin());
+      }
+      batch* work = free_batches_.back();
+      free_batches_.pop_back();
+      assembler_.fill(*work);
+      assembled_all_ = work->ends_run;
+      out.try_put(work);
+    }
+  }
+
+  run_result finish() {
+    counts& totals = result_.totals;
+    totals[counter::capture_time] = capture_time_;
+    totals[counter::assemble_time] = assemble_time_;
+    totals[counter::write_time] = write_time_;
+    if (unexpected_failure_) result_.failure = "the run failed: " + *unexpected_failure_;
+    if (result_.failure || result_.output_closed) {
+      // Rows that were read but not yet decided count as open.
+      totals[counter::open] = 0;
+      std::uint64_t decided = 0;
+      for (auto each = static_cast<int>(counter::emitted); each <= static_cast<int>(counter::rejected);
+           ++each) {
+        decided += totals[static_cast<counter>(each)];
+      }
+      totals[counter::open] = totals[counter::read] - decided;
+    }
+    for (const worker& each : workers_) {
+      for (const auto& [key, tally] : each.records.tallies()) {
+        if (tally.changes == changes_by_operation{}) continue;
+        changes_by_operation& sum =
+            result_.tables[dotted_name(tally.name.pdb, dotted_name(tally.name.schema, tally.name.name))];
+        for (std::size_t op = 0; op < sum.size(); ++op) sum[op] += tally.changes[op];
+      }
+    }
+    return std::move(result_);
+  }
+
+  const run_options& options_;
+  const selection wanted_;
+  const std::vector<std::string> files_;
+  run_result result_;
+
+  std::vector<block> blocks_;
+  std::vector<batch> batches_;
+  moodycamel::ReaderWriterQueue<block*> captured_{blocks_.size()};
+  moodycamel::BlockingReaderWriterQueue<block*> free_blocks_{blocks_.size()};
+  std::vector<block*> decoded_;
+  std::vector<batch*> free_batches_;
+  bool assembled_all_ = false;
+
+  oneapi::tbb::enumerable_thread_specific<worker> workers_;
+  assembler assembler_;
+  writer writer_;
+
+  stop_signal stop_;
+  std::atomic<bool> stopped_ = false;
+  std::once_flag failed_;
+  std::optional<std::string> unexpected_failure_;
+  std::uint64_t capture_time_ = 0;
+  std::uint64_t assemble_time_ = 0;
+  std::uint64_t write_time_ = 0;
+};
+
+}  // namespace
+
+std::size_t available_cores() { return oneapi::tbb::info::default_concurrency(); }
+
+void check_options(const run_options& options) {
+  try {
+    const selection wanted(options.selecting);
+    const parser checked(options.parsing);
+    if (!options.encoding.empty()) const utf8_converter converter(options.encoding);
+  } catch (const std::invalid_argument& error) {
+    throw usage_error(error.what());
+  }
+  if (options.formatting.transaction_markers &&
+      (options.assume_committed || options.mode == run_mode::parse ||
+       options.formatting.format == output_format::raw)) {
+    throw usage_error(
+        "--transaction-markers needs whole transactions as records: not parse, --assume-committed or "
+        "--format raw");
+  }
+  for (const std::string& file : options.files) check_readable(file);
+}
+
+run_result run(const run_options& options, const run_targets& targets) {
+  check_options(options);
+  const oneapi::tbb::global_control limit(oneapi::tbb::global_control::max_allowed_parallelism,
+                                          options.threads);
+  oneapi::tbb::task_arena arena(static_cast<int>(options.threads));
+  return arena.execute([&] { return pipeline(options, targets).run(); });
+}
+
+}  // namespace redoflow

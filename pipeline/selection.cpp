@@ -1,0 +1,187 @@
+#include "pipeline/selection.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "parser/values/calendar.hpp"
+#include "parser/values/moment.hpp"
+#include "parser/values/value_error.hpp"
+#include "pipeline/errors.hpp"
+
+namespace redoflow {
+namespace {
+
+static_assert(static_cast<int>(row_kind::update) == static_cast<int>(operation::update) &&
+              static_cast<int>(row_kind::remove) == static_cast<int>(operation::remove) &&
+              static_cast<int>(row_kind::lock) == static_cast<int>(operation::select_for_update));
+
+constexpr std::string_view oracle_schemas[] = {
+    "APPQOSSYS",
+    "AUDSYS",
+    "CTXSYS",
+    "DBSFWUSER",
+    "DBSNMP",
+    "DVF",
+    "DVSYS",
+    "EXFSYS",
+    "GGSHAREDCAP",
+    "GGSYS",
+    "GSMADMIN_INTERNAL",
+    "LBACSYS",
+    "MDSYS",
+    "OJVMSYS",
+    "OLAPSYS",
+    "ORACLE_OCM",
+    "ORDDATA",
+    "ORDPLUGINS",
+    "ORDSYS",
+    "OUTLN",
+    "REMOTE_SCHEDULER_AGENT",
+    "SYS",
+    "SYSMAN",
+    "SYSTEM",
+    "VECSYS",
+    "WMSYS",
+    "XDB",
+};
+
+bool matches_whole(const RE2& pattern, std::string_view name) {
+  return RE2::FullMatch({name.data(), name.size()}, pattern);
+}
+
+// A date alone means its whole day.
+std::string read_time_option(const std::string& text, std::string_view option, bool is_end) {
+  if (text.empty()) return {};
+  try {
+    const bool day_first =
+        text.size() > 2 && text[2] == '-' && text.find_first_not_of("0123456789-: ") == std::string::npos;
+    const char* mask = text.size() > 10 ? "DD-MM-YYYY HH24:MI:SS" : "DD-MM-YYYY";
+    moment found = day_first ? nls_mask::compile(mask)->read(text, 1950) : sniff_moment(text, 1950, {});
+    if (found.has_zone() && found.region != "Z") throw value_error{};
+    if (is_end && !found.has_time_of_day)
+      found.time = {found.time.year, found.time.month, found.time.day, 23, 59, 59};
+    char iso[40];
+    return {iso, write_timestamp(found.time, value_kind::date, iso)};
+  } catch (const value_error&) {
+    throw usage_error(fmt::format(
+        "{}: expected the server's wall time as 2031-07-09T18:05:42 or 09-07-2031 18:05:42, not '{}'", option,
+        text));
+  }
+}
+
+}  // namespace
+
+selection::selection(const selection_options& options)
+    : case_sensitive_(options.case_sensitive),
+      pdbs_(options.pdbs),
+      columns_(compile_columns(options.columns, "--columns")),
+      excluded_columns_(compile_columns(options.excluded_columns, "--exclude-columns")),
+      from_scn_(options.from_scn),
+      to_scn_(options.to_scn),
+      from_time_(read_time_option(options.from_time, "--from-time", false)),
+      to_time_(read_time_option(options.to_time, "--to-time", true)) {
+  for (const std::string& like : options.tables) tables_.push_back(compile_table(like, "--table"));
+  for (const std::string& expression : options.excluded_tables)
+    excluded_tables_.push_back(compile(expression, "--exclude-table"));
+  for (const operation op : options.operations) operations_ |= 1U << static_cast<int>(op);
+  if ((to_scn_ && from_scn_ > to_scn_) || (!to_time_.empty() && from_time_ > to_time_)) {
+    throw usage_error("the range ends before it starts");
+  }
+}
+
+selection::~selection() = default;
+
+selection::pattern selection::compile(const std::string& expression, std::string_view option) const {
+  RE2::Options settings(RE2::Quiet);
+  settings.set_case_sensitive(case_sensitive_);
+  settings.set_dot_nl(true);
+  auto compiled = std::make_unique<RE2>(expression, settings);
+  if (!compiled->ok()) throw usage_error(fmt::format("{}: bad pattern: {}", option, compiled->error()));
+  return compiled;
+}
+
+selection::table_pattern selection::compile_table(std::string_view like, std::string_view option) const {
+  std::vector<std::string> parts(1);
+  for (std::size_t i = 0; i < like.size(); ++i) {
+    if (like[i] == '.' && parts.size() == 1) {
+      parts.emplace_back();
+    } else if (like[i] == '%' || like[i] == '_') {
+      parts.back() += like[i] == '%' ? ".*" : ".";
+    } else if (like[i] != '"') {
+      if (like[i] == '\\' && i + 1 < like.size()) ++i;
+      parts.back() += RE2::QuoteMeta({&like[i], 1});
+    }
+  }
+  if (parts.front().empty() || parts.back().empty()) {
+    throw usage_error(fmt::format("{}: expected SCHEMA.TABLE, with % for any name, not '{}'", option, like));
+  }
+  return {compile(parts.size() == 2 ? parts.front() : ".*", option), compile(parts.back(), option)};
+}
+
+std::vector<selection::column_pattern> selection::compile_columns(const std::vector<std::string>& rules,
+                                                                  std::string_view option) const {
+  std::vector<column_pattern> patterns;
+  for (const std::string& rule : rules) {
+    const std::size_t equals = rule.find('=');
+    if (equals == std::string::npos)
+      throw usage_error(fmt::format("{}: expected SCHEMA.TABLE=REGEX, not '{}'", option, rule));
+    column_pattern& added = patterns.emplace_back();
+    added.table = compile_table(rule.substr(0, equals), option);
+    added.column = compile(rule.substr(equals + 1), option);
+  }
+  return patterns;
+}
+
+bool selection::table_pattern::matches(std::string_view schema_name, std::string_view table_name) const {
+  return (schema_name.empty() || matches_whole(*schema, schema_name)) && matches_whole(*table, table_name);
+}
+
+bool selection::has_pdb(std::string_view pdb) const {
+  const auto is_it = [&](const std::string& name) { return scan::equal_any_case(name, pdb); };
+  return pdbs_.empty() || pdb.empty() || std::any_of(pdbs_.begin(), pdbs_.end(), is_it);
+}
+
+bool selection::has_table(std::string_view schema, std::string_view table) const {
+  if (tables_.empty() && std::count(std::begin(oracle_schemas), std::end(oracle_schemas), schema) > 0)
+    return false;
+  if (table.empty()) return true;
+  const auto includes = [&](const table_pattern& each) { return each.matches(schema, table); };
+  const auto excludes = [&](const pattern& each) { return matches_whole(*each, table); };
+  return (tables_.empty() || std::any_of(tables_.begin(), tables_.end(), includes)) &&
+         std::none_of(excluded_tables_.begin(), excluded_tables_.end(), excludes);
+}
+
+bool selection::has_column(const table_name& table, std::string_view column) const {
+  const auto applies = [&](const column_pattern& each) {
+    return each.table.matches(table.schema, table.name);
+  };
+  const auto names_it = [&](const column_pattern& each) {
+    return applies(each) && matches_whole(*each.column, column);
+  };
+  return (std::none_of(columns_.begin(), columns_.end(), applies) ||
+          std::any_of(columns_.begin(), columns_.end(), names_it)) &&
+         std::none_of(excluded_columns_.begin(), excluded_columns_.end(), names_it);
+}
+
+std::optional<bool> selection::has_commit(std::optional<std::uint64_t> scn, std::string_view time) const {
+  if (((from_scn_ || to_scn_) && !scn) || ((!from_time_.empty() || !to_time_.empty()) && time.empty()))
+    return std::nullopt;
+  return scn >= from_scn_ && (!to_scn_ || scn <= to_scn_) && time >= from_time_ &&
+         (to_time_.empty() || time <= to_time_);
+}
+
+bool table_filter::has_table(std::string_view schema, std::string_view table) {
+  if (table == last_table_ && schema == last_schema_) return last_answer_;
+  constexpr std::size_t answers_max = 16384;
+  if (answers_.size() == answers_max) answers_.clear();
+  last_schema_ = schema;
+  last_table_ = table;
+  key_.assign(schema).append(1, '\0').append(table);
+  const auto [at, added] = answers_.try_emplace(key_);
+  if (added) at->second = wanted_.has_table(schema, table);
+  return last_answer_ = at->second;
+}
+
+}  // namespace redoflow

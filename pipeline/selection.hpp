@@ -1,0 +1,105 @@
+// Which containers, tables, columns, operations and commits a run wants.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "pipeline/row.hpp"
+#include "redoflow/record.hpp"
+
+namespace re2 {
+class RE2;
+}
+
+namespace redoflow {
+
+struct selection_options {
+  std::vector<std::string> pdbs;
+  std::vector<std::string> tables;            // SCHEMA.TABLE, as LIKE patterns.
+  std::vector<std::string> excluded_tables;   // Regular expressions.
+  std::vector<std::string> columns;           // SCHEMA.TABLE=REGEX
+  std::vector<std::string> excluded_columns;  // Likewise.
+  bool case_sensitive = false;
+  std::vector<operation> operations = {operation::insert, operation::update, operation::remove};
+  std::optional<std::uint64_t> from_scn;
+  std::optional<std::uint64_t> to_scn;
+  std::string from_time;
+  std::string to_time;
+};
+
+// Any number of threads may ask at once.
+class selection {
+ public:
+  // Throws usage_error.
+  explicit selection(const selection_options& options);
+  ~selection();
+
+  bool names_pdbs() const { return !pdbs_.empty(); }
+  bool projects() const { return !columns_.empty() || !excluded_columns_.empty(); }
+
+  // What is not named cannot be ruled out, so an empty name passes.
+  bool has_pdb(std::string_view pdb) const;
+  bool has_table(std::string_view schema, std::string_view table) const;
+  bool has_column(const table_name& table, std::string_view column) const;
+
+  bool has_operation(operation op) const { return (operations_ >> static_cast<int>(op) & 1) != 0; }
+  // Other kinds of row pass.
+  bool has_operation(row_kind kind) const {
+    return kind > row_kind::lock || has_operation(static_cast<operation>(kind));
+  }
+
+  // Nothing when the range needs what is not known. `time` is ISO 8601, or empty.
+  std::optional<bool> has_commit(std::optional<std::uint64_t> scn, std::string_view time) const;
+
+ private:
+  using pattern = std::unique_ptr<re2::RE2>;
+  struct table_pattern {
+    pattern schema;
+    pattern table;
+    bool matches(std::string_view schema_name, std::string_view table_name) const;
+  };
+  struct column_pattern {
+    table_pattern table;
+    pattern column;
+  };
+
+  pattern compile(const std::string& expression, std::string_view option) const;
+  table_pattern compile_table(std::string_view like, std::string_view option) const;
+  std::vector<column_pattern> compile_columns(const std::vector<std::string>& rules,
+                                              std::string_view option) const;
+
+  bool case_sensitive_;
+  std::vector<std::string> pdbs_;
+  std::vector<table_pattern> tables_;
+  std::vector<pattern> excluded_tables_;
+  std::vector<column_pattern> columns_;
+  std::vector<column_pattern> excluded_columns_;
+  unsigned operations_ = 0;
+  std::optional<std::uint64_t> from_scn_;
+  std::optional<std::uint64_t> to_scn_;
+  std::string from_time_;
+  std::string to_time_;
+};
+
+// selection::has_table with a bounded memory, for one thread.
+class table_filter {
+ public:
+  explicit table_filter(const selection& wanted) : wanted_(wanted) {}
+
+  bool has_table(std::string_view schema, std::string_view table);
+
+ private:
+  const selection& wanted_;
+  std::string last_schema_;
+  std::string last_table_;
+  bool last_answer_ = true;
+  std::string key_;
+  std::unordered_map<std::string, bool> answers_;
+};
+
+}  // namespace redoflow

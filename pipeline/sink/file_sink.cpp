@@ -1,0 +1,74 @@
+#include "pipeline/sink/file_sink.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <utility>
+
+#include "pipeline/errors.hpp"
+
+namespace redoflow {
+
+file_sink::file_sink(const std::string& path, access allowed)
+    : path_(path == "-" ? "standard output" : path) {
+  constexpr int flags = O_WRONLY | O_CREAT | O_CLOEXEC;
+  struct stat status = {};
+  const bool exists = path != "-" && stat(path.c_str(), &status) == 0;
+  const bool is_regular = !exists || S_ISREG(status.st_mode);
+  const mode_t mode = allowed == access::owner_only ? 0600 : exists ? status.st_mode & 0777 : 0666;
+  if (path == "-") {
+    descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+  } else if (is_regular && status.st_size > 0 && ::access(path.c_str(), W_OK) == 0) {
+    path_ = std::filesystem::canonical(path);  // So that a symbolic link stays one.
+    partial_path_ = path_ + ".partial";
+    unlink(partial_path_.c_str());
+    descriptor_ = open(partial_path_.c_str(), flags | O_EXCL, mode);
+  } else {
+    descriptor_ = open(path.c_str(), flags, mode);
+  }
+  if (descriptor_ < 0)
+    throw usage_error("cannot write to " + (partial_path_.empty() ? path_ : partial_path_) + ": " +
+                      system_reason());
+  if (exists && is_regular) fchmod(descriptor_, mode);
+  fcntl(descriptor_, F_SETPIPE_SZ, 1 << 20);  // Fewer wake-ups, if it is a pipe and that is allowed.
+}
+
+file_sink::~file_sink() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+void file_sink::write(std::string_view lines) {
+  while (!lines.empty()) {
+    const ssize_t count = ::write(descriptor_, lines.data(), lines.size());
+    if (count >= 0) {
+      lines.remove_prefix(count);
+    } else if (errno == EPIPE) {
+      throw closed{};
+    } else if (errno == EAGAIN) {
+      pollfd wait = {descriptor_, POLLOUT, 0};
+      poll(&wait, 1, -1);
+    } else if (errno != EINTR) {
+      fail();
+    }
+  }
+}
+
+void file_sink::finish() {
+  // Network file systems report a failed write only here.
+  if (close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail();
+  if (!partial_path_.empty() && std::rename(partial_path_.c_str(), path_.c_str()) != 0) fail();
+  partial_path_.clear();
+}
+
+void file_sink::fail() const {
+  throw std::runtime_error(
+      "cannot write to " + path_ + ": " + system_reason() +
+      ". The output is incomplete. Cure: make room or choose another target, and run again.");
+}
+
+}  // namespace redoflow

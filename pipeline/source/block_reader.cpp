@@ -1,0 +1,236 @@
+#include "pipeline/source/block_reader.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "grammar/dml_reader.hpp"
+#include "grammar/scan/characters.hpp"
+#include "grammar/statement_split.hpp"
+#include "pipeline/source/sniffer.hpp"
+
+namespace redoflow {
+namespace {
+
+// The offset after the last row end in `text`, or 0.
+//
+// A CSV line end counts only outside quotes. Even in the middle of a file that can be told, since a quote
+// that follows an ordinary character cannot open a field.
+std::size_t last_row_end(std::string_view text, bool starts_at_row, const file_layout& layout) {
+  if (layout.form == syntax::json_lines) return text.rfind('\n') + 1;
+  std::size_t last = 0;
+  bool known = starts_at_row;
+  bool inside = false;
+  char before = ' ';
+  for (std::size_t i = 0; i < text.size(); before = text[i++]) {
+    if (text[i] > '"') continue;
+    if (text[i] == '"') {
+      const bool was_inside =
+          before != '"' && before != ' ' && before != layout.separator && before != layout.line_end;
+      known = known || was_inside;
+      inside = !was_inside && !inside;
+    } else if (text[i] == layout.line_end && known && !inside) {
+      last = i + 1;
+    }
+  }
+  return last;
+}
+
+// The last row end in the first `size` bytes after a row's start, looking at as few of them as will do.
+template <typename Fetch>
+std::size_t find_cut(std::size_t size, const file_layout& layout, Fetch fetch) {
+  for (std::size_t window = 5 << 10;; window *= 4) {
+    const std::size_t begin = size - std::min(size, window);
+    const std::size_t cut = last_row_end(fetch(begin, size - begin), begin == 0, layout);
+    if (cut != 0) return begin + cut;
+    if (begin == 0) return 0;
+  }
+}
+
+void check_row_size(std::size_t size) {
+  if (size > row_bytes_max) {
+    throw input_error(
+        "a row is longer than 1 GiB. Cure: check that this is a dump, and that its quotes are whole.");
+  }
+}
+
+// A lone quote makes a statement run on into the next ones.
+void end_before_next_change(std::string_view text, grammar::statement_extent& extent) {
+  const std::string_view sql = text.substr(extent.begin, extent.end - extent.begin);
+  if (!grammar::peek_table(sql)) return;
+  for (std::size_t line_end = sql.find('\n'); line_end != std::string_view::npos;
+       line_end = sql.find('\n', line_end + 1)) {
+    if (!grammar::peek_table(sql.substr(line_end))) continue;
+    if (grammar::dml_reader().read(sql))
+      extent.end = extent.next = extent.begin + scan::trim(sql.substr(0, line_end)).size();
+    return;
+  }
+}
+
+std::uint64_t count_lines(std::string_view text, char line_end = '\n') {
+  return std::count(text.begin(), text.end(), line_end);
+}
+
+}  // namespace
+
+void text_block::clear() {
+  layout = nullptr;
+  file = nullptr;
+  lines_before = lines = 0;
+  ends_file = false;
+  failure.reset();
+  bytes.clear();
+  rows.clear();
+}
+
+std::string_view text_block::load(byte_buffer& room) const {
+  if (!file) return bytes.view();
+  const std::size_t size = range.end - range.begin;
+  room.clear();
+  file->read_at(range.begin, room.room(size), size);
+  return {room.data(), size};
+}
+
+block_reader::block_reader(opener open, const vocabulary& columns, reading_options options)
+    : open_(std::move(open)), columns_(columns), options_(std::move(options)), json_(columns) {}
+
+void block_reader::next(text_block& block) {
+  block.clear();
+  try {
+    if (!layout_ && !start(block)) {
+      block.ends_file = true;
+      return;
+    }
+    unread_ ? next_range(block) : next_from_stream(block);
+    block.layout = layout_;
+  } catch (const input_error& error) {
+    block.failure = error;
+    block.ends_file = true;
+  }
+}
+
+// False when the file holds no data.
+bool block_reader::start(text_block& block) {
+  source_ = open_();
+  file_ = std::dynamic_pointer_cast<input_file>(source_);
+  const text_stream text = open_text(source_, options_.encoding);
+  source_ = text.bytes;
+  std::optional<sniffed_layout> found;
+  if (options_.is_statement_text) found = sniffed_layout{{syntax::statements}};
+  while (!found) {
+    if (stream_failure_) throw input_error(*stream_failure_);
+    check_row_size(pending_.size());
+    fill(pending_, std::max<std::size_t>(2 * pending_.size(), 4096));
+    found = sniff_layout(pending_.view(), at_end_, columns_);
+  }
+  if (found->is_empty) return false;
+
+  layout_ = std::make_shared<file_layout>(std::move(found->layout));
+  block.lines_before = count_lines(pending_.view().substr(0, found->data_start), layout_->line_end);
+  pending_.drop_front(found->data_start);
+  const bool cuts_locally = layout_->form == syntax::csv || layout_->form == syntax::json_lines;
+  if (cuts_locally && file_ && file_->extent() && text.offset_in_source) {
+    unread_ = file_->extent();
+    unread_->begin = std::min(unread_->end, unread_->begin + *text.offset_in_source + found->data_start);
+  }
+  return true;
+}
+
+void block_reader::next_range(text_block& block) {
+  const auto fetch = [&](std::size_t begin, std::size_t size) {
+    pending_.clear();
+    file_->read_at(unread_->begin + begin, pending_.room(size), size);
+    return std::string_view(pending_.data(), size);
+  };
+  const std::uint64_t left = unread_->end - unread_->begin;
+  std::size_t cut = 0;
+  for (std::size_t size = options_.block_bytes; cut == 0 && size < left; size *= 2) {
+    check_row_size(size);
+    cut = find_cut(size, *layout_, fetch);
+  }
+  block.ends_file = cut == 0;
+  block.file = file_;
+  block.range = {unread_->begin, block.ends_file ? unread_->end : unread_->begin + cut};
+  unread_->begin = block.range.end;
+}
+
+// Reads up to `size`, but stops early when the writer pauses or trickles.
+void block_reader::fill(byte_buffer& text, std::size_t size) {
+  using clock = std::chrono::steady_clock;
+  std::optional<clock::time_point> deadline;
+  try {
+    do {
+      const std::size_t wanted = std::max<std::size_t>(size - std::min(size, text.size()), 64);
+      char* end = text.room(wanted);
+      const std::size_t count = source_->read(end, wanted);
+      text.keep(end + count);
+      at_end_ = count == 0;
+      // Looking at a huge unfinished row again and again would take quadratic time.
+      if (!deadline) deadline = clock::now() + std::chrono::milliseconds(20 + text.size() / (64 << 10));
+    } while (!at_end_ && text.size() < size && clock::now() < *deadline && source_->is_ready());
+  } catch (const input_error& error) {
+    stream_failure_ = error;
+  }
+}
+
+void block_reader::next_from_stream(text_block& block) {
+  block.bytes.append(pending_.view());
+  std::size_t used = 0;
+  // What the sniffer has read may already hold rows, which must not wait for more input.
+  for (bool may_wait = false;; may_wait = true) {
+    check_row_size(block.bytes.size());
+    if (!at_end_ && !stream_failure_ && (may_wait || source_->is_ready())) {
+      fill(block.bytes, std::max(options_.block_bytes, (may_wait ? 2 : 1) * block.bytes.size()));
+    }
+    used = frame(block);
+    if (used != 0 || at_end_ || block.failure || stream_failure_) break;
+  }
+  if (!block.failure) block.failure = stream_failure_;
+  block.ends_file = at_end_ || block.failure;
+  pending_.clear();
+  pending_.append(block.bytes.view().substr(used));
+  block.bytes.truncate(used);
+}
+
+// How many of the block's bytes are whole rows.
+std::size_t block_reader::frame(text_block& block) {
+  const std::string_view text = block.bytes.view();
+  if (layout_->form == syntax::csv || layout_->form == syntax::json_lines) {
+    if (at_end_) return text.size();
+    return find_cut(text.size(), *layout_,
+                    [&](std::size_t begin, std::size_t size) { return text.substr(begin, size); });
+  }
+
+  std::size_t used = 0;
+  if (layout_->form == syntax::statements) {
+    while (auto statement = grammar::first_statement(text.substr(used), at_end_)) {
+      if (options_.has_lone_quotes) end_before_next_change(text.substr(used), *statement);
+      // The parser says more about a change.
+      if (statement->unclosed && !grammar::peek_table(text.substr(used + statement->begin))) {
+        block.failure = input_error(
+            "a quote, comment or PL/SQL block that starts here is never closed. Cure: close it, or "
+            "copy the text again.",
+            1 + count_lines(text.substr(0, used + statement->begin)));
+        break;
+      }
+      block.rows.push_back({used + statement->begin, statement->end - statement->begin, 0});
+      used += statement->next;
+    }
+  } else {
+    try {
+      json_.frame(text, at_end_, used, block.rows);
+    } catch (const input_error& error) {
+      block.failure = input_error(error.what(), 1 + count_lines(text.substr(0, used)));
+    }
+  }
+  std::size_t counted = 0;
+  for (row_span& span : block.rows) {
+    block.lines += count_lines(text.substr(counted, span.offset - counted));
+    span.line = 1 + block.lines;
+    counted = span.offset;
+  }
+  block.lines += count_lines(text.substr(counted, used - counted));
+  return used;
+}
+
+}  // namespace redoflow

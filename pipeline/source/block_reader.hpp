@@ -1,0 +1,83 @@
+// Cuts one input into blocks of whole rows, which can then be decoded in parallel.
+//
+// For CSV and JSON Lines it looks only at the bytes near each cut. A plain file's block is just a range,
+// which the thread that decodes it reads for itself, so the capture thread does almost nothing. From a pipe,
+// a block leaves as soon as the writer pauses.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/byte_buffer.hpp"
+#include "pipeline/errors.hpp"
+#include "pipeline/source/byte_stream.hpp"
+#include "pipeline/source/json_framer.hpp"
+#include "pipeline/source/layout.hpp"
+
+namespace redoflow {
+
+// No row may be longer, so that a file with no line end is refused before it fills the memory.
+inline constexpr std::size_t row_bytes_max = std::size_t{1} << 30;
+
+struct text_block {
+  std::shared_ptr<const file_layout> layout;  // Null when the block holds nothing.
+  std::uint64_t lines_before = 0;             // Banner and header, in a file's first block.
+  bool ends_file = false;
+  std::optional<input_error> failure;  // Comes after the block's rows. Nothing follows it.
+
+  byte_buffer bytes;
+  std::shared_ptr<const input_file> file;  // When set, the text is `range` of this file and not in `bytes`.
+  input_file::range range = {};
+  std::vector<row_span> rows;  // For JSON documents and statements.
+  std::uint64_t lines = 0;     // Likewise.
+
+  void clear();
+  // The text, which is read into `room` if it is still in the file. Has slack. Throws input_error.
+  std::string_view load(byte_buffer& room) const;
+};
+
+struct reading_options {
+  std::string encoding;
+  std::size_t block_bytes = 1 << 20;
+  bool is_statement_text = false;  // Known beforehand, so not to be recognised.
+  bool has_lone_quotes = false;    // Statements may have quotes that are not doubled.
+};
+
+class block_reader {
+ public:
+  using opener = std::function<std::shared_ptr<byte_stream>()>;
+
+  // The first block opens the input, so that a failure to do so comes in its place like any other.
+  block_reader(opener open, const vocabulary& columns, reading_options options);
+
+  // Call until a block ends the file.
+  void next(text_block& block);
+
+ private:
+  bool start(text_block& block);
+  void next_range(text_block& block);
+  void next_from_stream(text_block& block);
+  void fill(byte_buffer& text, std::size_t size);
+  std::size_t frame(text_block& block);
+
+  opener open_;
+  const vocabulary& columns_;
+  reading_options options_;
+
+  std::shared_ptr<byte_stream> source_;
+  std::shared_ptr<const input_file> file_;  // When the input is one.
+  std::shared_ptr<const file_layout> layout_;
+  std::optional<input_file::range> unread_;  // When the blocks are ranges.
+  byte_buffer pending_;                      // Read, but not yet in a block.
+  bool at_end_ = false;
+  std::optional<input_error> stream_failure_;
+  json_framer json_;
+};
+
+}  // namespace redoflow

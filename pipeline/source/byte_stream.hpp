@@ -1,0 +1,83 @@
+// Bytes from a file or a pipe, decompressed and turned into UTF-8 as their first bytes demand.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace redoflow {
+
+class byte_stream {
+ public:
+  virtual ~byte_stream() = default;
+
+  // Waits for at least one byte; 0 means the end. `size` is at least 16. Throws input_error.
+  virtual std::size_t read(char* out, std::size_t size) = 0;
+  // False when a read would have to wait more than a moment.
+  virtual bool is_ready() = 0;
+};
+
+// Wakes a thread that waits for input, which then gets `stopped` thrown at it.
+class stop_signal {
+ public:
+  struct stopped {};
+
+  stop_signal();
+  stop_signal(const stop_signal&) = delete;
+  stop_signal& operator=(const stop_signal&) = delete;
+  ~stop_signal();
+
+  void raise() const;
+  int descriptor() const { return descriptor_; }
+
+ private:
+  int descriptor_;
+};
+
+// Throws usage_error unless the path is "-" or names something that can be read. Opens nothing.
+void check_readable(const std::string& path);
+
+class input_file : public byte_stream {
+ public:
+  struct range {
+    std::uint64_t begin;
+    std::uint64_t end;
+  };
+
+  // "-" is standard input. Throws input_error.
+  input_file(const std::string& path, const stop_signal* stop);
+  input_file(const input_file&) = delete;
+  input_file& operator=(const input_file&) = delete;
+  ~input_file() override;
+
+  std::size_t read(char* out, std::size_t size) override;
+  bool is_ready() override;
+
+  // For a regular file: the bytes that were ahead when it was opened.
+  const std::optional<range>& extent() const { return extent_; }
+  // Any thread may call this. Throws input_error when the file has shrunk.
+  void read_at(std::uint64_t offset, char* out, std::size_t size) const;
+
+ private:
+  bool wait(int milliseconds) const;
+
+  int descriptor_;
+  const stop_signal* stop_;
+  std::optional<range> extent_;
+};
+
+std::shared_ptr<byte_stream> stream_of(std::string text);
+
+struct text_stream {
+  std::shared_ptr<byte_stream> bytes;
+  // When the text is the source's own bytes: how many of them come before it.
+  std::optional<std::size_t> offset_in_source;
+};
+
+// `encoding` is an iconv name, or empty for UTF-8; a byte order mark overrules it. Throws input_error for
+// input that is not text.
+text_stream open_text(std::shared_ptr<byte_stream> source, const std::string& encoding);
+
+}  // namespace redoflow

@@ -1,0 +1,59 @@
+#include "pipeline/source/cell_reader.hpp"
+
+#include "pipeline/source/tool_lines.hpp"
+
+namespace redoflow {
+
+void cell_reader::begin(const text_block& block) {
+  block_ = &block;
+  spans_ = block.rows;
+  at_.rest = {};
+  at_.lines = block.lines;
+  at_.skipped_line = 0;
+  if (!block.layout) return;
+  at_.rest = block.load(loaded_);
+  at_.scratch.clear();
+  at_.scratch.room(at_.rest.size());
+}
+
+bool cell_reader::next(cells& out, char* long_text) {
+  if (!block_->layout) return false;
+  switch (block_->layout->form) {
+    case syntax::csv: return read_csv_row(at_, *block_->layout, kernel_, out, long_text);
+    case syntax::json_lines: return next_json_line(out, long_text);
+    default: return next_span(out, long_text);
+  }
+}
+
+bool cell_reader::next_json_line(cells& out, char* long_text) {
+  while (!at_.rest.empty()) {
+    const std::string_view from_line = at_.rest;
+    const std::string_view whole_line = from_line.substr(0, from_line.find('\n'));
+    at_.rest.remove_prefix(std::min(from_line.size(), whole_line.size() + 1));
+    out.line = ++at_.lines;
+    const std::string_view line = bare_line(whole_line);
+    if (line.starts_with('{')) {
+      json_.read(line, out, long_text, at_.scratch.data());
+      return true;
+    }
+    check_line_outside_json(from_line, out.line);
+  }
+  return false;
+}
+
+bool cell_reader::next_span(cells& out, char* long_text) {
+  if (spans_.empty()) return false;
+  const std::string_view text = block_->bytes.view().substr(spans_.front().offset, spans_.front().size);
+  out.line = spans_.front().line;
+  at_.rest = block_->bytes.view().substr(spans_.front().offset + text.size());
+  spans_ = spans_.subspan(1);
+  if (block_->layout->form == syntax::json_document) {
+    json_.read(text, out, long_text, at_.scratch.data());
+  } else {
+    out.values[0] = {long_text, text.copy(long_text, text.size())};
+    out.present = 1;
+  }
+  return true;
+}
+
+}  // namespace redoflow

@@ -1,0 +1,72 @@
+// Reads the rows of a block into cells, whatever the file's syntax. One for each thread.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "grammar/scan/kernel.hpp"
+#include "pipeline/byte_buffer.hpp"
+#include "pipeline/source/block_reader.hpp"
+#include "pipeline/source/layout.hpp"
+
+namespace redoflow {
+
+// The part of a block that is still to be read.
+struct block_position {
+  std::string_view rest;  // Has slack.
+  std::uint64_t lines = 0;
+  byte_buffer scratch;             // For the current row's unescaped cells; as large as the block.
+  std::uint64_t skipped_line = 0;  // The first line that was neither a row nor a known message.
+};
+
+// Both leave the long text at `long_text`, give false at the block's end and throw input_error.
+bool read_csv_row(block_position& at, const file_layout& layout, const scan::kernel& kernel, cells& out,
+                  char* long_text);
+
+class json_row_reader {
+ public:
+  json_row_reader(const vocabulary& columns, const scan::kernel& kernel);
+  ~json_row_reader();
+
+  // `object` needs slack. `out.line` is already set.
+  void read(std::string_view object, cells& out, char* long_text, char* scratch);
+
+ private:
+  class implementation;
+  std::unique_ptr<implementation> implementation_;
+};
+
+// Vectorised, by simdjson.
+bool is_utf8(std::string_view text);
+
+class cell_reader {
+ public:
+  cell_reader(const vocabulary& columns, const scan::kernel& kernel)
+      : kernel_(kernel), json_(columns, kernel) {}
+
+  // Both throw input_error.
+  void begin(const text_block& block);
+  // The first column is written to `long_text`, which needs room for bytes_left() and slack. Cells are valid
+  // until the next call.
+  bool next(cells& out, char* long_text);
+
+  std::size_t bytes_left() const { return at_.rest.size(); }
+  std::uint64_t lines() const { return at_.lines; }
+  std::uint64_t skipped_line() const { return at_.skipped_line; }
+
+ private:
+  bool next_json_line(cells& out, char* long_text);
+  bool next_span(cells& out, char* long_text);
+
+  const scan::kernel& kernel_;
+  json_row_reader json_;
+  const text_block* block_ = nullptr;
+  byte_buffer loaded_;
+  block_position at_;
+  std::span<const row_span> spans_;
+};
+
+}  // namespace redoflow

@@ -1,0 +1,152 @@
+#include "pipeline/source/json_framer.hpp"
+
+#include "grammar/scan/characters.hpp"
+#include "pipeline/errors.hpp"
+#include "pipeline/source/tool_lines.hpp"
+
+namespace redoflow {
+namespace {
+
+// Every helper gives the offset after what it skips, or npos when the text ends first.
+constexpr std::size_t npos = std::string_view::npos;
+
+[[noreturn]] void refuse(const char* expected) {
+  throw input_error(std::string("expected ") + expected +
+                    " in the JSON. Cure: export an array of objects, one for each row.");
+}
+
+std::size_t skip_any(std::string_view text, std::size_t at, std::string_view bytes = " \t\r\n") {
+  return text.find_first_not_of(bytes, at);
+}
+
+std::size_t skip_string(std::string_view text, std::size_t at) {
+  while ((at = text.find('"', at + 1)) != npos) {
+    const std::size_t backslashes = at - 1 - text.find_last_not_of('\\', at - 1);
+    if (backslashes % 2 == 0) return at + 1;
+  }
+  return npos;
+}
+
+std::size_t skip_value(std::string_view text, std::size_t at) {
+  if (text[at] == '"') return skip_string(text, at);
+  if (text[at] != '{' && text[at] != '[') return text.find_first_of(",]} \t\r\n", at + 1);
+  for (std::size_t depth = 0; at < text.size();) {
+    const char c = text[at];
+    at = c == '"' ? skip_string(text, at) : at + 1;
+    if (c == '{' || c == '[') ++depth;
+    if ((c == '}' || c == ']') && --depth == 0) return at;
+  }
+  return npos;
+}
+
+struct member {
+  std::string_view key;
+  std::size_t value = npos;
+};
+
+member read_member(std::string_view text, std::size_t at) {
+  if (text[at] != '"') refuse("a member's name");
+  const std::size_t key_end = skip_string(text, at);
+  const std::size_t colon = skip_any(text, key_end);
+  if (colon == npos) return {};
+  if (text[colon] != ':') refuse("':'");
+  return {text.substr(at + 1, key_end - at - 2), skip_any(text, colon + 1)};
+}
+
+std::optional<bool> is_wrapper(std::string_view text, std::size_t at, const vocabulary& columns) {
+  for (++at; (at = skip_any(text, at, ", \t\r\n")) != npos;) {
+    if (text[at] == '}') return false;
+    const member next = read_member(text, at);
+    if (next.value == npos) break;
+    if (text[next.value] == '[') return true;
+    if (columns.find(next.key) != vocabulary::no_column) return false;
+    at = skip_value(text, next.value);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::size_t> found(std::size_t offset) {
+  return offset == npos ? std::nullopt : std::optional(offset);
+}
+
+}  // namespace
+
+std::optional<bool> is_json_lines(std::string_view text, bool at_end, const vocabulary& columns) {
+  const std::size_t begin = skip_any(text, 0);
+  if (text[begin] != '{') return false;
+  const std::optional<bool> wraps = is_wrapper(text, begin, columns);
+  if (wraps == true) return false;
+  const std::size_t end = wraps ? skip_value(text, begin) : npos;
+  if (text.substr(0, end).find('\n') != npos) return false;
+  const std::size_t next = skip_any(text, end, " \t\r");
+  if (next != npos) return text[next] == '\n';
+  return at_end ? std::optional(true) : std::nullopt;
+}
+
+void json_framer::frame(std::string_view text, bool at_end, std::size_t& used, std::vector<row_span>& rows) {
+  for (;;) {
+    used = std::min(text.size(), skip_any(text, used, ", \t\r\n"));
+    const std::optional<std::size_t> next =
+        used < text.size() ? step(text, used, at_end, rows) : std::nullopt;
+    if (!next) break;
+    used = *next;
+  }
+  if (at_end && (used < text.size() || !open_.empty())) {
+    throw input_error("the input ends inside the JSON, so it is cut short. Cure: copy or export it again.");
+  }
+}
+
+std::optional<std::size_t> json_framer::step(std::string_view text, std::size_t at, bool at_end,
+                                             std::vector<row_span>& rows) {
+  if (open_.ends_with('{')) return step_in_wrapper(text, at);
+  if (text[at] == '{') {
+    const std::optional<bool> wraps = is_wrapper(text, at, columns_);
+    if (!wraps) return std::nullopt;
+    if (!*wraps) {
+      const std::size_t end = skip_value(text, at);
+      if (end != npos) rows.push_back({at, end - at, 0});
+      return found(end);
+    }
+  }
+  if (text[at] == '{' || text[at] == '[') {
+    enter(text[at]);
+    return at + 1;
+  }
+  if (text[at] == ']' && !open_.empty()) {
+    open_.pop_back();
+    return at + 1;
+  }
+  const std::size_t line_end = text.find('\n', at);
+  if (line_end == npos && !at_end) return std::nullopt;
+  refuse_error_line(text.substr(at), 0);
+  if (!open_.empty()) refuse("an object");
+  check_line_outside_json(text.substr(at), 0);
+  return std::min(line_end, text.size());
+}
+
+std::optional<std::size_t> json_framer::step_in_wrapper(std::string_view text, std::size_t at) {
+  if (text[at] == '}') {
+    open_.pop_back();
+    return at + 1;
+  }
+  const member next = read_member(text, at);
+  if (next.value == npos) return std::nullopt;
+  if (next.key == "errors")
+    throw input_error("the export reports errors, so it is incomplete. Cure: fix them and export again.");
+  if (text[next.value] != '[') {
+    if (columns_.find(next.key) != vocabulary::no_column) refuse("rows whose columns come before any array");
+    return found(skip_value(text, next.value));
+  }
+  if (next.key == "columns" || next.key == "links" || next.key == "metadata")
+    return found(skip_value(text, next.value));
+  enter('[');
+  return next.value + 1;
+}
+
+void json_framer::enter(char bracket) {
+  constexpr std::size_t depth_max = 16;
+  if (open_.size() == depth_max) refuse("rows within 16 levels of brackets");
+  open_ += bracket;
+}
+
+}  // namespace redoflow

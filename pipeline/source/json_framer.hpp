@@ -1,0 +1,38 @@
+// Finds the row objects in a JSON document as it streams past, so that none has to fit in memory.
+//
+// Rows stand at the top, or in arrays under wrappers such as {"results":[{"columns":[...],"items":[...]}]}.
+// An object is a wrapper when an array comes before any known column. Rows are checked later, by simdjson.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/source/layout.hpp"
+
+namespace redoflow {
+
+// Whether the text starts with a row that fills exactly one line. Nothing while more text is needed.
+std::optional<bool> is_json_lines(std::string_view text, bool at_end, const vocabulary& columns);
+
+class json_framer {
+ public:
+  explicit json_framer(const vocabulary& columns) : columns_(columns) {}
+
+  // Appends the whole rows, without their lines, and advances `used` past them. The next call takes the text
+  // from there. Throws input_error, with `used` at the fault.
+  void frame(std::string_view text, bool at_end, std::size_t& used, std::vector<row_span>& rows);
+
+ private:
+  std::optional<std::size_t> step(std::string_view text, std::size_t at, bool at_end,
+                                  std::vector<row_span>& rows);
+  std::optional<std::size_t> step_in_wrapper(std::string_view text, std::size_t at);
+  void enter(char bracket);
+
+  const vocabulary& columns_;
+  std::string open_;  // The brackets of the wrappers and arrays around the position.
+};
+
+}  // namespace redoflow

@@ -1,0 +1,186 @@
+#include "pipeline/source/row_decoder.hpp"
+
+#include <fmt/format.h>
+
+#include <limits>
+
+#include "parser/values/calendar.hpp"
+#include "parser/values/value_error.hpp"
+#include "parser/values/value_reader.hpp"
+#include "pipeline/row_kinds.hpp"
+#include "pipeline/source/cell_values.hpp"
+
+namespace redoflow {
+namespace {
+
+constexpr std::uint64_t any_number = std::numeric_limits<std::uint64_t>::max();
+
+// Each number's bytes are reversed, as a little-endian server holds them.
+xid pack_xid(std::uint64_t segment, std::uint64_t slot, std::uint64_t sequence) {
+  return __builtin_bswap64(segment | slot << 16 | sequence << 32);
+}
+
+std::optional<xid> read_hex_xid(std::string_view text) {
+  if (text.size() == 18 && (text.starts_with("0x") || text.starts_with("0X"))) text.remove_prefix(2);
+  if (text.size() != 16) return std::nullopt;
+  xid id = 0;
+  int faults = 0;
+  for (const char digit : text) {
+    faults |= scan::hex_value(digit);
+    id = id << 4 | (scan::hex_value(digit) & 15);
+  }
+  return faults < 0 ? std::nullopt : std::optional(id);
+}
+
+}  // namespace
+
+row_decoder::row_decoder(const selection& wanted, const parser_options& parsing, const scan::kernel& kernel)
+    : reader_(dump_columns, kernel),
+      builder_(wanted),
+      year_pivot_(parsing.year_pivot),
+      date_mask_(compile_mask_option(parsing.date_format)) {}
+
+void row_decoder::decode(block& work) {
+  work.row_bytes.clear();
+  work.row_offsets.clear();
+  work.columns_seen = 0;
+  try {
+    read_rows(work);
+    if (builder_.is_open()) work.row_offsets.push_back(builder_.seal(work.row_bytes));
+  } catch (const input_error& error) {
+    builder_.abandon();
+    work.text.failure = error;
+  }
+  work.lines = reader_.lines();
+  work.skipped_line = reader_.skipped_line();
+}
+
+void row_decoder::read_rows(block& work) {
+  reader_.begin(work.text);
+  work.spent[counter::input_bytes] = reader_.bytes_left();
+  row_texts texts;
+  for (char* sql = nullptr;
+       reader_.next(cells_, sql = builder_.sql_room(work.row_bytes, reader_.bytes_left()));) {
+    work.columns_seen |= cells_.present;
+    row piece = read_piece();
+    piece.file = work.file;
+    if ((cells_.present & bit_of(dump_column::sql_redo)) == 0) {
+      piece.sql_size = cells_[dump_column::sql].copy(sql, row_bytes_max);
+    }
+    if (!builder_.is_open()) read_first_piece(piece, texts);
+    builder_.add_piece(work.row_bytes, piece, texts);
+    if (!piece.continues) work.row_offsets.push_back(builder_.seal(work.row_bytes));
+  }
+}
+
+row row_decoder::read_piece() const {
+  row piece;
+  piece.line = cells_.line;
+  piece.sql_size = cells_[dump_column::sql_redo].size();
+  piece.continues = flag_in(dump_column::csf);
+  read_xid(piece);
+  const std::optional<std::uint64_t> code =
+      number_in(dump_column::operation_code, std::numeric_limits<std::int16_t>::max());
+  piece.code = code ? static_cast<std::int16_t>(*code) : unknown_code;
+  // The manual gives corrupt blocks a name but no code.
+  const std::string_view name = cells_[dump_column::operation];
+  if (!name.empty() && (!code || name.starts_with("CORRUPT"))) piece.code = code_of_operation(name);
+  return piece;
+}
+
+void row_decoder::read_first_piece(row& piece, row_texts& texts) {
+  const std::optional<std::uint64_t> scn = number_in(dump_column::scn, any_number);
+  piece.has_scn = scn.has_value();
+  piece.scn = scn.value_or(0);
+  piece.commit_scn = number_in(dump_column::commit_scn, any_number).value_or(0);
+  piece.has_commit_scn = piece.commit_scn != 0;
+  piece.object_id = number_in(dump_column::data_obj, any_number).value_or(0);
+  piece.is_undo = flag_in(dump_column::rollback);
+  if (const auto seq = number_in(dump_column::change_seq, std::numeric_limits<std::uint32_t>::max())) {
+    piece.has_seq = true;
+    piece.seq = *seq;
+  }
+
+  texts[row_text::schema] = cells_[dump_column::seg_owner];
+  texts[row_text::table] = cells_[dump_column::table_name];
+  texts[row_text::row_id] = scan::trim(cells_[dump_column::row_id]);
+  texts[row_text::user] = cells_[dump_column::username];
+  texts[row_text::pdb] = cells_[dump_column::src_con_name];
+  texts[row_text::time] = read_time(dump_column::timestamp, time_);
+  texts[row_text::commit_time] = read_time(dump_column::commit_timestamp, commit_time_);
+  texts[row_text::info] = cells_[dump_column::info];
+  texts[row_text::status] = cells_[dump_column::status];
+  texts[row_text::rs_id] = cells_[dump_column::rs_id];
+  texts[row_text::ssn] = cells_[dump_column::ssn];
+  texts[row_text::thread] = cells_[dump_column::thread];
+  texts[row_text::sequence] = cells_[dump_column::sequence];
+}
+
+void row_decoder::read_xid(row& piece) const {
+  if (!cells_[dump_column::xidsqn].empty()) {
+    const auto segment = number_in(dump_column::xidusn, 0xFFFF);
+    const auto slot = number_in(dump_column::xidslt, 0xFFFF);
+    const auto sequence = number_in(dump_column::xidsqn, 0xFFFFFFFF);
+    piece.has_xid = segment && slot && sequence;
+    if (piece.has_xid) {
+      piece.transaction = pack_xid(*segment, *slot, *sequence);
+      return;
+    }
+  }
+  const std::string_view hex = cells_[dump_column::xid_hex];
+  const std::string_view text = scan::trim(hex.empty() ? cells_[dump_column::raw_xid] : hex);
+  if (text.empty()) return;
+  const std::optional<xid> id = read_hex_xid(text);
+  if (!id) {
+    refuse(dump_column::raw_xid, "16 hex digits",
+           "export RAWTOHEX(XID), or XIDUSN, XIDSLT and XIDSQN, and do not save the file from a spreadsheet");
+  }
+  piece.has_xid = true;
+  piece.transaction = *id;
+}
+
+std::string_view row_decoder::read_time(dump_column column, remembered_time& last) const {
+  const std::string_view text = cells_[column];
+  if (text == last.given) return last.iso;
+  if (scan::trim(text).empty()) return {};
+  constexpr std::string_view cure = "give its form with --date-format, such as 'DD/MM/YYYY HH24:MI:SS'";
+  try {
+    // Raw rows are always ISO 8601, whatever the mask of the dump that they came from.
+    const bool is_iso = text.size() >= 19 && text[4] == '-' && text[10] == 'T';
+    const moment found =
+        date_mask_ && !is_iso ? date_mask_->read(text, year_pivot_) : sniff_moment(text, year_pivot_, cure);
+    char iso[40];
+    last.iso.assign(iso, write_timestamp(found.time, value_kind::date, iso));
+  } catch (const value_error& error) {
+    refuse(column, error.expected, cure);
+  }
+  last.given = text;
+  return last.iso;
+}
+
+std::optional<std::uint64_t> row_decoder::number_in(dump_column column, std::uint64_t most) const {
+  const std::string_view text = cells_[column];
+  if (text.empty()) return std::nullopt;
+  const std::optional<std::uint64_t> number = read_whole_number(text);
+  if (number && *number <= most) return number;
+  if (scan::trim(text).empty()) return std::nullopt;
+  if (scan::is_digit(text.back()) && text.find_first_of("Ee") != std::string_view::npos) {
+    refuse(column, "all digits, not an exponent form that has lost some,",
+           "`set numwidth 20` in SQL*Plus, and do not save the file from a spreadsheet");
+  }
+  refuse(column, "a whole number");
+}
+
+bool row_decoder::flag_in(dump_column column) const {
+  const std::string_view text = cells_[column];
+  const std::optional<bool> flag = text.empty() ? false : read_flag(text);
+  if (!flag && !scan::trim(text).empty()) refuse(column, "0 or 1");
+  return flag.value_or(false);
+}
+
+void row_decoder::refuse(dump_column column, std::string_view expected, std::string_view cure) const {
+  throw input_error(fmt::format("expected {} in {}. Cure: {}.", expected, name_of(column), cure),
+                    cells_.line);
+}
+
+}  // namespace redoflow

@@ -1,0 +1,67 @@
+#include "pipeline/transaction/assembler.hpp"
+
+#include <utility>
+
+namespace redoflow {
+
+assembler::assembler(const run_options& options, const selection& wanted,
+                     const std::vector<std::string>& files)
+    : stream_(options, wanted, files, notes_),
+      released_(options, wanted, files),
+      tracker_(options, wanted, files, notes_, pool_, released_) {}
+
+void assembler::take(block& work) {
+  kept_block& kept = window_[blocks_ % window_.size()];
+  kept.work = &work;
+  tracker_.begin_block(blocks_++, kept.borrowers);
+  has_batch_ = true;
+  ends_run_ = work.ends_input;
+  try {
+    stream_.begin_block(work);
+    for (std::size_t i = 0; i < work.row_offsets.size(); ++i) {
+      // The rows were written by another core, or have left this one's cache.
+      if (i + 8 < work.row_offsets.size()) __builtin_prefetch(&work.row_at(work.row_offsets[i + 8]));
+      if (row* next = stream_.whole_row(work, i)) tracker_.accept(*next);
+    }
+    stream_.end_block(work);
+    if (work.ends_input) tracker_.end_input();
+  } catch (const run_failure& failure) {
+    failure_ = failure.what();
+    ends_run_ = true;
+  }
+  tracker_.end_block();
+  kept.arrivals_end = tracker_.arrivals() + 1;
+}
+
+void assembler::fill(batch& out) {
+  out.number = batches_++;
+  out.rows.clear();
+  out.segments.clear();
+  out.ddl.reset();
+  out.counted = std::exchange(notes_.counted, {});
+  out.warnings = std::exchange(notes_.warnings, {});
+  released_.fill(out);
+
+  has_batch_ = !released_.empty();
+  out.ends_run = ends_run_ && !has_batch_;
+  out.failure = out.ends_run ? failure_ : std::nullopt;
+  if (!has_batch_ && !ends_run_) retire(window_[blocks_ % window_.size()], out);
+}
+
+void assembler::retire(kept_block& oldest, batch& out) {
+  if (oldest.work == nullptr) return;
+  // One that has ended and been reused since has no rows this old, so the call does nothing.
+  for (transaction* borrower : oldest.borrowers) {
+    if (borrower->is_open) borrower->log.copy_out(oldest.arrivals_end);
+  }
+  oldest.borrowers.clear();
+  out.retired_blocks.push_back(std::exchange(oldest.work, nullptr));
+}
+
+void assembler::recycle(batch& written) {
+  for (transaction* done : written.retired_transactions) pool_.give_back(*done);
+  written.retired_transactions.clear();
+  written.retired_blocks.clear();
+}
+
+}  // namespace redoflow

@@ -1,0 +1,59 @@
+// The serial stage between the two parallel ones: decoded blocks in, batches out.
+//
+// Rows are used where they were decoded. The last few blocks are kept, and when one leaves that window the
+// transactions still open copy their rows out of it. So short transactions cost no copy, and a long one pins
+// no block.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/batch.hpp"
+#include "pipeline/block.hpp"
+#include "pipeline/transaction/release_queue.hpp"
+#include "pipeline/transaction/row_stream.hpp"
+#include "pipeline/transaction/tracker.hpp"
+
+namespace redoflow {
+
+class assembler {
+ public:
+  static constexpr std::size_t window_blocks = 16;
+
+  assembler(const run_options& options, const selection& wanted, const std::vector<std::string>& files);
+
+  // Each block yields at least one batch. Take the next block only when there is none to fill.
+  bool has_batch() const { return has_batch_; }
+  void take(block& work);
+  void fill(batch& out);
+
+  // The batch has been written; its retired blocks are the caller's again.
+  void recycle(batch& written);
+
+ private:
+  struct kept_block {
+    block* work = nullptr;
+    std::uint64_t arrivals_end = 0;
+    std::vector<transaction*> borrowers;
+  };
+
+  void retire(kept_block& oldest, batch& out);
+
+  serial_notes notes_;
+  transaction_pool pool_;
+  row_stream stream_;
+  release_queue released_;
+  tracker tracker_;
+
+  std::vector<kept_block> window_{window_blocks + 1};  // A ring; the place after the newest is free.
+  std::size_t blocks_ = 0;
+  std::size_t batches_ = 0;
+  bool has_batch_ = false;
+  bool ends_run_ = false;
+  std::optional<std::string> failure_;
+};
+
+}  // namespace redoflow

@@ -1,0 +1,105 @@
+#include "pipeline/transaction/row_stream.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "pipeline/source/dump_columns.hpp"
+
+namespace redoflow {
+
+void row_stream::fail(std::uint32_t file, std::uint64_t line, const std::string& message) const {
+  throw run_failure(place_in_file(files_[file], line) + ": " + message);
+}
+
+void row_stream::begin_block(block& work) {
+  lines_ += work.text.lines_before;
+  columns_ |= work.columns_seen;
+  notes_.counted.add(work.spent);
+  if (work.row_offsets.empty()) return;
+  is_dump_ = work.text.layout->form != syntax::statements;
+  if (!is_dump_ && options_.mode == run_mode::replay) {
+    fail(work.file, 0,
+         "this is statement text, which has no transactions. Cure: use `redoflow parse`, or give a dump.");
+  }
+  // JSON may leave a null out, so only a header shows at once that the column is missing.
+  if (wanted_.names_pdbs() && work.text.layout->form == syntax::csv &&
+      (columns_ & bit_of(dump_column::src_con_name)) == 0) {
+    fail(work.file, 0, "--pdb needs the column SRC_CON_NAME. Cure: export it too.");
+  }
+}
+
+row* row_stream::whole_row(block& work, std::size_t index) {
+  row* next = &work.row_at(work.row_offsets[index]);
+  next->line += lines_;
+  notes_.counted[counter::read] += next->pieces;
+  if (next->continues || builder_.is_open()) next = join(work, *next);
+  if (next == nullptr) return nullptr;
+  notes_.counted[counter::continuation] += next->pieces - 1;
+  needs_text_ = needs_text_ || next->kind <= row_kind::internal;
+  if (!next->is_utf8) {
+    throw run_failure(describe_row(files_[next->file], *next) +
+                      ": the text is not UTF-8. Cure: name the file's character set with --encoding, such as "
+                      "--encoding CP1252.");
+  }
+  return next;
+}
+
+row* row_stream::join(block& work, const row& piece) {
+  try {
+    piece.sql().copy(builder_.sql_room(unfinished_, piece.sql_size), piece.sql_size);
+    builder_.add_piece(unfinished_, piece, row_texts(piece));
+    if (piece.continues) return nullptr;
+    builder_.seal(unfinished_);
+  } catch (const input_error& error) {
+    fail(piece.file, piece.line, error.what());
+  }
+  std::swap(unfinished_, work.joined_row);
+  unfinished_.clear();
+  return reinterpret_cast<row*>(work.joined_row.data());
+}
+
+void row_stream::end_block(const block& work) {
+  if (work.skipped_line != 0) {
+    notes_.warnings.push_back(
+        {"skipped " + files_[work.file], place_in_file(files_[work.file], lines_ + work.skipped_line) +
+                                             ": skipped a line that is not a row."});
+  }
+  if (const std::optional<input_error>& error = work.text.failure) {
+    fail(work.file, error->line_in_text == 0 ? 0 : lines_ + error->line_in_text, error->what());
+  }
+  lines_ += work.lines;
+  if (work.text.ends_file) end_file(work);
+  if (work.ends_input && builder_.is_open()) {
+    throw run_failure(
+        describe_row(files_[builder_.header().file], builder_.header()) +
+        ": the input ends on a row with CSF=1, so its statement is cut short. Cure: export the rest too.");
+  }
+}
+
+void row_stream::end_file(const block& work) {
+  const column_set columns = std::exchange(columns_, 0);
+  const bool has_changes = std::exchange(needs_text_, false) && is_dump_;
+  lines_ = 0;
+  if (!has_changes) return;
+  if ((columns & dump_columns.essential) == 0) {
+    fail(work.file, 0, fmt::format("no row has SQL_REDO. Cure: {}.", dump_columns.cure));
+  }
+  if (wanted_.names_pdbs() && (columns & bit_of(dump_column::src_con_name)) == 0) {
+    fail(work.file, 0, "--pdb selected nothing away, since no row has SRC_CON_NAME. Cure: export it too.");
+  }
+  const bool lacks_csf = (columns & bit_of(dump_column::csf)) == 0;
+  const bool lacks_rollback = (columns & bit_of(dump_column::rollback)) == 0;
+  if (!lacks_csf && !lacks_rollback) return;
+  ++notes_.counted[counter::dumps_without_csf_or_rollback];
+  notes_.warnings.push_back(
+      {"columns",
+       fmt::format("{}: the dump has no {} column, so {}. Cure: {}.", files_[work.file],
+                   !lacks_rollback ? "CSF"
+                   : lacks_csf     ? "CSF and no ROLLBACK"
+                                   : "ROLLBACK",
+                   lacks_rollback ? "undo rows pass for real changes" : "long statements cannot be joined",
+                   dump_columns.cure)});
+}
+
+}  // namespace redoflow

@@ -1,0 +1,43 @@
+// The last, serial stage: writes batches in order, and adds what must come once and in its place, namely
+// `schema` lines, transaction markers and warnings.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+
+#include "pipeline/batch.hpp"
+#include "pipeline/format/json_format.hpp"
+#include "pipeline/run.hpp"
+
+namespace redoflow {
+
+class writer {
+ public:
+  writer(const run_options& options, const selection& wanted, const run_targets& targets, run_result& result);
+
+  // False when the run is over; the result then says why.
+  bool write(batch& work);
+
+ private:
+  std::string_view with_events(const batch& work);
+  bool is_news(const table_use& use);
+  void show(const warning& next);
+
+  const run_options& options_;
+  const selection& wanted_;
+  const run_targets& targets_;
+  run_result& result_;
+  json_format format_;
+  byte_buffer spliced_;
+
+  std::map<std::tuple<std::string, std::string, std::string>, std::uint64_t> announced_revisions_;
+  bool is_inside_transaction_ = false;
+  std::set<std::string> shown_keys_;
+  std::map<std::string, std::size_t> shown_by_topic_;
+};
+
+}  // namespace redoflow
