@@ -1,0 +1,63 @@
+#include "tools/cli/config_file.hpp"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "pipeline/errors.hpp"
+#include "pipeline/source/byte_stream.hpp"
+
+namespace redoflow::cli {
+namespace {
+
+std::string text_of(const toml::node& value, const std::string& place) {
+  if (const auto* text = value.as_string()) return text->get();
+  if (const auto* number = value.as_integer()) return std::to_string(number->get());
+  if (const auto* flag = value.as_boolean()) return flag->get() ? "true" : "false";
+  if (!value.is_date() && !value.is_date_time()) {
+    throw usage_error(place + ": expected a string, a whole number, true, false, a date, or a list of them");
+  }
+  std::ostringstream time;
+  value.is_date() ? time << value.as_date()->get() : time << value.as_date_time()->get();
+  return time.str();
+}
+
+config_entry entry_of(const std::string& path, std::string_view section, const toml::key& key,
+                      const toml::node& value) {
+  config_entry entry = {
+      std::string(section), std::string(key.str()), {}, place_in_file(path, key.source().begin.line)};
+  std::replace(entry.key.begin(), entry.key.end(), '_', '-');
+  if (const toml::array* list = value.as_array()) {
+    for (const toml::node& each : *list) entry.values.push_back(text_of(each, entry.place));
+  } else {
+    entry.values.push_back(text_of(value, entry.place));
+  }
+  return entry;
+}
+
+}  // namespace
+
+std::vector<config_entry> read_config_file(const std::string& path) {
+  check_readable(path);
+  toml::table file;
+  try {
+    file = toml::parse_file(path);
+  } catch (const toml::parse_error& error) {
+    throw usage_error(place_in_file(path, error.source().begin.line) +
+                      ": this is not TOML: " + std::string(error.description()));
+  }
+  // A section's entries come first, so that they win over those at the top.
+  std::vector<config_entry> entries;
+  for (const auto& [name, section] : file) {
+    if (!section.is_table()) continue;
+    for (const auto& [key, value] : *section.as_table())
+      entries.push_back(entry_of(path, name.str(), key, value));
+  }
+  for (const auto& [key, value] : file) {
+    if (!value.is_table()) entries.push_back(entry_of(path, {}, key, value));
+  }
+  return entries;
+}
+
+}  // namespace redoflow::cli

@@ -1,0 +1,83 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "pipeline/sink/file_sink.hpp"
+#include "tools/cli/generate_command.hpp"
+#include "tools/cli/kernel_choice.hpp"
+#include "tools/cli/run_command.hpp"
+#include "tools/cli/sql_scripts.hpp"
+#include "tools/cli/terminal.hpp"
+
+namespace redoflow::cli {
+namespace {
+
+constexpr const char* examples = R"(Examples:
+  redoflow replay redo.csv --dictionary columns.csv -o changes.jsonl
+  redoflow parse -e "delete from \"PORT\".\"CRATE\" where \"CRATE_NO\" = '71';"
+  redoflow sql dump > dump.sql
+
+`redoflow COMMAND --help` shows a command's options.)";
+
+void add_sql_command(CLI::App& app) {
+  CLI::App& sql = *app.add_subcommand("sql", "Print the SQL*Plus scripts that export ideal files");
+  sql.require_subcommand(1);
+  const auto add = [&](const char* name, const char* help, std::string_view script) {
+    sql.add_subcommand(name, help)->callback([script] {
+      try {
+        file_sink("-").write(script);
+      } catch (const sink::closed&) {
+        return;
+      }
+    });
+  };
+  add("dump", "Export V$LOGMNR_CONTENTS", dump_script);
+  add("dictionary", "Export ALL_TAB_COLS with keys and object ids", dictionary_script);
+  sql.footer("Example:\n  redoflow sql dump > dump.sql");
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Turns Oracle LogMiner's SQL_REDO into typed change records.", "redoflow");
+  app.set_version_flag("--version", [] {
+    return fmt::format("redoflow {} (kernel: {})", REDOFLOW_VERSION, chosen_kernel().name);
+  });
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(36);
+  int exit_code = exit_done;
+  add_run_commands(app, exit_code);
+  add_sql_command(app);
+  add_generate_command(app, exit_code);
+  app.footer(examples);  // Last, since commands inherit it.
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& answer) {
+    return app.exit(answer);
+  } catch (const CLI::ParseError& error) {
+    const std::string command =
+        app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
+    throw usage_error(fmt::format("{}. See `redoflow {}--help`.", error.what(), command));
+  }
+  if (!app.get_subcommands().empty()) return exit_code;
+  fmt::print(stderr, "{}", app.help());
+  return exit_usage;
+}
+
+}  // namespace
+}  // namespace redoflow::cli
+
+int main(int argc, char** argv) {
+  using namespace redoflow::cli;
+  // A closed pipe and a file size limit then come as errors of the write.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return dispatch(argc, argv);
+  } catch (const redoflow::usage_error& error) {
+    say("error", error.what());
+    return exit_usage;
+  } catch (const std::exception& error) {
+    say("error", error.what());
+    return exit_failed;
+  }
+}

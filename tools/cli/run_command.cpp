@@ -1,0 +1,225 @@
+#include "tools/cli/run_command.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <memory>
+
+#include "tools/cli/config_file.hpp"
+#include "tools/cli/kernel_choice.hpp"
+#include "tools/cli/run_job.hpp"
+
+namespace redoflow::cli {
+namespace {
+
+constexpr const char* replay_examples = R"(Examples:
+  redoflow replay redo.csv --dictionary columns.csv
+  redoflow replay monday.csv.gz tuesday.csv.gz --table 'SALES.%' -o changes.jsonl --stats stats.json
+  redoflow replay redo.csv --on-error skip --rejects rejects.jsonl
+
+Exit: 0 done, 1 bad data or a failure, 2 bad usage, 3 done but rows were rejected.)";
+
+constexpr const char* parse_examples = R"(Examples:
+  redoflow parse -e "insert into \"PORT\".\"CRATE\"(\"CRATE_NO\",\"KG\") values ('71','3.5');"
+  my-capture | redoflow parse --dictionary tables.sql --attributes
+
+Exit: 0 done, 1 bad data or a failure, 2 bad usage, 3 done but rows were rejected.)";
+
+// Adds options under one heading of the help.
+class option_group {
+ public:
+  option_group(CLI::App& command, std::string heading) : command_(command), heading_(std::move(heading)) {}
+
+  void flag(const std::string& name, bool& target, const std::string& help) {
+    command_.add_flag(name, target, help)->group(heading_);
+  }
+
+  void text(const std::string& name, const std::string& kind, std::string& target, const std::string& help) {
+    command_.add_option(name, target, help)->type_name(kind)->group(heading_);
+  }
+
+  // Each use takes one value, so that a file name may follow.
+  CLI::Option* repeated(const std::string& name, const std::string& kind, std::vector<std::string>& target,
+                        const std::string& help) {
+    return each(name, kind, help, [&target](const std::string& value) { target.push_back(value); });
+  }
+
+  CLI::Option* each(const std::string& name, const std::string& kind, const std::string& help,
+                    const std::function<void(const std::string&)>& take) {
+    const auto take_all = [take](const CLI::results_t& values) {
+      std::for_each(values.begin(), values.end(), take);
+      return true;
+    };
+    return command_.add_option(name, take_all, help)->type_name(kind)->take_all()->group(heading_);
+  }
+
+  template <typename Target>
+  void number(const std::string& name, Target& target, std::uint64_t least, std::uint64_t most,
+              const std::string& help) {
+    each(name, "N", help, [=, &target](const std::string& text) {
+      std::uint64_t value = 0;
+      const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+      if (error != std::errc() || end != text.data() + text.size() || value < least || value > most) {
+        throw CLI::ValidationError(
+            name, fmt::format("expected a whole number from {} to {}, not '{}'", least, most, text));
+      }
+      target = value;
+    });
+  }
+
+  // Calls `take` with the word's place in `words`.
+  CLI::Option* choice(const std::string& name, const std::vector<std::string>& words, const std::string& help,
+                      const std::function<void(int)>& take) {
+    return each(name, fmt::format("{}", fmt::join(words, "|")), help, [=](const std::string& text) {
+      const auto found =
+          std::find(words.begin(), words.end(), CLI::detail::to_lower(CLI::detail::trim_copy(text)));
+      if (found == words.end())
+        throw CLI::ValidationError(name,
+                                   fmt::format("expected one of {}, not '{}'", fmt::join(words, ", "), text));
+      take(static_cast<int>(found - words.begin()));
+    });
+  }
+
+ private:
+  CLI::App& command_;
+  std::string heading_;
+};
+
+struct command_state {
+  run_job job;
+  std::vector<operation> operations;
+  bool no_events = false;
+  std::string config;
+};
+
+void add_input_options(CLI::App& command, run_job& job) {
+  parser_options& parsing = job.options.parsing;
+  command.add_option("files", job.options.files, "Inputs, read as one stream; none, or -, is standard input")
+      ->type_name("FILE");
+  option_group input(command, "Input");
+  if (job.options.mode == run_mode::parse)
+    input.repeated("-e,--statement", "SQL", job.options.statements, "Parse this text");
+  input.repeated("--dictionary", "FILE", job.dictionaries,
+                 "An ALL_TAB_COLS export or a CREATE TABLE script; repeatable");
+  input.text("--encoding", "NAME", job.options.encoding,
+             "The files' character set, as iconv names it (UTF-8)");
+  input.text("--db-charset", "NAME", parsing.db_charset, "Oracle's name for that of stored bytes (AL32UTF8)");
+  input.text("--db-time-zone", "ZONE", parsing.db_time_zone, "For timestamps that name no zone (UTC)");
+  input.text("--date-format", "MASK", parsing.date_format, "The mask of the dump's TIMESTAMP column");
+  input.text("--timestamp-format", "MASK", parsing.timestamp_format,
+             "The mining session's NLS_TIMESTAMP_FORMAT");
+  input.text("--timestamp-tz-format", "MASK", parsing.timestamp_tz_format, "Its NLS_TIMESTAMP_TZ_FORMAT");
+  input.number("--year-pivot", parsing.year_pivot, 1, 9900, "The first year that two digits can mean (1950)");
+}
+
+void add_output_options(CLI::App& command, command_state& state) {
+  format_options& formatting = state.job.options.formatting;
+  option_group output(command, "Output");
+  output.text("-o,--output", "FILE", state.job.output, "Write the records here (standard output)");
+  output.choice("--format", {"json", "raw"}, "Typed records (the default), or unparsed rows",
+                [&](int which) { formatting.format = static_cast<output_format>(which); });
+  output.choice("--decimals", {"number", "string"}, "How to write a NUMBER (number)",
+                [&](int which) { formatting.decimals_as_strings = which == 1; });
+  output.flag("--attributes", formatting.attributes, "Add precision, scale and nanoseconds to each change");
+  output.flag("--include-sql", formatting.include_sql, "Add the statement to each change");
+  output.flag("--no-events", state.no_events, "Leave out schema and ddl lines");
+  output.flag("--transaction-markers", formatting.transaction_markers, "Add begin and commit lines (replay)");
+  output.text("--stats", "FILE", state.job.stats, "Write the ledger and other counts here, as JSON");
+}
+
+void add_selection_options(CLI::App& command, command_state& state) {
+  selection_options& selecting = state.job.options.selecting;
+  option_group select(command, "Selection");
+  select.repeated("--table", "SCHEMA.TABLE", selecting.tables,
+                  "LIKE patterns; repeatable (all but Oracle's own)");
+  select.repeated("--exclude-table", "REGEX", selecting.excluded_tables,
+                  "Matches a whole table name; repeatable");
+  select.repeated("--columns", "SCHEMA.TABLE=REGEX", selecting.columns,
+                  "Keep only these columns; repeatable");
+  select.repeated("--exclude-columns", "SCHEMA.TABLE=REGEX", selecting.excluded_columns,
+                  "Drop these columns; repeatable");
+  select.flag("--case-sensitive", selecting.case_sensitive, "Patterns mind letter case");
+  select.repeated("--pdb", "NAME", selecting.pdbs, "Only this container, by SRC_CON_NAME; repeatable");
+  select
+      .choice("--operations", {"insert", "update", "delete", "select_for_update"},
+              "Of insert,update,delete,select_for_update (the first three)",
+              [&](int which) { state.operations.push_back(static_cast<operation>(which)); })
+      ->delimiter(',')
+      ->type_name("LIST");
+  select.number("--from-scn", selecting.from_scn, 0, UINT64_MAX, "Only commits at or after this SCN");
+  select.number("--to-scn", selecting.to_scn, 0, UINT64_MAX, "Only commits at or before it");
+  select.text("--from-time", "TIME", selecting.from_time, "Only commits at or after 2031-07-09T18:05:42");
+  select.text("--to-time", "TIME", selecting.to_time, "Only commits at or before it");
+}
+
+void add_policy_options(CLI::App& command, command_state& state) {
+  run_options& options = state.job.options;
+  option_group policy(command, "Bad or incomplete data");
+  policy.choice("--on-error", {"stop", "skip"}, "At a bad statement or value (stop)",
+                [&](int which) { options.skip_errors = which == 1; });
+  policy.text("--rejects", "FILE", state.job.rejects, "Keep skipped rows here, fit to be fed back");
+  policy.choice("--unsupported", {"mark", "text", "error", "discard"},
+                "For a change with an unavailable column (mark)",
+                [&](int which) { options.formatting.unavailable = static_cast<unavailable_policy>(which); });
+  policy.flag("--repair-quotes", options.parsing.repair_quotes,
+              "Retry a statement whose quotes were not doubled");
+  policy.flag("--allow-gaps", options.allow_gaps, "Go on after MISSING_SCN");
+  if (options.mode == run_mode::replay) {
+    policy.flag("--assume-committed", options.assume_committed,
+                "For a dump without commits: emit in input order");
+  }
+
+  option_group running(command, "Running");
+  running.number("--threads", options.threads, 1, 256, "Threads that parse (all cores)");
+  running.text("--config", "FILE", state.config, "These options as TOML; the command line wins");
+}
+
+// A key stands at the top, or under the name of the command that it is for.
+void read_config(CLI::App& command, const std::string& path) {
+  for (const config_entry& entry : read_config_file(path)) {
+    const bool is_for_this = entry.section.empty() || entry.section == command.get_name();
+    if (!is_for_this && (entry.section == "replay" || entry.section == "parse")) continue;
+    CLI::Option* option = command.get_option_no_throw(entry.key == "files" ? entry.key : "--" + entry.key);
+    if (!is_for_this || option == nullptr || entry.key == "config" || entry.key == "help") {
+      throw usage_error(fmt::format("{}: {} has no option '{}'", entry.place, command.get_name(),
+                                    dotted_name(entry.section, entry.key)));
+    }
+    if (option->count() > 0 || entry.values.empty()) continue;
+    option->add_result(entry.values);
+    option->run_callback();
+  }
+}
+
+void add_run_command(CLI::App& app, run_mode mode, int& exit_code) {
+  const bool replays = mode == run_mode::replay;
+  CLI::App& command = *app.add_subcommand(replays ? "replay" : "parse",
+                                          replays ? "Dumps in; committed changes out, in commit order"
+                                                  : "One record for each statement, in input order");
+  command.footer(replays ? replay_examples : parse_examples);
+  const auto state = std::make_shared<command_state>();
+  state->job.options.mode = mode;
+  state->job.options.threads = available_cores();
+  add_input_options(command, state->job);
+  add_output_options(command, *state);
+  add_selection_options(command, *state);
+  add_policy_options(command, *state);
+  command.callback([state, &command, &exit_code] {
+    if (!state->config.empty()) read_config(command, state->config);
+    run_options& options = state->job.options;
+    if (!state->operations.empty()) options.selecting.operations = state->operations;
+    options.formatting.events = !state->no_events;
+    options.scanning.kernel = &chosen_kernel();
+    exit_code = carry_out(std::move(state->job));
+  });
+}
+
+}  // namespace
+
+void add_run_commands(CLI::App& app, int& exit_code) {
+  add_run_command(app, run_mode::replay, exit_code);
+  add_run_command(app, run_mode::parse, exit_code);
+}
+
+}  // namespace redoflow::cli

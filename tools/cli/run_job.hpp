@@ -1,0 +1,22 @@
+// Carries out `replay` or `parse`: opens the files, runs the pipeline, and reports.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/run.hpp"
+
+namespace redoflow::cli {
+
+struct run_job {
+  run_options options;
+  std::vector<std::string> dictionaries;
+  std::string output = "-";
+  std::string rejects;
+  std::string stats;
+};
+
+// Gives the exit code. Throws usage_error before it has created any file.
+int carry_out(run_job job);
+
+}  // namespace redoflow::cli

@@ -1,0 +1,55 @@
+#include "tools/cli/terminal.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <utility>
+
+namespace redoflow::cli {
+namespace {
+
+// A closed standard error must not end the run.
+void show(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+double megabytes(const counts& totals) { return static_cast<double>(totals[counter::input_bytes]) / 1e6; }
+
+}  // namespace
+
+void say(std::string_view level, std::string_view text) {
+  show(fmt::format("redoflow: {}: {}\n", level, printable(text)));
+}
+
+progress_line::progress_line(std::optional<std::uint64_t> input_bytes, bool shares_screen)
+    : input_bytes_(input_bytes), is_terminal_(isatty(STDERR_FILENO) != 0), shares_screen_(shares_screen) {}
+
+double progress_line::seconds() const { return std::chrono::duration<double>(clock::now() - start_).count(); }
+
+void progress_line::update(const counts& totals) {
+  if (!is_terminal_ || shares_screen_ || clock::now() - last_update_ < std::chrono::milliseconds(200)) return;
+  last_update_ = clock::now();
+  is_shown_ = true;
+  const std::uint64_t done = totals[counter::input_bytes];
+  const std::string share = input_bytes_ > done ? fmt::format("{:2}%  ", 100 * done / *input_bytes_) : "";
+  show(fmt::format("\r\x1b[K{}{:.0f} MB  {} rows  {} records  {:.0f} MB/s", share, megabytes(totals),
+                   totals[counter::read], totals[counter::emitted], megabytes(totals) / seconds()));
+}
+
+void progress_line::clear() {
+  if (std::exchange(is_shown_, false)) show("\r\x1b[K");
+}
+
+void progress_line::summarise(const counts& totals) {
+  clear();
+  if (!is_terminal_) return;
+  std::string line =
+      fmt::format("redoflow: {} rows read, {} emitted", totals[counter::read], totals[counter::emitted]);
+  for (const auto& [which, name] :
+       {std::pair(counter::rolled_back, "rolled back"), std::pair(counter::filtered, "filtered"),
+        std::pair(counter::open, "open"), std::pair(counter::rejected, "rejected")}) {
+    if (totals[which] > 0) line += fmt::format(", {} {}", totals[which], name);
+  }
+  show(fmt::format("{}; {:.1f} MB in {:.2f} s\n", line, megabytes(totals), seconds()));
+}
+
+}  // namespace redoflow::cli

@@ -1,0 +1,44 @@
+// All that goes to standard error, and the exit codes.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "pipeline/errors.hpp"
+#include "pipeline/report.hpp"
+
+namespace redoflow::cli {
+
+inline constexpr int exit_done = 0;
+inline constexpr int exit_failed = 1;
+inline constexpr int exit_usage = 2;
+inline constexpr int exit_rejected = 3;
+
+// "redoflow: warning: ...", with nothing in it that a terminal would act on.
+void say(std::string_view level, std::string_view text);
+
+// Shows nothing unless standard error is a terminal.
+class progress_line {
+ public:
+  // `shares_screen`: the records go to a terminal too, so only the summary is shown.
+  progress_line(std::optional<std::uint64_t> input_bytes, bool shares_screen);
+
+  void update(const counts& totals);
+  void clear();
+  void summarise(const counts& totals);
+  double seconds() const;
+
+ private:
+  using clock = std::chrono::steady_clock;
+
+  std::optional<std::uint64_t> input_bytes_;
+  bool is_terminal_;
+  bool shares_screen_;
+  bool is_shown_ = false;
+  clock::time_point start_ = clock::now();
+  clock::time_point last_update_ = start_;
+};
+
+}  // namespace redoflow::cli
