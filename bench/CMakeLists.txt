@@ -3,3 +3,19 @@ file(GLOB sources CONFIGURE_DEPENDS workload/*.cpp)
 add_library(redoflow_workload STATIC ${sources})
 redoflow_expose(redoflow_workload bench)
 target_link_libraries(redoflow_workload PRIVATE fmt::fmt)
+
+find_package(simdjson REQUIRED)
+
+# The executable carries the conformance cases, so that it can score a parser anywhere.
+foreach(name core dialect)
+  set(cases ${PROJECT_SOURCE_DIR}/fixtures/cases/${name}.json)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${cases})
+  file(READ ${cases} hex HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," ${name}_bytes "${hex}")
+endforeach()
+configure_file(harness/embedded_cases.cpp.in embedded_cases.cpp @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp)
+add_library(redoflow_harness STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_cases.cpp)
+target_link_libraries(redoflow_harness PUBLIC redoflow_workload redoflow_parser PRIVATE fmt::fmt simdjson::simdjson)
+set_source_files_properties(harness/own_adapter.cpp PROPERTIES COMPILE_DEFINITIONS REDOFLOW_VERSION="${PROJECT_VERSION}")
