@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "bench/workload/database.hpp"
 #include "bench/workload/dump.hpp"

@@ -1,0 +1,225 @@
+#include "tools/cli/bench_command.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <cerrno>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <memory>
+
+#include "bench/harness/comparison.hpp"
+#include "bench/harness/own_adapter.hpp"
+#include "bench/harness/printable.hpp"
+#include "bench/harness/regression.hpp"
+#include "bench/harness/report.hpp"
+
+namespace redoflow::cli {
+namespace {
+
+using harness::printable;
+
+constexpr const char* help_footer =
+    R"(Workloads: narrow, wide, text and mixed, as in `redoflow generate --help`,
+and sweep, which is 10, 100, 500 and 1000 columns. By default all of them.
+
+Levels: parse splits a statement into column values; typed also converts them;
+dump turns a JSON Lines dump into JSON records.
+
+Exit status 1 means a wrong answer, a failed adapter or a regression.
+docs/comparing.md describes the adapter protocol. bench/compare runs this
+command with Debezium's parser and JSqlParser.
+
+Examples:
+  redoflow bench --workload wide --level typed
+  redoflow bench --parser 'mine=python3 my_adapter.py' --svg chart.svg
+  redoflow bench --dump redo.csv --dictionary columns.csv
+  redoflow bench --json new.json --compare old.json)";
+
+struct bench_options {
+  harness::plan plan;
+  std::vector<std::string> parsers;
+  std::vector<std::string> workloads;
+  std::vector<std::string> levels;
+  harness::user_dump dump;
+  std::string size = "32M";
+  bool quick = false;
+  bool no_conformance = false;
+  std::string json_path;
+  std::string svg_path;
+  std::string compare_path;
+  double tolerance_percent = 15;
+  bool adapter = false;
+};
+
+std::string own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+[[noreturn]] void refuse_file(std::string_view action, const std::string& path) {
+  throw CLI::ValidationError(fmt::format("cannot {} {}: {}", action, printable(path), std::strerror(errno)));
+}
+
+void require_readable(const std::string& path) {
+  if (path.empty()) return;
+  if (access(path.c_str(), R_OK) != 0) refuse_file("open", path);
+  if (!std::filesystem::is_regular_file(path))
+    throw CLI::ValidationError(printable(path) + " is not a regular file");
+}
+
+// Found out before the run, which takes minutes, and without emptying an earlier report.
+void require_writable(const std::string& path) {
+  if (path.empty()) return;
+  std::error_code ignored;
+  const bool existed = std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
+  if (!std::ofstream(path, std::ios::app)) refuse_file("create", path);
+  if (!existed) std::filesystem::remove(path, ignored);
+}
+
+void save(const std::string& path, const std::string& text) {
+  if (!path.empty() && !(std::ofstream(path, std::ios::binary) << text).flush()) {
+    throw std::runtime_error(fmt::format("cannot write {}: {}", printable(path), std::strerror(errno)));
+  }
+}
+
+harness::results read_report(const std::string& path) {
+  require_readable(path);
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  try {
+    return harness::from_json(harness::json::parse(text.str()).value_or(harness::json()));
+  } catch (const std::runtime_error& error) {
+    throw CLI::ValidationError(fmt::format("cannot compare with {}: {}", printable(path), error.what()));
+  }
+}
+
+harness::plan plan_of(bench_options options, const CLI::App& command) {
+  harness::plan& plan = options.plan;
+  if (options.quick && command.count("--size") == 0) options.size = "200K";
+  if (options.quick && command.count("--repeats") == 0) plan.repeats = 2;
+  if (options.quick && command.count("--seconds") == 0) plan.sample_seconds = 0.01;
+  if (options.workloads.empty() && options.dump.path.empty()) options.workloads = {"sweep", "text", "mixed"};
+  if (std::isnan(plan.sample_seconds + plan.patience_seconds + options.tolerance_percent)) {
+    throw CLI::ValidationError("--seconds, --timeout and --tolerance take numbers");
+  }
+  try {
+    plan.peers = harness::parse_peers(options.parsers);
+    plan.workloads = harness::select_workloads(options.workloads);
+    plan.bytes = workload::parse_size(options.size);
+  } catch (const std::invalid_argument& error) {
+    throw CLI::ValidationError(error.what());
+  }
+  if (!options.dump.path.empty()) {
+    require_readable(options.dump.path);
+    require_readable(options.dump.dictionary_path);
+    const std::string name = std::filesystem::path(options.dump.path).filename();
+    harness::planned_workload& own = plan.workloads.emplace_back();
+    own.name = "file " + printable(name, 60);
+    own.dump = options.dump;
+  }
+  if (!options.levels.empty()) plan.levels.clear();
+  for (const std::string& name : options.levels) plan.levels.push_back(harness::find_level(name).value());
+  plan.conformance = !options.no_conformance;
+  plan.executable = own_executable();
+  return plan;
+}
+
+harness::results run_with_progress(const harness::plan& plan) {
+  struct progress_line {
+    bool shown = isatty(STDERR_FILENO) != 0;
+    ~progress_line() { show(""); }
+    void show(const std::string& step) const {
+      if (shown) std::cerr << "\r\033[K" << step << std::flush;
+    }
+  } line;
+  return harness::run_comparison(plan, [&](const std::string& step) { line.show(step); });
+}
+
+void bench(const bench_options& options, const CLI::App& command) {
+  const harness::plan plan = plan_of(options, command);
+  const bool compares = !options.compare_path.empty();
+  const harness::results earlier = compares ? read_report(options.compare_path) : harness::results();
+  require_writable(options.json_path);
+  require_writable(options.svg_path);
+
+  const harness::results run = run_with_progress(plan);
+  const auto findings = harness::compare_runs(earlier, run, options.tolerance_percent / 100);
+  // The files come first, so that a closed pipe cannot cost the run.
+  save(options.json_path, harness::to_json(run).indented());
+  save(options.svg_path, harness::svg_chart(run));
+  std::cout << harness::text_report(run) << (findings.empty() ? "" : harness::text_report(findings))
+            << std::flush;
+  if (!std::cout && errno != EPIPE)
+    throw std::runtime_error(fmt::format("cannot write the report: {}", std::strerror(errno)));
+
+  if (compares && findings.empty()) {
+    throw std::runtime_error(
+        fmt::format("nothing can be compared with {}: that takes the same workloads, --size and --seed, and "
+                    "the same peer or CPU model",
+                    printable(options.compare_path)));
+  }
+  if (std::any_of(findings.begin(), findings.end(), [](const auto& each) { return each.regressed; })) {
+    throw std::runtime_error("a regression since " + printable(options.compare_path));
+  }
+  if (!run.failures().empty()) throw std::runtime_error("not every parser was timed; the report says why");
+}
+
+}  // namespace
+
+void add_bench_command(CLI::App& app, int& exit_code) {
+  const auto options = std::make_shared<bench_options>();
+  harness::plan& plan = options->plan;
+  CLI::App& command = *app.add_subcommand("bench", "Check and time redoflow, alone or against other parsers");
+  command.footer(help_footer);
+  command.add_option("--parser", options->parsers, "Another parser's adapter, run by the shell; repeatable")
+      ->type_name("NAME=COMMAND");
+  command.add_option("--workload", options->workloads, "Workloads to run")->delimiter(',')->type_name("NAME");
+  command.add_option("--level", options->levels, "Levels to run; by default all")
+      ->delimiter(',')
+      ->check(CLI::IsMember({"parse", "typed", "dump"}));
+  CLI::Option* dump =
+      command.add_option("--dump", options->dump.path, "Run on the statements of your own dump")
+          ->type_name("FILE");
+  command.add_option("--dictionary", options->dump.dictionary_path, "The tables of that dump")
+      ->type_name("FILE")
+      ->needs(dump);
+  command.add_option("--size", options->size, "Bytes of each generated dump, or of SQL taken from yours")
+      ->type_name("SIZE")
+      ->capture_default_str();
+  command.add_option("--seed", plan.seed, "Seed of the generated workloads")->capture_default_str();
+  command.add_option("--repeats", plan.repeats, "Samples of each measurement")
+      ->check(CLI::Range(1, 1000).description(""))
+      ->capture_default_str();
+  command.add_option("--seconds", plan.sample_seconds, "Length of a sample")
+      ->check(CLI::Range(0.001, 3600.0).description(""))
+      ->capture_default_str();
+  command.add_option("--timeout", plan.patience_seconds, "Seconds by which an adapter's reply may be late")
+      ->check(CLI::Range(0.001, 86400.0).description(""))
+      ->capture_default_str();
+  command.add_flag("--quick", options->quick,
+                   "A tiny run that shows everything works; its timings mean little");
+  command.add_flag("--no-conformance", options->no_conformance, "Skip the conformance statements");
+  command.add_option("--json", options->json_path, "Also write the results here")->type_name("FILE");
+  command.add_option("--svg", options->svg_path, "Also draw a chart here")->type_name("FILE");
+  CLI::Option* compare =
+      command.add_option("--compare", options->compare_path, "Judge this run against an earlier --json file")
+          ->type_name("FILE");
+  command
+      .add_option("--tolerance", options->tolerance_percent, "Percent of speed that may be lost since then")
+      ->check(CLI::Range(0.0, 100.0).description(""))
+      ->capture_default_str()
+      ->needs(compare);
+  command.add_flag("--adapter", options->adapter)->group("");
+  command.callback([options, &command, &exit_code] {
+    if (options->adapter) {
+      harness::serve_adapter(own_executable(), std::cin, std::cout);
+    } else {
+      bench(*options, command);
+    }
+    exit_code = 0;
+  });
+}
+
+}  // namespace redoflow::cli
