@@ -47,6 +47,10 @@ std::vector<std::string> results::failures() const {
   return found;
 }
 
+std::string_view results::caveat() const {
+  return sample_seconds < 0.1 ? "Samples this short leave a JVM cold. Do not quote these figures." : "";
+}
+
 std::vector<speed_ratio> ratios_of(const results& run, const workload_result& workload) {
   std::vector<speed_ratio> ratios;
   for (const level work : all_levels) {

@@ -75,6 +75,8 @@ struct results {
 
   const parser_result* find_parser(std::string_view name) const;
   std::vector<std::string> failures() const;
+  // Empty, or why the figures must not be quoted.
+  std::string_view caveat() const;
 };
 
 double median(std::vector<double> samples);

@@ -60,6 +60,7 @@ class chart {
     note(
         "Longer is faster; each workload has its own scale. In brackets: how many times as fast redoflow "
         "is.");
+    if (!run_.caveat().empty()) note(run_.caveat());
     y_ += 30;
     for (std::size_t i = 0; i < levels_.size(); ++i) {
       text(panel_left(i), y_, heading_of(levels_[i]), R"(font-weight="bold")");

@@ -110,6 +110,7 @@ std::string text_report(const results& run) {
   std::string out =
       fmt::format("{}; {}\nMB/s of SQL on one CPU: the median of {} interleaved samples of {:g} s\n\n",
                   run.cpu, run.system, run.repeats, run.sample_seconds);
+  if (!run.caveat().empty()) out += fmt::format("{}\n\n", run.caveat());
   out += parsers_section(run);
   for (const workload_result& workload : run.workloads) out += workload_section(run, workload);
   out += costs_section(run) + notes_section(run);

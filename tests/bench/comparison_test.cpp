@@ -164,6 +164,7 @@ TEST(BenchCommand, WritesReportsAndJudgesAgainstOne) {
   const std::string tiny = "bench --quick --no-conformance --workload narrow --level parse ";
   ASSERT_EQ(redoflow_in(folder, tiny + "--json old.json --svg chart.svg"), 0) << contents(folder.file("log"));
   EXPECT_TRUE(holds(contents(folder.file("log")), "narrow (10 columns)"));
+  EXPECT_TRUE(holds(contents(folder.file("log")), "Do not quote these figures"));
   EXPECT_TRUE(holds(contents(folder.file("chart.svg")), "</svg>"));
 
   results earlier = from_json(json::parse(contents(folder.file("old.json"))).value());
