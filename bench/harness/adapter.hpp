@@ -41,7 +41,7 @@ class adapter {
   // Goes round the first `count` statements, from `first`.
   timing time(std::size_t first, std::size_t count, double seconds);
 
-  void pin_to(int cpu) const { process_.pin_to(cpu); }
+  void pin_to(std::optional<int> cpu) const { process_.pin_to(cpu); }
   std::uint64_t peak_memory_bytes() const;
 
  private:

@@ -158,10 +158,14 @@ std::uint64_t child_process::peak_memory_bytes() const {
   return total;
 }
 
-void child_process::pin_to(int cpu) const {
+void child_process::pin_to(std::optional<int> cpu) const {
   cpu_set_t only;
   CPU_ZERO(&only);
-  CPU_SET(cpu, &only);
+  if (cpu) {
+    CPU_SET(*cpu, &only);
+  } else {
+    sched_getaffinity(0, sizeof only, &only);
+  }
   for (const pid_t member : members_of(pid_)) {
     for (const pid_t thread : ids_in(fmt::format("/proc/{}/task", member))) {
       if (sched_setaffinity(thread, sizeof only, &only) != 0 && errno != ESRCH) {

@@ -44,8 +44,8 @@ class child_process {
 
   // The sum of the high-water marks of the group's living processes.
   std::uint64_t peak_memory_bytes() const;
-  // Confines every thread of the group, and those that they start, to one CPU.
-  void pin_to(int cpu) const;
+  // Confines every thread of the group, and those that they start, to one CPU. With none, frees them.
+  void pin_to(std::optional<int> cpu) const;
 
  private:
   class descriptor {

@@ -126,17 +126,18 @@ class comparison {
         progress_(fmt::format("{}: checking and warming up {}, {}", workload.name, contenders_[i].name,
                               name_of(work)));
         trial& started = trials.emplace_back(settings_, contenders_[i], work, set);
-        started.check(folder_.file("answers.jsonl"));
-        started.warm_up(cpu_);
+        started.prepare(std::move(resting_[{contenders_[i].name, work}]),
+                        i == 0 ? 0 : settings_.warm_up_seconds, folder_.file("answers.jsonl"), cpu_);
         if (started.hung()) hung_.insert(contenders_[i].name);
         turns.push_back(&started);
       }
     }
     progress_(workload.name + ": timing");
     take_turns(turns, settings_.repeats);
-    for (const trial& each : trials) {
-      result.measurements.push_back(each.result());
-      if (each.hung()) hung_.insert(each.result().parser);
+    for (trial& each : trials) {
+      const measurement& taken = result.measurements.emplace_back(each.result());
+      if (each.hung()) hung_.insert(taken.parser);
+      if (taken.parser != own_name) resting_[{taken.parser, taken.work}] = each.release();
     }
 
     if (is_in_a_cost(workload)) {
@@ -189,6 +190,8 @@ class comparison {
   scratch_folder folder_;
   int cpu_ = std::max(0, sched_getcpu());
   std::set<std::string> hung_;  // These sit out the rest, since each try would cost a whole timeout.
+  // A JIT takes many seconds over a large parser, so a peer keeps one process for each level throughout.
+  std::map<std::pair<std::string, level>, std::unique_ptr<adapter>> resting_;
   std::map<std::string, std::list<trial>> own_trials_;
   results results_;
 };

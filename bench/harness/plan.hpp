@@ -34,6 +34,7 @@ struct plan {
   std::uint64_t seed = 1;
   int repeats = 5;
   double sample_seconds = 0.2;
+  double warm_up_seconds = 10;  // For each new process of a peer.
   double patience_seconds = 60;
   bool conformance = true;
 };

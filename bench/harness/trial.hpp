@@ -1,7 +1,6 @@
-// One parser at one level on one set of statements, in a process of its own.
+// One parser at one level on one set of statements.
 //
-// The process lives from the check to the last sample, so a JIT stays warm and its peak memory belongs to
-// this work alone. After a failure the process is gone, the samples are dropped and every step does nothing.
+// After a failure its process is gone, the samples are dropped and every step does nothing.
 #pragma once
 
 #include <functional>
@@ -17,10 +16,12 @@ class trial {
  public:
   trial(const plan& settings, const contender& parser, level work, std::shared_ptr<const statement_set> set);
 
-  // Starts the adapter and checks its values.
-  void check(const std::string& answers_path);
-  // Runs it until it stops getting faster, and then holds it to `cpu`.
-  void warm_up(int cpu);
+  // Checks the values, runs the adapter until it stops getting faster, and then holds it to `cpu`. `running`
+  // is an earlier trial's adapter, or null to start one, which first gets `cold_seconds` more.
+  void prepare(std::unique_ptr<adapter> running, double cold_seconds, const std::string& answers_path,
+               int cpu);
+  // For the next trial of this parser and level. Null after a failure.
+  std::unique_ptr<adapter> release() { return std::move(adapter_); }
   // Adds a sample to the result.
   void sample();
   // Samples so far are forgotten.
@@ -30,6 +31,8 @@ class trial {
   bool hung() const { return hung_; }
 
  private:
+  void check(const std::string& answers_path);
+  void warm_up();
   void attempt(const std::function<void()>& step);
   void fail(std::string why);
   double megabytes_per_second();

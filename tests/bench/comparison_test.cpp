@@ -22,6 +22,7 @@ plan tiny_plan(std::vector<contender> peers = {}) {
           .bytes = 50'000,
           .repeats = 2,
           .sample_seconds = 0.001,
+          .warm_up_seconds = 0.001,
           .conformance = false};
 }
 
@@ -117,6 +118,15 @@ TEST(Comparison, AFaultyAdapterEarnsAMessageAndNoTiming) {
     EXPECT_TRUE(holds(taken[i + 1].failure, cases[i].second)) << cases[i].first;
     EXPECT_TRUE(taken[i + 1].samples.empty()) << cases[i].first;
   }
+}
+
+TEST(Comparison, APeersProcessServesEveryWorkload) {
+  const scratch_folder folder;
+  plan settings = tiny_plan(parse_peers({fmt::format("twin=echo start >>'{}'; exec '{}' bench --adapter",
+                                                     folder.file("starts"), REDOFLOW_EXECUTABLE)}));
+  settings.workloads = select_workloads({"narrow", "text", "mixed"});
+  EXPECT_EQ(run(settings).failures(), std::vector<std::string>());
+  EXPECT_EQ(contents(folder.file("starts")), "start\nstart\n");  // To introduce itself, and to be timed.
 }
 
 TEST(Comparison, AHungAdapterIsStoppedOnce) {

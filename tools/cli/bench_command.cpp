@@ -100,9 +100,11 @@ harness::plan plan_of(bench_options options, const CLI::App& command) {
   if (options.quick && command.count("--size") == 0) options.size = "200K";
   if (options.quick && command.count("--repeats") == 0) plan.repeats = 2;
   if (options.quick && command.count("--seconds") == 0) plan.sample_seconds = 0.01;
+  if (options.quick && command.count("--warm-up") == 0) plan.warm_up_seconds = 0;
   if (options.workloads.empty() && options.dump.path.empty()) options.workloads = {"sweep", "text", "mixed"};
-  if (std::isnan(plan.sample_seconds + plan.patience_seconds + options.tolerance_percent)) {
-    throw CLI::ValidationError("--seconds, --timeout and --tolerance take numbers");
+  if (std::isnan(plan.sample_seconds + plan.warm_up_seconds + plan.patience_seconds +
+                 options.tolerance_percent)) {
+    throw CLI::ValidationError("--seconds, --warm-up, --timeout and --tolerance take numbers");
   }
   try {
     plan.peers = harness::parse_peers(options.parsers);
@@ -194,6 +196,9 @@ void add_bench_command(CLI::App& app, int& exit_code) {
       ->capture_default_str();
   command.add_option("--seconds", plan.sample_seconds, "Length of a sample")
       ->check(CLI::Range(0.001, 3600.0).description(""))
+      ->capture_default_str();
+  command.add_option("--warm-up", plan.warm_up_seconds, "Seconds that a peer's new process runs untimed")
+      ->check(CLI::Range(0.0, 3600.0).description(""))
       ->capture_default_str();
   command.add_option("--timeout", plan.patience_seconds, "Seconds by which an adapter's reply may be late")
       ->check(CLI::Range(0.001, 86400.0).description(""))
