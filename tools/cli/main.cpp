@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "pipeline/sink/file_sink.hpp"
+#include "tools/cli/bench_command.hpp"
 #include "tools/cli/generate_command.hpp"
 #include "tools/cli/kernel_choice.hpp"
 #include "tools/cli/run_command.hpp"
@@ -48,6 +49,7 @@ int dispatch(int argc, char** argv) {
   add_run_commands(app, exit_code);
   add_sql_command(app);
   add_generate_command(app, exit_code);
+  add_bench_command(app, exit_code);
   app.footer(examples);  // Last, since commands inherit it.
   try {
     app.parse(argc, argv);
