@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <cstdlib>
 
 #include "bench/harness/adapter.hpp"
 #include "bench/harness/own_answers.hpp"
@@ -44,7 +45,8 @@ json introduce() {
                     "parser::parse checks each value and gives its canonical text, copied only where that "
                     "differs from the statement's, and builds an update's after image.")
                .add("dump",
-                    "`redoflow parse --threads 1`, with typed values. Starting the process is timed too."));
+                    "`redoflow parse --threads 1`, with typed values. Starting the process and reading the "
+                    "dictionary are timed too."));
 }
 
 class own_adapter {
@@ -171,6 +173,7 @@ class own_adapter {
 }  // namespace
 
 void serve_adapter(const std::string& executable, std::istream& requests, std::ostream& replies) {
+  unsetenv("REDOFLOW_SIMD");  // Only the dump level would obey it, and the report names one kernel.
   own_adapter served(executable);
   for (std::string line; std::getline(requests, line);) {
     json reply;

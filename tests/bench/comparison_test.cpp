@@ -151,8 +151,8 @@ TEST(Comparison, RunsOnAUsersDumpAndShowsNoneOfItsValues) {
   ASSERT_EQ(
       redoflow_in(folder, "generate --workload mixed --changes 30 -o redo.csv --dictionary columns.csv"), 0);
   std::ofstream(folder.file("redo.csv"), std::ios::app)
-      << R"(9000000000000,,"01",1,"S","T",,,0,0,"insert into ""S"".""T""(""A"") values ('1',);")" << '\n'
-      << R"(9000000000001,,"01",1,"S","T",,,0,0,"insert into ""S"".""T""(""A"") values ('secret');")" << '\n';
+      << R"(9000000000000,,,1,"S","T",,,0,0,"insert into ""S"".""T""(""A"") values ('1',);")" << '\n'
+      << R"(9000000000001,,,1,"S","T",,,0,0,"insert into ""S"".""T""(""A"") values ('secret');")" << '\n';
   plan settings = tiny_plan({fake("wrong")});
   settings.workloads[0].name = "mine";
   settings.workloads[0].dump = user_dump{folder.file("redo.csv"), folder.file("columns.csv")};
@@ -160,10 +160,10 @@ TEST(Comparison, RunsOnAUsersDumpAndShowsNoneOfItsValues) {
   settings.bytes = 1 << 20;
   const results found = run(settings);
   const workload_result& mine = found.workloads.at(0);
-  EXPECT_EQ(mine.statements, 31);
+  EXPECT_EQ(mine.statements, 35);  // 30 changes, 4 undo rows and the last line.
   EXPECT_TRUE(holds(mine.description, "reference values are redoflow's; left out 1"));
   EXPECT_EQ(found.failures(),
-            std::vector<std::string>{"wrong, parse, mine: statement 31: wrong value of A in after"});
+            std::vector<std::string>{"wrong, parse, mine: statement 35: wrong value of A in after"});
 
   std::ofstream(folder.file("redo.csv")) << "SCN,SQL_REDO\n1,commit;\n";
   EXPECT_THROW(run(settings), std::runtime_error);

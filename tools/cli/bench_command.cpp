@@ -180,7 +180,8 @@ void add_bench_command(CLI::App& app, int& exit_code) {
   command.add_option("--workload", options->workloads, "Workloads to run")->delimiter(',')->type_name("NAME");
   command.add_option("--level", options->levels, "Levels to run; by default all")
       ->delimiter(',')
-      ->check(CLI::IsMember({"parse", "typed", "dump"}));
+      ->type_name("NAME")
+      ->check(CLI::IsMember({"parse", "typed", "dump"}).description(""));
   CLI::Option* dump =
       command.add_option("--dump", options->dump.path, "Run on the statements of your own dump")
           ->type_name("FILE");
