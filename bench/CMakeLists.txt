@@ -19,3 +19,7 @@ file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp)
 add_library(redoflow_harness STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_cases.cpp)
 target_link_libraries(redoflow_harness PUBLIC redoflow_workload redoflow_parser PRIVATE fmt::fmt simdjson::simdjson)
 set_source_files_properties(harness/own_adapter.cpp PROPERTIES COMPILE_DEFINITIONS REDOFLOW_VERSION="${PROJECT_VERSION}")
+
+if(REDOFLOW_TESTS)
+  add_subdirectory(micro)
+endif()

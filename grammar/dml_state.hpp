@@ -74,6 +74,7 @@ class dml_state {
   }
 
   void end_names(std::string_view text) {
+    column_ = 0;
     table_->listed_text = text;
     table_->listed_columns.assign(names_.begin(), names_.begin() + name_count_);
   }

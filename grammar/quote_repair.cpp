@@ -71,56 +71,89 @@ std::optional<std::string> repair_terms(std::string_view sql) {
 // Counts the ways to cut a value list, one column at a time.
 class value_list_repair {
  public:
-  value_list_repair(std::string_view sql, std::size_t start) : sql_(sql) {
-    for (std::size_t at = sql.find(',', start); at != npos; at = sql.find(',', at + 1)) commas_.push_back(at);
-    readings_[start] = {};
+  value_list_repair(std::string_view sql, std::size_t start) : sql_(sql), start_(start) {
+    // From the end, so that each place knows how many values can follow it at most.
+    for (std::size_t at = sql.size(); at-- > start;) {
+      if (sql[at] == ',') add_start(*probe<between_values>(sql, at));
+      if (sql[at] != '\'') continue;
+      if (const std::optional<cut> here = cut_at(at + 1)) {
+        most_after_quote_ = std::max(most_after_quote_, 1 + here->most_after);
+        quote_cuts_.emplace(at + 1, std::pair(*here, most_after_quote_));
+      }
+    }
+    add_start(start);
   }
 
   std::optional<std::string> run(std::size_t columns) {
+    readings_[start_] = {};
     for (std::size_t left = columns; left-- > 0;) {
-      if (left > commas_.size()) return std::nullopt;
-      // The columns that are left need a comma each.
-      const std::size_t last_end = left == 0 ? sql_.size() : commas_[commas_.size() - left];
-      for (const auto& [begin, so_far] : std::exchange(readings_, {})) {
-        if (!extend(begin, so_far, last_end, left == 0)) return std::nullopt;
-      }
+      for (const auto& [begin, so_far] : std::exchange(readings_, {})) extend(begin, so_far, left);
+      if (steps_ > steps_max) return std::nullopt;
     }
     if (readings_.empty() || readings_.begin()->second.ambiguous) return std::nullopt;
     return with_doubled_quotes(sql_, readings_.begin()->second.broken);
   }
 
  private:
+  // A place where a value can end.
+  struct cut {
+    std::size_t end;
+    std::size_t next;
+    std::size_t most_after;  // 0 at the end of the list.
+  };
+  struct value_start {
+    std::optional<cut> strict;  // Where the grammar ends the value.
+    std::size_t most = 0;
+  };
   struct reading {
     std::vector<extent> broken;
     bool ambiguous = false;
   };
 
-  // False when the search has grown too large to finish.
-  bool extend(std::size_t begin, const reading& so_far, std::size_t last_end, bool is_last) {
-    const auto add = [&](std::size_t end, bool is_broken) {
-      const auto next = is_last ? probe<after_values>(sql_, end) : probe<between_values>(sql_, end);
-      if (!next) return;
-      const auto [at, added] = readings_.try_emplace(*next, so_far);
-      if (!added) at->second.ambiguous = true;
-      if (added && is_broken) at->second.broken.push_back({begin, end});
-    };
-    const std::optional<std::size_t> strict_end = probe<seq<gap, value>>(sql_, begin);
-    if (strict_end) add(*strict_end, false);
-    steps_ += 1 + (strict_end ? (*strict_end - begin) / 64 : 256);  // A failure throws, which is slow.
-    if (sql_.substr(begin).starts_with('\'')) {
-      for (std::size_t quote = sql_.find('\'', begin + 1); quote < last_end;
-           quote = sql_.find('\'', quote + 1)) {
-        if (quote + 1 != strict_end) add(quote + 1, true);
-        ++steps_;
-      }
-    }
-    return steps_ < steps_max;
+  std::optional<cut> cut_at(std::size_t end) const {
+    if (probe<after_values>(sql_, end)) return cut{end, sql_.size(), 0};
+    const std::optional<std::size_t> next = probe<between_values>(sql_, end);
+    const auto found = next ? starts_.find(*next) : starts_.end();
+    if (found == starts_.end() || found->second.most == 0) return std::nullopt;
+    return cut{end, *next, found->second.most};
   }
 
-  static constexpr std::size_t steps_max = 20'000'000;
+  void add_start(std::size_t begin) {
+    if (steps_ > steps_max) return;
+    value_start& added = starts_[begin];
+    const std::optional<std::size_t> end = probe<seq<gap, value>>(sql_, begin);
+    steps_ += end ? (*end - begin) / 64 : 64;
+    if (end) added.strict = cut_at(*end);
+    if (added.strict) added.most = 1 + added.strict->most_after;
+    if (sql_.substr(begin).starts_with('\'')) added.most = std::max(added.most, most_after_quote_);
+  }
+
+  void extend(std::size_t begin, const reading& so_far, std::size_t left) {
+    const auto add = [&](const cut& here, bool is_broken) {
+      ++steps_;
+      if (here.most_after < left || (left == 0 && here.most_after != 0)) return;
+      const auto [at, added] = readings_.try_emplace(here.next, so_far);
+      if (!added) at->second.ambiguous = true;
+      if (added && is_broken) at->second.broken.push_back({begin, here.end});
+    };
+    const std::optional<cut> strict = starts_[begin].strict;
+    if (strict) add(*strict, false);
+    if (!sql_.substr(begin).starts_with('\'')) return;
+    for (auto at = quote_cuts_.upper_bound(begin + 1); at != quote_cuts_.end() && at->second.second > left;
+         ++at) {
+      if (!strict || strict->end != at->first) add(at->second.first, true);
+      if (steps_ > steps_max) return;
+    }
+  }
+
+  static constexpr std::size_t steps_max = 10'000'000;
 
   std::string_view sql_;
-  std::vector<std::size_t> commas_;
+  std::size_t start_;
+  std::map<std::size_t, value_start> starts_;
+  // By their ends, each with the most values that a quoted one ending there or later can head.
+  std::map<std::size_t, std::pair<cut, std::size_t>> quote_cuts_;
+  std::size_t most_after_quote_ = 0;
   std::map<std::size_t, reading> readings_;  // By where the next value starts.
   std::size_t steps_ = 0;
 };

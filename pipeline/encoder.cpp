@@ -40,7 +40,7 @@ bool may_fold(std::span<const batch_row> run) {
   const auto is_plain = [](const batch_row& each) {
     return is_change(each.source->kind) && each.source->sql().find("= XMLType(") == std::string_view::npos;
   };
-  return is_placeholder(head.row_id()) || prepares_large_value(head) ||
+  return is_placeholder(head.row_id()) || count_emptied_values(head) > 0 ||
          !std::all_of(run.begin(), run.end(), is_plain);
 }
 

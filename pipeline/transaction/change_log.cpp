@@ -41,7 +41,13 @@ bool can_cancel(const row& undo, const row& change) {
 
 }  // namespace
 
-bool prepares_large_value(const row& source) { return source.sql().find("EMPTY_") != std::string_view::npos; }
+std::size_t count_emptied_values(const row& source) {
+  constexpr std::string_view mark = "EMPTY_";  // Also in LM_EMPTY_STRING.
+  std::size_t count = 0;
+  for (std::size_t at = 0; (at = source.sql().find(mark, at)) != std::string_view::npos; at += mark.size())
+    ++count;
+  return count;
+}
 
 bool opens_large_value(const row& source) {
   return source.kind == row_kind::xml_begin || source.kind == row_kind::extended_begin ||
@@ -185,9 +191,11 @@ change_log::position change_log::first_of_lob_update(position match) {
     if (!belongs(next) || !is_value_part(at(next).kind) || openers > openers_max) break;
   }
   const position head = below(first);
-  if (belongs(head) && at(head).kind == row_kind::update &&
-      (is_placeholder(at(head).row_id()) || prepares_large_value(at(head)))) {
-    return head;
+  if (belongs(head) && at(head).kind == row_kind::update) {
+    const bool is_one_unnamed_run = is_placeholder(at(head).row_id()) && !is_real_row_id(at(first).row_id());
+    const std::size_t prepared =
+        std::max<std::size_t>(count_emptied_values(at(head)), is_placeholder(at(head).row_id()) ? 1 : 0);
+    if (is_one_unnamed_run || std::max<std::size_t>(openers, 1) <= prepared) return head;
   }
   return last_opener != none ? last_opener : first;
 }

@@ -62,8 +62,8 @@ class change_log {
   std::vector<std::unique_ptr<char[]>> copies_;
 };
 
-// Whether the row's text has a value that later rows fill.
-bool prepares_large_value(const row& source);
+// How many values of the row's text later rows may fill.
+std::size_t count_emptied_values(const row& source);
 
 // Whether the row names the column that the rows after it write.
 bool opens_large_value(const row& source);

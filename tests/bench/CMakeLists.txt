@@ -8,3 +8,9 @@ target_compile_definitions(harness_tests PRIVATE
   REDOFLOW_EXECUTABLE="$<TARGET_FILE:redoflow>" FAKE_ADAPTER="${CMAKE_CURRENT_SOURCE_DIR}/fake_adapter")
 add_dependencies(harness_tests redoflow)
 gtest_discover_tests(harness_tests DISCOVERY_MODE PRE_TEST)
+
+# Each benchmark once, tiny, so that it keeps working. Both fail when a run gives the wrong changes or none.
+add_test(NAME bench.micro COMMAND micro_benchmarks --benchmark_min_time=0.001)
+set_tests_properties(bench.micro PROPERTIES ENVIRONMENT REDOFLOW_BENCH_SIZE=64K)
+add_test(NAME bench.whole_replay
+         COMMAND ${PROJECT_SOURCE_DIR}/bench/whole_replay.py $<TARGET_FILE:redoflow> --megabytes 1 --repeats 1)

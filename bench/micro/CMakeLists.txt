@@ -1,0 +1,5 @@
+find_package(benchmark REQUIRED)
+
+add_executable(micro_benchmarks micro_benchmarks.cpp)
+target_link_libraries(micro_benchmarks PRIVATE redoflow_pipeline redoflow_workload benchmark::benchmark)
+redoflow_use_mimalloc(micro_benchmarks)

@@ -1,0 +1,125 @@
+#!/usr/bin/env python3
+"""Times whole runs of `redoflow replay`: against md5sum, by thread count, and by input size.
+
+Runs of one table are interleaved, so that each ratio comes from neighbours in time. Dumps are read from the page
+cache, and the output is discarded.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+SERIAL_STAGES = ("capture", "assemble", "write")
+
+
+@dataclass
+class Sample:
+    seconds: float
+    peak_megabytes: float
+    serial_share: float = 0.0
+
+
+def measure(command: list[str]) -> Sample:
+    start = time.perf_counter()
+    quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ, file_actions=quiet), 0)
+    if status != 0:
+        sys.exit(f"failed: {' '.join(command)}")
+    return Sample(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+
+
+class Dump:
+    def __init__(self, program: str, folder: Path, workload: str, form: str, size: int) -> None:
+        self.program = program
+        self.path = folder / f"{workload}-{size}.{form}"
+        self.dictionary = folder / f"{workload}.columns.csv"
+        self.stats = folder / "stats.json"
+        options = ["--workload", workload, "--format", form, "--size", str(size)]
+        files = ["-o", str(self.path), "--dictionary", str(self.dictionary)]
+        subprocess.run([program, "generate", *options, *files], check=True)
+        with self.path.open("rb") as written:
+            os.fsync(written.fileno())  # So that writing it back does not compete with the runs.
+        self.megabytes = self.path.stat().st_size / 1e6
+
+    def replay(self, threads: int) -> Sample:
+        options = ["--dictionary", str(self.dictionary), "--threads", str(threads), "--stats", str(self.stats)]
+        sample = measure([self.program, "replay", str(self.path), *options])
+        stages = json.loads(self.stats.read_text())["cpu_nanoseconds"]
+        sample.serial_share = sum(stages[name] for name in SERIAL_STAGES) / sum(stages.values())
+        return sample
+
+    def md5sum(self) -> Sample:
+        return measure(["md5sum", str(self.path)])
+
+
+def interleave(repeats: int, *jobs: Callable[[], Sample]) -> list[list[Sample]]:
+    rounds = [[job() for job in jobs] for _ in range(repeats)]
+    return [list(samples) for samples in zip(*rounds, strict=True)]
+
+
+def seconds(samples: list[Sample]) -> float:
+    return statistics.median(sample.seconds for sample in samples)
+
+
+def ratio(slow: list[Sample], fast: list[Sample]) -> str:
+    ratios = [left.seconds / right.seconds for left, right in zip(slow, fast, strict=True)]
+    return f"{statistics.median(ratios):.2f} ({min(ratios):.2f}-{max(ratios):.2f})"
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(str(cell) for cell in cells) + " |", flush=True)
+
+
+def print_heading(*cells: str) -> None:
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
+def print_speed(dump: Dump, name: str, repeats: int) -> None:
+    md5, one, two = interleave(repeats, dump.md5sum, lambda: dump.replay(1), lambda: dump.replay(2))
+    share = statistics.median(sample.serial_share for sample in two)
+    speeds = [f"{dump.megabytes / seconds(samples):.0f}" for samples in (md5, one, two)]
+    print_row(name, *speeds, ratio(one, two), ratio(md5, two), f"{share:.1%}", f"{1 / share:.0f}x")
+
+
+def print_growth(small: Dump, large: Dump, name: str, repeats: int) -> None:
+    runs = interleave(repeats, lambda: small.replay(2), lambda: large.replay(2))
+    peaks = [f"{max(sample.peak_megabytes for sample in samples):.0f}" for samples in runs]
+    print_row(name, f"{small.megabytes:.0f}", f"{large.megabytes:.0f}", ratio(runs[1], runs[0]), *peaks)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", help="the redoflow executable")
+    parser.add_argument("--megabytes", type=int, default=2048, help="MiB in the largest dump; the others have half")
+    parser.add_argument("--repeats", type=int, default=7)
+    chosen = parser.parse_args()
+    size = chosen.megabytes << 20
+
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        speeds = ("md5sum MB/s", "1 thread MB/s", "2 threads MB/s", "2 threads / 1", "2 threads / md5sum")
+        print_heading("Dump", *speeds, "Serial share", "Ceiling (projection)")
+        for workload in ("narrow", "wide", "text", "mixed"):
+            for form in ("csv", "jsonl"):
+                dump = Dump(chosen.program, folder, workload, form, size // 2)
+                print_speed(dump, f"{workload}, {form}", chosen.repeats)
+                dump.path.unlink()
+        print()
+        print_heading("Dump", "Small MB", "Large MB", "Time, large / small", "Small peak MB", "Large peak MB")
+        for form in ("csv", "jsonl"):
+            small, large = (Dump(chosen.program, folder, "wide", form, part) for part in (size // 10, size))
+            print_growth(small, large, f"wide, {form}", chosen.repeats)
+            large.path.unlink()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,127 @@
+// Each kernel against the obvious loop, on random texts of the bytes that matter.
+#include "grammar/scan/kernel.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <string>
+
+#include "tests/grammar/guarded_text.hpp"
+
+namespace redoflow::scan {
+namespace {
+using namespace std::string_view_literals;
+
+class Kernel : public ::testing::TestWithParam<const kernel*> {
+ protected:
+  // From none to many of the `special` bytes.
+  std::string random_text(std::string_view special, std::size_t size_max = 300) {
+    std::string text(random_() % size_max, 'x');
+    const unsigned rarity = 1 + random_() % 80;
+    for (char& c : text) {
+      if (random_() % rarity == 0) c = special[random_() % special.size()];
+    }
+    return text;
+  }
+
+  static constexpr int rounds = 5000;
+  std::mt19937 random_{1};
+  testing::guarded_text guard_;
+  std::string out_ = std::string(4096, '\0');
+};
+
+TEST_P(Kernel, FindsTheFirstQuote) {
+  padded_text::tail_storage tail;
+  for (int round = 0; round < rounds; ++round) {
+    const std::string_view text = guard_.at_end(random_text("'\"\xa7", 600));
+    const std::size_t from = random_() % (text.size() + 1);
+    ASSERT_EQ(GetParam()->find_quote(padded_text(text, tail), from),
+              std::min(text.find('\'', from), text.size()));
+  }
+}
+
+TEST_P(Kernel, UnescapesCsv) {
+  for (int round = 0; round < rounds; ++round) {
+    const std::string want = random_text("\"\"\n,");
+    std::string field;
+    for (const char c : want) field.append(c == '"' ? 2 : 1, c);
+    const std::string input = field + (round % 2 == 0 ? "\",\"\n" : "\"\"") + std::string(slack, '"');
+    const csv_field got = GetParam()->unescape_csv(
+        input.data(), input.data() + field.size() + (round % 2 == 0 ? 4 : 1), out_.data());
+    ASSERT_EQ(got.in_end, input.data() + field.size() + 1) << field;
+    ASSERT_EQ(std::string(out_.data(), got.out_end), want);
+    ASSERT_EQ(got.line_feeds, std::count(want.begin(), want.end(), '\n'));
+    ASSERT_EQ(GetParam()->unescape_csv(input.data(), input.data() + field.size(), out_.data()).in_end,
+              nullptr);
+  }
+}
+
+TEST_P(Kernel, EscapesJsonAndReadsItBack) {
+  for (int round = 0; round < rounds; ++round) {
+    const std::string text = random_text("\"\"\"\\\n\0\x1f !#/\x7f\xc3"sv);
+    std::string want;
+    for (const char c : text) {
+      want += c == '"'    ? "\\\""
+              : c == '\\' ? "\\\\"
+              : c == '\n' ? "\\n"
+              : c == 0    ? "\\u0000"
+              : c == 0x1f ? "\\u001f"
+                          : std::string(1, c);
+    }
+    ASSERT_EQ(std::string(out_.data(), GetParam()->escape_json(guard_.at_end(text), out_.data())), want);
+    const std::string input = want + std::string(slack, round % 2 == 0 ? '"' : '\\');
+    ASSERT_EQ(std::string(out_.data(), GetParam()->unescape_json({input.data(), want.size()}, out_.data())),
+              text);
+  }
+}
+
+TEST_P(Kernel, ReadsOrRefusesEachJsonEscape) {
+  const auto unescape = [&](const std::string& text) -> std::string {
+    const std::string input = text + std::string(slack, '0');
+    char* end = GetParam()->unescape_json({input.data(), text.size()}, out_.data());
+    return end == nullptr ? "refused" : std::string(out_.data(), end);
+  };
+  EXPECT_EQ(unescape(R"(\/\b\f\r\t\u00e4\u6885\ud83C\udf50)"), "/\b\f\r\tä梅🍐");
+  for (const char* bad : {R"(\x)", R"(a\)", R"(\u12)", R"(\u12g4)"})
+    EXPECT_EQ(unescape(bad), "refused") << bad;
+}
+
+bool is_json_number(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  const auto is_digits = [](std::string_view part) {
+    return !part.empty() && part.find_first_not_of("0123456789") == part.npos;
+  };
+  const std::string_view whole = text.substr(0, text.find('.'));
+  return is_digits(whole) && (whole == "0" || whole[0] != '0') &&
+         (whole == text || is_digits(text.substr(whole.size() + 1)));
+}
+
+TEST_P(Kernel, ClassifiesValues) {
+  padded_text::tail_storage tail;
+  int numbers = 0;
+  for (int round = 0; round < 10 * rounds; ++round) {
+    std::string value = random_text(round % 2 == 0 ? "-.0.0/:" : "\"\\\n\xc3 ", round % 4 == 0 ? 5 : 80);
+    std::replace(value.begin(), value.end(), 'x', '7');
+    const std::string text = value + random_text("0.\"");
+    grammar::item found = {.size = static_cast<std::uint32_t>(value.size())};
+    GetParam()->classify(padded_text(guard_.at_end(text), tail), {&found, 1});
+    const bool is_number = is_json_number(value) && value.size() <= 32;
+    const bool is_plain =
+        !value.empty() && value.size() <= 64 && value.find_first_of("\"\\\n") == std::string::npos;
+    ASSERT_EQ((found.traits & grammar::trait::json_number) != 0, is_number) << value;
+    ASSERT_EQ((found.traits & grammar::trait::short_and_plain) != 0, is_plain) << value;
+    numbers += is_number ? 1 : 0;
+  }
+  EXPECT_GT(numbers, rounds);
+}
+
+INSTANTIATE_TEST_SUITE_P(, Kernel,
+                         ::testing::ValuesIn(available_kernels().begin(), available_kernels().end()),
+                         [](const auto& each) { return std::string(each.param->name); });
+
+}  // namespace
+
+// Keeps addresses out of the tests' names.
+void PrintTo(const kernel* each, std::ostream* out) { *out << each->name; }
+
+}  // namespace redoflow::scan

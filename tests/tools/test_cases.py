@@ -1,0 +1,44 @@
+"""The conformance cases of fixtures/cases."""
+
+import base64
+import json
+
+import pytest
+from support import ROOT, read_json, redoflow, write
+
+CASES = [
+    pytest.param(case, id=f"{path.stem}: {case['name']}")
+    for path in sorted((ROOT / "fixtures" / "cases").glob("*.json"))
+    for case in read_json(path.read_bytes())
+]
+
+
+def content_of(spec):
+    if isinstance(spec, str):
+        return spec
+    if "rows" in spec:
+        return "".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in spec["rows"])
+    return base64.b64decode(spec["base64"])
+
+
+def with_types(value):
+    """Python holds True equal to 1."""
+    return (isinstance(value, bool), value)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_case(case):
+    for name, spec in case.get("files", {}).items():
+        write(name, content_of(spec))
+    outcome = redoflow(*case["args"], stdin=case.get("stdin", ""), exit=case.get("exit", 0))
+
+    said = outcome.errors.lower()
+    assert [text for text in case.get("stderr", []) if text.lower() not in said] == []
+    assert [text for text in case.get("stderr_lacks", []) if text.lower() in said] == []
+
+    expects_schemas = any(record.get("op") == "schema" for record in case["records"])
+    records = outcome.records if expects_schemas else outcome.changes
+    for record, expected in zip(records, case["records"], strict=True):
+        wanted = {key: with_types(value) for key, value in expected.items() if key != "absent"}
+        assert {key: with_types(record[key]) for key in wanted if key in record} == wanted
+        assert not set(expected.get("absent", [])) & set(record)

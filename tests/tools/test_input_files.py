@@ -1,0 +1,162 @@
+"""An ordinary file gives what a clean one gives; a damaged or ambiguous one gets a cause and a cure."""
+
+import csv
+import gzip
+import json
+import subprocess
+
+import pytest
+from support import ORDERS, commit, csv_text, insert, json_lines, redoflow, row, write
+
+CHANGES = (ORDERS / "changes.jsonl").read_bytes()
+DUMP = (ORDERS / "redo.csv").read_text()
+
+
+def rows_of(name):
+    return list(csv.reader((ORDERS / name).read_text().splitlines()))
+
+
+def objects(rows, key=str):
+    return [{key(name): value or None for name, value in zip(rows[0], each, strict=True)} for each in rows[1:]]
+
+
+def zstd(data):
+    return subprocess.run(["zstd"], input=data, capture_output=True, check=True).stdout
+
+
+SAVED_AS = {
+    "semicolons": lambda rows: csv_text(rows, delimiter=";"),
+    "tabs": lambda rows: csv_text(rows, delimiter="\t"),
+    "bars": lambda rows: csv_text(rows, delimiter="|"),
+    "crlf": lambda rows: csv_text(rows, lineterminator="\r\n"),
+    "cr": lambda rows: csv_text(rows, lineterminator="\r"),
+    "all quoted": lambda rows: csv_text(rows, quoting=csv.QUOTE_ALL),
+    "no last line end": lambda rows: csv_text(rows)[:-1],
+    "excel's sep line": lambda rows: "\ufeffsep=;\r\n" + csv_text(rows, delimiter=";", lineterminator="\r\n"),
+    "title and empty rows": lambda rows: csv_text([["Update, week 28", ""], [], rows[0], [""] * 4, *rows[1:], []]),
+    "empty trailing fields": lambda rows: csv_text([[*each, "", ""] for each in rows]),
+    "repeated header": lambda rows: csv_text([*rows[:3], [], rows[0], *rows[3:]]),
+    "headings as prose": lambda rows: csv_text([[f" {n.title().replace('_', ' ')}" for n in rows[0]], *rows[1:]]),
+    "reversed columns": lambda rows: csv_text([each[::-1] for each in rows]),
+    "index column": lambda rows: csv_text([[index or "", *each] for index, each in enumerate(rows)]),
+    "echoed query": lambda rows: f"select\n{', '.join(rows[0])}\nfrom x;\n\n{csv_text(rows)}\n14 lignes.\n",
+    "utf-16": lambda rows: csv_text(rows).encode("utf-16"),
+    "utf-16 in gzip": lambda rows: gzip.compress(csv_text(rows).encode("utf-16")),
+    "two zstd frames": lambda rows: zstd(csv_text(rows[:3]).encode()) + zstd(csv_text(rows[3:]).encode()),
+    "json lines": lambda rows: "".join(json.dumps(each) + "\r\n\n" for each in objects(rows, str.lower)),
+    "indented objects": lambda rows: "".join(json.dumps(each, indent=2) + "\n" for each in objects(rows)),
+    "json array": lambda rows: json.dumps(objects(rows)),
+    "wrapped json": lambda rows: json.dumps({"count": 1, "items": objects(rows), "links": [{"rel": "self"}]}),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_an_ordinary_file_gives_the_same_records(form):
+    dump = write("dump", SAVED_AS[form](rows_of("redo.csv")))
+    columns = write("columns", SAVED_AS[form](rows_of("columns.csv")))
+    outcome = redoflow("replay", dump, "--dictionary", columns)
+    assert (outcome.output, outcome.errors) == (CHANGES, "")
+    assert redoflow("replay", "--dictionary", columns, stdin=SAVED_AS[form](rows_of("redo.csv"))).output == CHANGES
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "options"),
+    [
+        ("\n880", "\n880 ", []),
+        (",0,0,", ",0.0,false,", []),
+        ("2031-07-09 18:05:43", "09.07.2031 18:05:43", []),
+        ("2031-07-09 18:05:43", "09-JUL-31 06.05.43 PM", []),
+        ('"2031-07-09 18', '"07/09/2031 18', ["--date-format", "MM/DD/YYYY HH24:MI:SS"]),
+        ('"XID"', '"RAWTOHEX(XID)"', []),
+        (",,,,", ",(null),[NULL],NULL,", []),
+        ('","', '", "', []),
+    ],
+)
+def test_cells_may_be_spelled_as_tools_do(old, new, options):
+    assert old in DUMP
+    dictionary = ("--dictionary", ORDERS / "columns.csv")
+    assert redoflow("replay", *dictionary, *options, stdin=DUMP.replace(old, new)).output == CHANGES
+
+
+def test_another_encoding_must_be_named():
+    data = DUMP.encode("cp1252")
+    assert "--encoding" in redoflow("replay", stdin=data, exit=1).errors
+    dictionary = ("--dictionary", ORDERS / "columns.csv")
+    assert redoflow("replay", *dictionary, "--encoding", "CP1252", stdin=data).output == CHANGES
+
+
+@pytest.mark.parametrize(
+    ("data", "said"),
+    [
+        (DUMP.replace('"2031-07-09 18', '"07/09/2031 18'), [":2:", "TIMESTAMP", "--date-format"]),
+        (DUMP.replace('"07000400C9080000"', "7.0004E+14"), [":4:", "XID", "spreadsheet"]),
+        (DUMP.replace("880403", "8.804E+05"), [":4:", "SCN", "numwidth"]),
+        (DUMP.replace(',"SHOP",0,0,"commit;"', ',0,0,"commit;"'), [":7:", "10 fields", "11"]),
+        (DUMP.replace('""', '"'), [":3:", "quoting"]),
+        (DUMP.split("\n", 1)[1], ["no header"]),
+        (DUMP.split("\n", 1)[1] + DUMP, ["before the header"]),
+        (DUMP.replace('"USERNAME"', '"SCN"'), ["SCN twice"]),
+        (DUMP.encode("utf-16-le"), ["--encoding UTF-16LE"]),
+        (DUMP.encode("utf-16")[:-1], ["cut short"]),
+        (zstd(DUMP.encode())[:-9], ["cut short"]),
+        (gzip.compress(DUMP.encode())[:-8] + bytes(8), ["damaged"]),
+        (b"PK\x03\x04" + bytes(40), ["Excel"]),
+        ("SQL_REDO\n--------\ncommit;\n", ["spool"]),
+        ('{"SCN":1,"XID":"0A001B0034120000","OPERATION_CODE":1}\n', ["SQL_REDO"]),
+        (json_lines(insert(1)) + json_lines(insert(2)).strip() + json_lines(commit()), [":2:", "one whole JSON"]),
+        ('[["SCN","SQL_REDO"],[1,"commit;"]]', ["an object"]),
+        (json_lines(insert(1, CSF=1), commit()), [":2:", "CSF=1"]),
+        ("""insert into "T"("N") values ('1');""", ["redoflow parse"]),
+    ],
+)
+def test_a_refusal_names_place_cause_and_cure(data, said):
+    errors = redoflow("replay", write("dump", data), exit=1).errors
+    assert [text for text in ["dump", "Cure", *said] if text not in errors] == []
+
+
+@pytest.mark.parametrize("form", ["csv", "json lines", "json array"])
+@pytest.mark.parametrize("from_pipe", [False, True])
+def test_lines_are_counted_across_blocks(form, from_pipe):
+    good = row(1, f"""insert into "S"."T"("N") values ('two\nlines{"." * 300}');""")
+    rows = [*[good] * 6000, row(1, "insert into;")]
+    data, line = {
+        "csv": ("title\n" + csv_text([list(good), *[each.values() for each in rows]]), 12003),
+        "json lines": (json_lines(*rows), 6001),
+        "json array": ("[\n" + ",\n".join(map(json.dumps, rows)) + "]", 6002),
+    }[form]
+    outcome = redoflow("parse", "-" if from_pipe else write("dump", data), stdin=data if from_pipe else "", exit=1)
+    assert (len(outcome.records), f":{line}:" in outcome.errors) == (6000, True)
+
+
+def test_a_row_may_be_larger_than_a_block():
+    text = 'line "one",\n' * 300_000
+    data = csv_text([["SQL_REDO"], [f"""insert into "T"("N") values ('{text}');"""], ['delete from "T";']])
+    assert redoflow("parse", write("dump", data)).afters == [{"N": text}, None]
+    assert redoflow("parse", stdin=data).afters == [{"N": text}, None]
+
+
+def test_statement_text_with_lone_quotes_is_repaired_line_by_line():
+    text = "".join(f"""insert into "T"("N") values ('{value}');\n""" for value in ("o'er", "plain", "e'en"))
+    assert redoflow("parse", "--repair-quotes", stdin=text).afters == [{"N": "o'er"}, {"N": "plain"}, {"N": "e'en"}]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("", "no table"),
+        ("OWNER,TABLE_NAME,COLUMN_NAME\nS,T,N\n", "DATA_TYPE"),
+        ("TABLE_NAME,COLUMN_NAME,DATA_TYPE\nT,N,NUMBER\nT,N,DATE\n", "columns:3: column N is described twice"),
+        ("TABLE_NAME,COLUMN_NAME,DATA_TYPE,DATA_SCALE\nT,N,NUMBER,1.5\n", "DATA_SCALE"),
+        ("create table a (n number default ');\ncreate table b (n number);\n", "never closed"),
+    ],
+)
+def test_a_bad_dictionary_is_refused(text, said):
+    assert said in redoflow("parse", "--dictionary", write("columns", text), exit=1).errors
+
+
+def test_stored_positions_are_never_guessed():
+    sql = ("-e", """insert into "S"."T"("COL 1") values (HEXTORAW('c102'));""")
+    columns = "OWNER,TABLE_NAME,COLUMN_NAME,DATA_TYPE,COLUMN_ID\nS,T,V,DATE,{}\nS,T,N,NUMBER,{}\n"
+    assert redoflow("parse", *sql, "--dictionary", write("ids", columns.format(2, 1))).afters == [{"N": 1}]
+    errors = redoflow("parse", *sql, "--dictionary", write("none", columns.format("", "")), exit=1).errors
+    assert "SEGMENT_COLUMN_ID" in errors

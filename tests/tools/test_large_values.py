@@ -1,0 +1,114 @@
+"""Folding LOB, XML and 32k rows, and undo across placeholder ROWIDs."""
+
+import pytest
+from support import PLACEHOLDER, ROW_1, ROW_2, commit, redoflow, replay, row, start, write
+
+
+def new_row(number=1, value="EMPTY_CLOB()", row_id=PLACEHOLDER):
+    return row(1, f"""insert into "S"."T"("N","C") values ('{number}',{value});""", ROW_ID=row_id)
+
+
+def update(assignment, number=1, row_id=ROW_1, **columns):
+    return row(3, f"""update "S"."T" set {assignment} where "N" = '{number}';""", ROW_ID=row_id, **columns)
+
+
+def locate(number=1, row_id=ROW_1, table="T"):
+    select = f"""select "C" into loc_c from "S"."{table}" where "N" = '{number}' for update;"""
+    return row(9, f"DECLARE \n loc_c CLOB; \nBEGIN\n {select}\n", table=table, ROW_ID=row_id)
+
+
+def put(text, offset=1, row_id=ROW_1, **columns):
+    sql = f"\n buf_c := '{text}'; \n  dbms_lob.write(loc_c, {len(text)}, {offset}, buf_c);\n"
+    return row(10, sql, ROW_ID=row_id, **columns)
+
+
+def trim(length):
+    return row(11, f"\n  dbms_lob.trim(loc_c, {length});\n", ROW_ID=ROW_1)
+
+
+UNDO_UPDATE = row(3, """update "S"."T" set "C" = NULL;""", ROW_ID=ROW_1, ROLLBACK=1)
+UNDO_INSERT = row(2, f"""delete from "S"."T" where ROWID = '{ROW_1}';""", ROW_ID=ROW_1, ROLLBACK=1)
+NAMING_ROW = row(0, None, ROW_ID=ROW_1)
+EMPTIED = '"C" = EMPTY_CLOB()'
+
+HISTORIES = {
+    "writes before their insert": ([put("ab"), put("c", 3), new_row()], [("insert", "abc")]),
+    "a locator before its insert": ([locate(), put("ab"), new_row()], [("insert", "ab")]),
+    "an insert that writes NULL": ([new_row(value="NULL"), locate(), put("ab")], [("insert", "ab")]),
+    "an update that empties the LOB": ([update(EMPTIED), locate(), put("ab")], [("update", "ab")]),
+    "a literal as the base": ([update("\"C\" = 'abc'"), locate(), put("X", 2)], [("update", "aXc")]),
+    "pieces that name no table": ([new_row(), locate(), put("ab", table=None)], [("insert", "ab")]),
+    "a second update is no fill": (
+        [new_row(), update("\"C\" = 'a'"), update("\"C\" = 'b'")],
+        [("insert", "a"), ("update", "b")],
+    ),
+    "an undone insert takes its writes": ([new_row(row_id=ROW_1), locate(), put("ab"), UNDO_INSERT], []),
+    "an undone insert that was never named": ([new_row(), UNDO_INSERT], []),
+    "an undone fill leaves the insert": ([new_row(), update("\"C\" = 'a'"), UNDO_UPDATE], [("insert", "")]),
+    "then the insert is undone too": ([new_row(), update("\"C\" = 'a'"), UNDO_UPDATE, UNDO_INSERT], []),
+    "an undone LOB update takes the update that began it": ([update(EMPTIED), locate(), put("a"), UNDO_UPDATE], []),
+    "but not an earlier update": ([update("\"C\" = 'a'"), locate(), put("X"), UNDO_UPDATE], [("update", "a")]),
+    "nor the insert's own writes": (
+        [new_row(), locate(), put("ab"), locate(), put("X"), trim(1), UNDO_UPDATE],
+        [("insert", "ab")],
+    ),
+    "nor an earlier LOB update": (
+        [update(EMPTIED), locate(), put("ab"), locate(), put("X"), trim(1), UNDO_UPDATE],
+        [("update", "ab")],
+    ),
+    "an undo finds an update that no row named": (
+        [new_row(), update("\"C\" = 'a'"), update(EMPTIED, row_id=PLACEHOLDER), UNDO_UPDATE],
+        [("insert", "a")],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", HISTORIES)
+def test_history(name):
+    rows, want = HISTORIES[name]
+    outcome = replay(start(), *rows, commit())
+    assert [(record["op"], record["after"]["C"]) for record in outcome.changes] == want
+
+
+def test_a_folded_change_has_its_first_scn_and_the_real_row_id():
+    rows = [new_row(), locate(row_id=PLACEHOLDER), put("ab", row_id=PLACEHOLDER), NAMING_ROW, new_row(2), commit()]
+    outcome = replay(*rows)
+    assert [(record["scn"], record.get("row_id")) for record in outcome.records] == [(101, ROW_1), (105, None)]
+    assert outcome.ledger == {"emitted": 2, "merged": 2, "control": 2}
+
+
+def test_rows_are_told_apart_by_a_key_that_is_projected_away():
+    rows = [new_row(), update("\"C\" = 'other'", 2, ROW_2), commit()]
+    assert replay(*rows, options=["--columns", "S.T=C"]).afters == [{"C": ""}, {"C": "other"}]
+
+
+def test_operations_are_filtered_after_folding():
+    outcome = replay(new_row(), update("\"C\" = 'a'"), commit(), options=["--operations", "update"])
+    assert (outcome.records, outcome.ledger) == ([], {"filtered": 2, "control": 1})
+
+
+def test_pieces_follow_a_locator_that_is_filtered():
+    rows = [new_row(), locate(), put("ab"), locate(table="U"), put("X", table=None), commit()]
+    assert replay(*rows, options=["--table", "S.T"]).afters == [{"N": "1", "C": "ab"}]
+
+
+def test_a_change_with_a_bad_piece_is_rejected_whole():
+    rows = [new_row(), locate(), put("ab"), row(10, "buf_c := 'cut", ROW_ID=ROW_1), put("e", 5), new_row(2), commit()]
+    assert replay(*rows, exit=1).records == []
+    outcome = replay(*rows, options=["--on-error", "skip"], exit=3)
+    assert (outcome.afters, outcome.ledger["rejected"]) == ([{"N": "2", "C": ""}], 5)
+
+
+def test_a_write_that_belongs_to_nothing_is_an_error():
+    assert "a locator" in replay(put("ab"), commit(), exit=1).errors
+
+
+def test_the_marker_of_a_32k_string_is_no_value_when_bare():
+    (record,) = redoflow("parse", "-e", 'update "T" set "C" = LM_EMPTY_STRING;').records
+    assert (record["after"], record["unavailable"]) == ({}, ["C"])
+
+
+def test_a_small_xml_update_fills_the_insert_that_left_it_out():
+    dictionary = write("t.sql", "create table s.t (n number, c xmltype);")
+    rows = [row(1, """insert into "S"."T"("N") values ('1');""", ROW_ID=ROW_1), update("\"C\" = XMLType('<a/>')")]
+    assert replay(*rows, commit(), options=["--dictionary", dictionary]).afters == [{"N": 1, "C": "<a/>"}]
