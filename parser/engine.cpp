@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "grammar/quote_repair.hpp"
-#include "parser/values/value_error.hpp"
 
 namespace redoflow {
 namespace {
@@ -45,23 +44,34 @@ void engine::set_dictionary(dictionary tables) {
   ++dictionary_epoch_;
 }
 
-std::optional<parse_failure> engine::parse(std::string_view sql, record& out, std::string_view pdb,
-                                           bool keep_hidden) {
+std::optional<parse_failure> engine::parse(std::string_view sql, record& out, std::string_view pdb) {
   out = {};
   if (std::optional<parse_failure> failure = read_statement(sql, pdb, out.repaired)) return failure;
   table_plan& plan = plan_for(*reader_.result().table);
-  keep_hidden_ = keep_hidden;
   try {
     build_record(plan, out);
     return std::nullopt;
   } catch (const value_error& error) {
-    const std::string_view cure =
-        error.cure.empty() ? "check the value at the source, and the column's type in the dictionary"
-                           : error.cure;
-    return parse_failure{
-        failure_cause::bad_value, current_->offset, std::string(error.expected),
-        std::string(cure),        plan.name,        plan.columns[plan.plans[current_->column].column].name};
+    return describe(error, plan);
   }
+}
+
+std::optional<parse_failure> engine::parse_keeping_all(std::string_view sql, record& out,
+                                                       std::string_view pdb) {
+  keeps_all_ = true;
+  kept_failure_.reset();
+  std::optional<parse_failure> failure = parse(sql, out, pdb);
+  keeps_all_ = false;
+  return kept_failure_ ? kept_failure_ : failure;
+}
+
+parse_failure engine::describe(const value_error& error, const table_plan& plan) const {
+  const std::string_view cure = error.cure.empty()
+                                    ? "check the value at the source, and the column's type in the dictionary"
+                                    : error.cure;
+  const std::string& column = plan.columns[plan.plans[current_->column].column].name;
+  return {failure_cause::bad_value, current_->offset, std::string(error.expected),
+          std::string(cure),        plan.name,        column};
 }
 
 std::optional<parse_failure> engine::read_statement(std::string_view sql, std::string_view pdb,
@@ -115,7 +125,6 @@ void engine::build_record(table_plan& plan, record& out) {
   values_.begin_record();
   has_unavailable_ = false;
   out.op = operation_of(statement.action);
-  out.table = &plan;
   out.row_id = statement.row_id;
 
   // The where clause comes last, so that overlay() finds its positions in `seen`.
@@ -128,6 +137,7 @@ void engine::build_record(table_plan& plan, record& out) {
     out.after = after_.fields();
     out.changed = changed_;
   }
+  out.table = &plan;
   out.has_unavailable = has_unavailable_;
   out.lost_time_of_day = values_.lost_time_of_day();
   out.lost_region = values_.lost_region();
@@ -152,7 +162,7 @@ void engine::type_list(table_plan& plan, std::span<grammar::item> items, field_l
   for (std::size_t i = 0; i < items.size(); ++i) {
     const grammar::item value = items[i];
     const column_plan how = plans[value.column];
-    if (seen[how.column] >= stamp || (how.hidden && !keep_hidden_ && !how.misplaced)) [[unlikely]] {
+    if (seen[how.column] >= stamp || (how.hidden && !keeps_all_ && !how.misplaced)) [[unlikely]] {
       if (!how.hidden) check_repeat(plan, items, i);
       continue;
     }
@@ -189,8 +199,9 @@ void engine::convert(const table_plan& plan, const grammar::item& value, field& 
   typed_value typed;
   try {
     typed = values_.read(value, out.text(), how.type, how.by_position);
-  } catch (const value_error&) {
-    if (!how.hidden) throw;
+  } catch (const value_error& error) {
+    if (!keeps_all_) throw;
+    if (!how.hidden && !kept_failure_) kept_failure_ = describe(error, plan);
     typed = {value_kind::text, out.text()};
   }
   has_unavailable_ = has_unavailable_ || typed.kind == value_kind::unavailable;

@@ -11,6 +11,7 @@
 
 #include "grammar/dml_reader.hpp"
 #include "parser/table_plan.hpp"
+#include "parser/values/value_error.hpp"
 #include "parser/values/value_reader.hpp"
 #include "redoflow/parser.hpp"
 
@@ -25,10 +26,11 @@ class engine {
   // Cheap: plans are checked when their table comes up, and kept when its definition is the same.
   void set_dictionary(dictionary tables);
 
-  // With `keep_hidden`, columns that are projected away stay in the record, so that rows can be told apart by
-  // them. A bad value in one is still no error.
-  std::optional<parse_failure> parse(std::string_view sql, record& out, std::string_view pdb = {},
-                                     bool keep_hidden = false);
+  std::optional<parse_failure> parse(std::string_view sql, record& out, std::string_view pdb = {});
+
+  // For telling which rows are about the same table row. Columns that are projected away stay in the record,
+  // and a bad value stays as its text. So after a failure `out` is still whole, if it has a table.
+  std::optional<parse_failure> parse_keeping_all(std::string_view sql, record& out, std::string_view pdb);
 
   // The last record's relation, for a caller that needs it to outlive the next parse.
   const std::shared_ptr<table_plan>& last_plan() const { return plans_[reader_.result().table->slot]; }
@@ -51,6 +53,7 @@ class engine {
   };
 
   std::optional<parse_failure> read_statement(std::string_view sql, std::string_view pdb, bool& repaired);
+  parse_failure describe(const value_error& error, const table_plan& plan) const;
   table_plan& plan_for(const grammar::table_memory& memory);
   void build_record(table_plan& plan, record& out);
   void type_list(table_plan& plan, std::span<grammar::item> items, field_list& out);
@@ -77,7 +80,8 @@ class engine {
   std::vector<deferred_value> deferred_;
   std::uint64_t list_stamp_ =
       0;  // Rises by more than a list's length, so that table_plan::seen is never cleared.
-  bool keep_hidden_ = false;
+  bool keeps_all_ = false;
+  std::optional<parse_failure> kept_failure_;
   bool has_unavailable_ = false;
   const grammar::item* current_ = nullptr;  // For the place of an error.
 };

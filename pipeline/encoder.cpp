@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "pipeline/format/raw_format.hpp"
-#include "pipeline/transaction/change_log.hpp"
+#include "pipeline/transaction/fold_runs.hpp"
 
 namespace redoflow {
 namespace {
@@ -20,28 +20,6 @@ parser_options with_projection(parser_options parsing, const selection& wanted) 
     };
   }
   return parsing;
-}
-
-run_row::role role_of(row_kind kind) {
-  switch (kind) {
-    case row_kind::lob: return run_row::role::lob;
-    case row_kind::xml_begin: return run_row::role::xml_begin;
-    case row_kind::xml_piece: return run_row::role::xml_piece;
-    case row_kind::extended_begin: return run_row::role::extended_begin;
-    case row_kind::extended_piece: return run_row::role::extended_piece;
-    default: return is_change(kind) ? run_row::role::change : run_row::role::other;
-  }
-}
-
-// Most runs are just an insert and later updates of its row, which need not leave the fast path.
-bool may_fold(std::span<const batch_row> run) {
-  const row& head = *run.front().source;
-  if (run.size() == 1) return is_value_part(head.kind);
-  const auto is_plain = [](const batch_row& each) {
-    return is_change(each.source->kind) && each.source->sql().find("= XMLType(") == std::string_view::npos;
-  };
-  return is_placeholder(head.row_id()) || count_emptied_values(head) > 0 ||
-         !std::all_of(run.begin(), run.end(), is_plain);
 }
 
 }  // namespace
@@ -129,10 +107,7 @@ bool encoder::encode_row(const batch_row& next) {
 }
 
 bool encoder::encode_folded(std::span<const batch_row> run) {
-  run_rows_.clear();
-  for (const batch_row& each : run)
-    run_rows_.push_back({role_of(each.source->kind), each.source->sql(), each.source->row_id()});
-  const std::span<held_change> changes = folder_.fold(run_rows_, run.front().source->text(row_text::pdb));
+  const std::span<held_change> changes = fold(run, folder_);
   if (changes.empty()) {
     for (const batch_row& each : run) count({{&each, 1}, only_row}, counter::control, counter::control);
   }

@@ -70,7 +70,6 @@ class encoder {
   batch* work_ = nullptr;
   const commit_facts* commit_ = nullptr;
   record record_;
-  std::vector<run_row> run_rows_;
   std::vector<table_state> tables_;  // By relation::slot.
   tally_map tallies_;
   bool reported_lost_time_ = false;  // In this batch.

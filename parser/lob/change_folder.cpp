@@ -87,28 +87,35 @@ std::span<held_change> change_folder::fold(std::span<const run_row> rows, std::s
   return changes_;
 }
 
+// After a failure the change has a table only when its values could still be told apart.
 held_change change_folder::parse(std::string_view sql, const run_row& row) {
   record parsed;
-  if (std::optional<parse_failure> failure = parser_.parse(sql, parsed, pdb_, true))
-    throw std::move(*failure);
-  return {parsed, parser_.last_plan(), row.row_id};
+  std::optional<parse_failure> failure = parser_.parse_keeping_all(sql, parsed, pdb_);
+  held_change change(parsed, parsed.table != nullptr ? parser_.last_plan() : nullptr, row.row_id);
+  change.failure = std::move(failure);
+  change.failed_row = row_;
+  return change;
 }
 
 void change_folder::take_change(const run_row& row) {
   is_open_ = false;
-  held_change next;
-  try {
-    next = parse(row.sql, row);
-  } catch (parse_failure& failure) {
-    next.failure = std::move(failure);
-    next.failed_row = row_;
-  }
+  held_change next = parse(row.sql, row);
   next.has_statement = true;
   next.rows = {row_};
-  if (!next.failure && next.op == operation::insert) adopt_earlier_writes(next);
+  if (next.table && next.op == operation::insert) adopt_earlier_writes(next);
   fail_orphans();
   if (!changes_.empty()) join_last_change({});
-  if (next.failure || next.op != operation::update || !fold_fill(next)) changes_.push_back(std::move(next));
+  if (may_belong_to_unread(next)) return changes_.back().absorb(next);
+  if (!next.table || next.op != operation::update || !fold_fill(next)) changes_.push_back(std::move(next));
+}
+
+// A statement that could not be read at all takes along what may be the rest of it, so that no part of a
+// change is emitted alone. So does the change before such a statement.
+bool change_folder::may_belong_to_unread(const held_change& next) const {
+  if (changes_.empty() || (changes_.back().table && next.table)) return false;
+  const held_change& last = changes_.back();
+  if (are_different_rows(last.row_id, next.row_id)) return false;
+  return !next.has_statement || (last.had_placeholder && last.row_id.empty());
 }
 
 // The last change, when `next` is about the same row. Their column indexes then agree.
@@ -132,7 +139,7 @@ bool change_folder::fold_fill(held_change& update) {
 }
 
 void change_folder::adopt_earlier_writes(held_change& insert) {
-  if (!changes_.empty() && !changes_.back().has_statement && !changes_.back().failure &&
+  if (!changes_.empty() && !changes_.back().has_statement && changes_.back().table &&
       changes_.back().table->name == insert.table->name) {
     held_change& earlier = changes_.back();
     earlier.move_to(insert.table);
@@ -176,6 +183,8 @@ void change_folder::take(const run_row& row) {
 void change_folder::open(std::string_view statement, const run_row& row, source from, bool binary) {
   is_open_ = false;
   held_change next = parse(statement, row);
+  if (!next.table) throw std::move(*next.failure);
+  if (may_belong_to_unread(next)) return join_last_change(next.row_id);
   const auto is_awaited = [&](std::uint16_t column) {
     return next.find_after(column)->kind == value_kind::unavailable;
   };
@@ -184,9 +193,12 @@ void change_folder::open(std::string_view statement, const run_row& row, source 
   fail_orphans();
   held_change* change = last_change_for(next);
   const std::uint16_t column = next.changed.front();
-  const std::string row_id = next.row_id;
-  if (change == nullptr) change = &changes_.emplace_back(std::move(next));
-  join_last_change(row_id);
+  if (change == nullptr) {
+    change = &changes_.emplace_back(std::move(next));
+  } else {
+    change->absorb(next);
+  }
+  join_last_change({});
   change->large_values.push_back(
       {column, from, binary || is_binary(change->table->columns[column].type), row_});
   is_open_ = true;
@@ -236,7 +248,7 @@ std::string change_folder::decode_stored(std::string_view bytes, std::uint64_t c
 }
 
 void change_folder::take_piece(const run_row& row) {
-  if (!changes_.empty() && changes_.back().failure) return join_last_change({});
+  if (!changes_.empty() && changes_.back().failure) return join_last_change(row.row_id);
   large_value* value = open_value();
   const bool is_extended = row.does == run_row::role::extended_piece;
   if (value == nullptr || value->from == source::lob || (value->from == source::extended) != is_extended) {

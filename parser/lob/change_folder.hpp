@@ -36,6 +36,7 @@ class change_folder {
   void take_lob_block(const run_row& row);
   void take_piece(const run_row& row);
   void open(std::string_view statement, const run_row& row, large_value::source from, bool binary);
+  bool may_belong_to_unread(const held_change& next) const;
   bool fold_fill(held_change& update);
   void adopt_earlier_writes(held_change& insert);
   held_change parse(std::string_view sql, const run_row& row);

@@ -64,6 +64,10 @@ void held_change::absorb(const held_change& other) {
   const auto middle = rows.insert(rows.end(), other.rows.begin(), other.rows.end());
   std::inplace_merge(rows.begin(), middle, rows.end());
   if (row_id.empty()) row_id = other.row_id;
+  if (!failure && other.failure) {
+    failure = other.failure;
+    failed_row = other.failed_row;
+  }
   notes.repaired = notes.repaired || other.notes.repaired;
 }
 

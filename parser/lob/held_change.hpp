@@ -78,7 +78,7 @@ struct held_change {
   void move_to(const std::shared_ptr<table_plan>& plan);
   // Whether a later statement's where clause and ROWID name this change's row.
   bool is_row_of(const held_change& later) const;
-  // Takes over the rows, the ROWID and the flags of a change that is folded into this one.
+  // Takes over the rows, the ROWID and any failure of a change that is folded into this one.
   void absorb(const held_change& other);
 
   const held_value* find_after(std::uint16_t column) const;

@@ -4,6 +4,8 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <limits>
 #include <map>
 #include <tuple>
@@ -57,7 +59,14 @@ std::optional<std::int64_t> number_in(const cells& row, heading which, std::uint
   const std::string_view text = scan::trim(row[which]);
   if (text.empty()) return std::nullopt;
   const bool negative = which == heading::scale && text.starts_with('-');
-  const std::optional<std::uint64_t> number = read_whole_number(text.substr(negative ? 1 : 0));
+  const std::string_view digits = text.substr(negative ? 1 : 0);
+  std::optional<std::uint64_t> number = read_whole_number(digits);
+  // The exponent form of a small number has lost nothing.
+  double real = -1;
+  if (!number && std::from_chars(digits.begin(), digits.end(), real).ptr == digits.end() && real >= 0 &&
+      real < 1000 && real == std::floor(real)) {
+    number = real;
+  }
   if (!number || *number > most) refuse(row, which, "a whole number");
   return static_cast<std::int64_t>(*number) * (negative ? -1 : 1);
 }

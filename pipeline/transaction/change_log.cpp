@@ -6,8 +6,7 @@
 #include <functional>
 #include <utility>
 
-#include "grammar/scan/characters.hpp"
-#include "parser/lob/held_change.hpp"
+#include "pipeline/transaction/fold_runs.hpp"
 
 namespace redoflow {
 namespace {
@@ -40,20 +39,6 @@ bool can_cancel(const row& undo, const row& change) {
 }
 
 }  // namespace
-
-std::size_t count_emptied_values(const row& source) {
-  constexpr std::string_view mark = "EMPTY_";  // Also in LM_EMPTY_STRING.
-  std::size_t count = 0;
-  for (std::size_t at = 0; (at = source.sql().find(mark, at)) != std::string_view::npos; at += mark.size())
-    ++count;
-  return count;
-}
-
-bool opens_large_value(const row& source) {
-  return source.kind == row_kind::xml_begin || source.kind == row_kind::extended_begin ||
-         (source.kind == row_kind::lob &&
-          (source.code == 9 || scan::starts_with_any_case(scan::trim(source.sql()), "DECLARE")));
-}
 
 void change_log::clear() {
   constexpr std::size_t kept_max = 4096;

@@ -62,10 +62,4 @@ class change_log {
   std::vector<std::unique_ptr<char[]>> copies_;
 };
 
-// How many values of the row's text later rows may fill.
-std::size_t count_emptied_values(const row& source);
-
-// Whether the row names the column that the rows after it write.
-bool opens_large_value(const row& source);
-
 }  // namespace redoflow

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "grammar/scan/characters.hpp"
-#include "parser/lob/held_change.hpp"
 #include "parser/table_plan.hpp"
+#include "pipeline/transaction/fold_runs.hpp"
 
 namespace redoflow {
 namespace {
@@ -57,30 +57,63 @@ void release_queue::fill(batch& out) {
 // True when the transaction has no more.
 bool release_queue::take_rows(transaction& source, batch& out) {
   const std::vector<change_log::entry>& entries = source.log.entries();
-  const bool folds = options_.mode == run_mode::replay;
-  run_ = {};
-  for (; source.next_entry < entries.size() && !batch_ends_; ++source.next_entry) {
-    const change_log::entry& each = entries[source.next_entry];
-    if (each.source == nullptr) continue;
-    const row& next = *each.source;
-    const bool joins = folds && joins_run(next);
-    if (!joins) {
-      batch_ends_ = batch_bytes_ >= 2 * options_.block_bytes;
-      if (batch_ends_ ||
-          (options_.assume_committed && !ready_.empty() && ready_.front()->order < each.arrival))
-        return false;
+  while (source.next_entry < entries.size()) {
+    if (entries[source.next_entry].source == nullptr) {
+      ++source.next_entry;
+      continue;
     }
-    if (!is_wanted(source, next, out)) continue;
+    batch_ends_ = batch_ends_ || batch_bytes_ >= 2 * options_.block_bytes;
+    if (batch_ends_ || is_behind_another(entries[source.next_entry])) return false;
 
-    out.rows.push_back({&next, next.has_seq ? next.seq : source.next_seq, joins});
-    batch_bytes_ += next.size_bytes();
-    // Whether a locator starts a change of its own is known only after parsing, so it takes a number too.
-    const bool may_emit = is_change(next.kind)
-                              ? wanted_.has_operation(next.kind)
-                              : opens_large_value(next) && wanted_.has_operation(operation::update);
-    if (may_emit) ++source.next_seq;
+    const std::size_t first_row = out.rows.size();
+    for (const std::size_t end = run_end(source); source.next_entry < end; ++source.next_entry) {
+      const row* next = entries[source.next_entry].source;
+      if (next == nullptr || !is_wanted(source, *next, out)) continue;
+      out.rows.push_back({next, next->has_seq ? next->seq : source.next_seq, out.rows.size() > first_row});
+      batch_bytes_ += next->size_bytes();
+      // Whether a locator starts a change of its own is known only after parsing, so it takes a number too.
+      const bool may_emit = is_change(next->kind)
+                                ? wanted_.has_operation(next->kind)
+                                : opens_large_value(*next) && wanted_.has_operation(operation::update);
+      if (may_emit) ++source.next_seq;
+    }
   }
-  return source.next_entry == entries.size();
+  return true;
+}
+
+bool release_queue::is_behind_another(const change_log::entry& next) const {
+  return options_.assume_committed && !ready_.empty() && ready_.front()->order < next.arrival;
+}
+
+std::size_t release_queue::run_end(const transaction& source) {
+  const std::vector<change_log::entry>& entries = source.log.entries();
+  std::size_t end = source.next_entry + 1;
+  if (options_.mode == run_mode::parse) return end;
+  fold_run run(*entries[source.next_entry].source);
+  for (std::size_t next = end; next < entries.size(); ++next) {
+    if (entries[next].source == nullptr) continue;
+    if (!run.extend(*entries[next].source)) break;
+    end = next + 1;
+  }
+  return is_behind_another(entries[end - 1]) ? first_change_end(source, end) : end;
+}
+
+// Another transaction's row stands inside this run, and only rows that really fold may overtake it. That
+// takes a parse to tell, the only one in this stage.
+std::size_t release_queue::first_change_end(const transaction& source, std::size_t end) {
+  std::vector<batch_row> run;
+  std::vector<std::size_t> places;
+  for (std::size_t next = source.next_entry; next < end; ++next) {
+    if (source.log.entries()[next].source == nullptr) continue;
+    run.push_back({source.log.entries()[next].source});
+    places.push_back(next);
+  }
+  if (!may_fold(run)) return source.next_entry + 1;
+  if (!parser_) parser_.emplace(options_.parsing, tables_, options_.scanning);
+  parser_->set_dictionary(tables_);
+  change_folder folder(*parser_);
+  const std::span<held_change> changes = fold(run, folder);
+  return changes.empty() ? end : places[changes.front().rows.back()] + 1;
 }
 
 bool release_queue::is_wanted(const transaction& source, const row& next, batch& out) {
@@ -153,32 +186,6 @@ bool release_queue::follow_ddl(const transaction& source, const row& next, batch
   }
   out.ddl = std::move(outcome);
   return true;
-}
-
-bool release_queue::joins_run(const row& next) {
-  constexpr std::size_t fills_max = 1024;  // Each LOB column of an insert may get its own update.
-  const row* head = run_.head;
-  bool joins =
-      head != nullptr && !next.is_undo && !head->is_undo && !are_different_rows(run_.row_id, next.row_id()) &&
-      (head->kind == row_kind::insert || head->kind == row_kind::update || is_value_part(head->kind));
-  if (next.kind == row_kind::update) {
-    joins = joins && head->kind == row_kind::insert && ++run_.updates <= fills_max;
-  } else if (next.kind == row_kind::insert) {
-    // LOB writes can come before their insert.
-    joins = joins && (is_value_part(head->kind) || run_.has_orphans);
-  } else {
-    joins = joins && (is_value_part(next.kind) || next.kind == row_kind::internal);
-  }
-  // A piece with no table of its own follows its locator, wherever that points.
-  joins = joins && (next.text(row_text::table).empty() || head->text(row_text::table).empty() ||
-                    next.has_same_table(*head));
-  if (!joins || next.kind == row_kind::insert) run_ = {&next};
-  if (is_real_row_id(next.row_id())) run_.row_id = next.row_id();
-  if (is_value_part(next.kind)) {
-    run_.has_opener = run_.has_opener || (opens_large_value(next) && !next.sql().empty());
-    run_.has_orphans = !run_.has_opener;
-  }
-  return joins;
 }
 
 }  // namespace redoflow

@@ -1,7 +1,6 @@
 // Cuts committed transactions into batches, in output order, and follows their DDL.
 //
-// A large transaction spans many batches. A cut never falls inside a run of rows that may fold into one
-// change; such runs are told from the rows' metadata alone.
+// A large transaction spans many batches. A cut never falls inside a run of rows that may fold.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "parser/engine.hpp"
 #include "pipeline/batch.hpp"
 #include "pipeline/run.hpp"
 #include "pipeline/selection.hpp"
@@ -25,20 +25,13 @@ class release_queue {
   void fill(batch& out);
 
  private:
-  // What the rows since the last one that joins nothing have in common.
-  struct run_state {
-    const row* head = nullptr;  // Its insert, else its first row.
-    std::string_view row_id;
-    std::size_t updates = 0;
-    bool has_opener = false;
-    bool has_orphans = false;  // LOB writes with no locator before them.
-  };
-
   bool take_rows(transaction& source, batch& out);
   bool is_wanted(const transaction& source, const row& next, batch& out);
   bool has_object(const row& next, batch& out);
   bool follow_ddl(const transaction& source, const row& next, batch& out);
-  bool joins_run(const row& next);
+  bool is_behind_another(const change_log::entry& next) const;
+  std::size_t run_end(const transaction& source);
+  std::size_t first_change_end(const transaction& source, std::size_t end);
   void enqueue(transaction& source);
 
   const run_options& options_;
@@ -49,7 +42,7 @@ class release_queue {
   std::uint64_t tables_version_ = 1;
   std::vector<transaction*> ready_;  // A heap by order.
   std::uint64_t pushed_ = 0;
-  run_state run_;
+  std::optional<engine> parser_;
   std::size_t batch_bytes_ = 0;
   bool batch_ends_ = false;
   bool warned_of_unnamed_ = false;

@@ -99,6 +99,13 @@ def test_a_change_with_a_bad_piece_is_rejected_whole():
     assert (outcome.afters, outcome.ledger["rejected"]) == ([{"N": "2", "C": ""}], 5)
 
 
+@pytest.mark.parametrize("rest", [[update("\"C\" = 'a'")], [locate(), put("a")]])
+def test_an_insert_that_cannot_be_read_takes_its_lob_rows_along(rest):
+    rows = [new_row(value="EMPTY_CLOB(),"), *rest, new_row(2), commit()]
+    outcome = replay(*rows, options=["--on-error", "skip"], exit=3)
+    assert (outcome.afters, outcome.ledger["rejected"]) == ([{"N": "2", "C": ""}], 1 + len(rest))
+
+
 def test_a_write_that_belongs_to_nothing_is_an_error():
     assert "a locator" in replay(put("ab"), commit(), exit=1).errors
 

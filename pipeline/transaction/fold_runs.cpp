@@ -1,0 +1,115 @@
+#include "pipeline/transaction/fold_runs.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "grammar/scan/characters.hpp"
+
+namespace redoflow {
+namespace {
+
+run_row::role role_of(row_kind kind) {
+  switch (kind) {
+    case row_kind::lob: return run_row::role::lob;
+    case row_kind::xml_begin: return run_row::role::xml_begin;
+    case row_kind::xml_piece: return run_row::role::xml_piece;
+    case row_kind::extended_begin: return run_row::role::extended_begin;
+    case row_kind::extended_piece: return run_row::role::extended_piece;
+    default: return is_change(kind) ? run_row::role::change : run_row::role::other;
+  }
+}
+
+}  // namespace
+
+std::size_t count_emptied_values(const row& source) {
+  std::string_view sql = source.sql();
+  // Nearly always there is none, and a search for either letter case is much faster than the walk below.
+  const auto holds = [&](std::string_view part) {
+    return memmem(sql.data(), sql.size(), part.data(), part.size()) != nullptr;
+  };
+  if (!holds("LOB(") && !holds("lob(") && !holds("LM_EMPTY_STRING")) return 0;
+  std::size_t count = 0;
+  while (!sql.empty()) {
+    for (const std::string_view mark :
+         {"EMPTY_CLOB(", "EMPTY_BLOB(", "LM_EMPTY_STRING", "'LM_EMPTY_STRING'"}) {
+      if (scan::starts_with_any_case(sql, mark)) ++count;
+    }
+    const std::size_t last = sql.front() == '\'' || sql.front() == '"' ? sql.find(sql.front(), 1) : 0;
+    sql.remove_prefix(std::min(last, sql.size() - 1) + 1);
+  }
+  return count;
+}
+
+bool opens_large_value(const row& source) {
+  return source.kind == row_kind::xml_begin || source.kind == row_kind::extended_begin ||
+         (source.kind == row_kind::lob &&
+          (source.code == 9 || scan::starts_with_any_case(scan::trim(source.sql()), "DECLARE")));
+}
+
+void fold_run::start(const row& head) {
+  head_ = &head;
+  row_id_ = {};
+  updates_ = named_operations_ = 0;
+  has_opener_ = awaits_insert_ = false;
+  note(head);
+}
+
+bool fold_run::try_extend(const row& next) {
+  // These bound a run where ROW_IDs do not. Each LOB column of an insert may get its own update.
+  constexpr std::size_t updates_max = 1024;
+  constexpr std::size_t named_operations_max = 64;
+  const row& head = *head_;
+  if (head.kind != row_kind::insert && head.kind != row_kind::update && !is_value_part(head.kind))
+    return false;
+  if (next.is_undo || head.is_undo || are_different_rows(row_id_, next.row_id())) return false;
+  // A piece may name no table.
+  if (!next.text(row_text::table).empty() && !head.text(row_text::table).empty() &&
+      !next.has_same_table(head))
+    return false;
+
+  if (next.kind == row_kind::insert && awaits_insert_) {
+    start(next);
+    return true;
+  }
+  const bool joins = next.kind == row_kind::update
+                         ? head.kind == row_kind::insert && ++updates_ <= updates_max
+                         : next.kind == row_kind::internal ||
+                               (is_value_part(next.kind) &&
+                                (named_operations_ < named_operations_max || !opens_large_value(next)));
+  if (joins) note(next);
+  return joins;
+}
+
+void fold_run::note(const row& next) {
+  if (is_real_row_id(next.row_id())) row_id_ = next.row_id();
+  if (next.kind == row_kind::internal) ++named_operations_;
+  if (!is_value_part(next.kind)) return;
+  if (opens_large_value(next) && !next.sql().empty()) {
+    has_opener_ = true;
+    if (!is_real_row_id(next.row_id()))
+      row_id_ = {};  // It may be about another row, which a later row names.
+  }
+  awaits_insert_ = !has_opener_ || is_value_part(head_->kind);
+}
+
+bool may_fold(std::span<const batch_row> run) {
+  const row& head = *run.front().source;
+  if (run.size() == 1) return is_value_part(head.kind);
+  const auto is_plain = [](const batch_row& each) {
+    constexpr std::string_view xml = "XMLType(";
+    const std::string_view sql = each.source->sql();
+    return is_change(each.source->kind) && memmem(sql.data(), sql.size(), xml.data(), xml.size()) == nullptr;
+  };
+  return is_placeholder(head.row_id()) || count_emptied_values(head) > 0 ||
+         !std::all_of(run.begin(), run.end(), is_plain);
+}
+
+std::span<held_change> fold(std::span<const batch_row> run, change_folder& folder) {
+  std::vector<run_row> rows;
+  rows.reserve(run.size());
+  for (const batch_row& each : run)
+    rows.push_back({role_of(each.source->kind), each.source->sql(), each.source->row_id()});
+  return folder.fold(rows, run.front().source->text(row_text::pdb));
+}
+
+}  // namespace redoflow
