@@ -4,4 +4,8 @@ find_package(hwy REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(redoflow_grammar STATIC ${sources})
 redoflow_expose(redoflow_grammar grammar)
+# The rules are hundreds of tiny functions, which GCC otherwise stops inlining long before the hot ones.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set_source_files_properties(dml_reader.cpp PROPERTIES COMPILE_OPTIONS "--param=inline-unit-growth=400;--param=max-inline-insns-auto=120")
+endif()
 target_link_libraries(redoflow_grammar PRIVATE taocpp::pegtl hwy::hwy)

@@ -48,6 +48,15 @@ struct text_run : stateful_leaf<text_run> {
   }
 };
 
+// The table of the last statement.
+struct last_table : stateful_leaf<last_table> {
+  template <typename Input, typename State>
+  static bool skip(Input& in, State& state) {
+    if constexpr (Input::fast) return advance(in, state.match_last_table(in.current()));
+    return false;
+  }
+};
+
 // The column list of this table's last insert, matched with one memcmp.
 struct remembered_names : stateful_leaf<remembered_names> {
   template <typename Input, typename State>

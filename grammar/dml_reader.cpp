@@ -71,7 +71,7 @@ struct tell {
 template <typename Rule>
 struct action : nothing<Rule> {};
 // clang-format off
-template <> struct action<table>         : pass_text<&dml_state::set_table> {};
+template <> struct action<table_name>    : pass_text<&dml_state::set_table> {};
 template <> struct action<listed_column> : pass_text<&dml_state::add_name> {};
 template <> struct action<names>         : pass_text<&dml_state::end_names> {};
 template <> struct action<column>        : pass_text<&dml_state::name_column> {};
@@ -150,7 +150,7 @@ std::optional<qualified_name> peek_table(std::string_view sql) {
   dml::dml_input<false> in(sql);
   if (!dml::parse<dml::seq<dml::head, dml::gap>>(in)) return std::nullopt;
   const char* const name = in.current();
-  if (!dml::parse<dml::table>(in)) return std::nullopt;
+  if (!dml::parse<dml::table_name>(in)) return std::nullopt;
   return split_table_name({name, static_cast<std::size_t>(in.current() - name)});
 }
 

@@ -101,7 +101,9 @@ struct assignments   : items<scan::list_kind::assignments, assignment, comma> {}
 struct where         : opt<word<"where">, items<scan::list_kind::terms, term, word<"and">>> {};
 
 // "PORT"."CRATE" a
-struct table   : seq<quoted_name, opt<one<'.'>, quoted_name>> {};
+struct table_name : seq<quoted_name, opt<one<'.'>, quoted_name>> {};
+struct table      : sor<last_table, table_name> {};
+
 struct alias   : opt<not_at<sor<word<"set">, word<"where">, word<"for">>>, bare_name> {};
 struct into    : word<"into"> {};
 struct values  : word<"values"> {};

@@ -87,7 +87,8 @@ class dml_state {
 
   void name_column(std::string_view quoted_name) {
     const std::uint16_t id = memory_.column(*table_, quoted_name);
-    table_->predictions[column_].next[static_cast<int>(list_)] = id;
+    if (list_ != scan::list_kind::names)
+      table_->predictions[column_].next[list_ == scan::list_kind::terms ? 1 : 0] = id;
     column_ = id;
   }
 
@@ -141,6 +142,16 @@ class dml_state {
     return kernel_.find_quote(walk_.text, offset_of(at)) - offset_of(at);
   }
 
+  std::size_t match_last_table(const char* at) {
+    table_memory* last = memory_.last_table(scope_);
+    if (last == nullptr) return 0;
+    const std::string_view rest = walk_.text.whole().substr(offset_of(at));
+    const std::size_t size = last->quoted_name.size();
+    if (!rest.starts_with(last->quoted_name) || rest.substr(size).starts_with('.')) return 0;
+    result_.table = table_ = last;
+    return size;
+  }
+
   std::size_t match_remembered_names(const char* at) const {
     return walk_.text.whole().substr(offset_of(at)).starts_with(table_->listed_text)
                ? table_->listed_text.size()
@@ -154,6 +165,7 @@ class dml_state {
     walk_.name_index = table_->name_index.data();
     walk_.name_index_mask = table_->name_index.size() - 1;
     walk_.shapes = memory_.shapes();
+    walk_.is_erratic = &table_->is_erratic[Kind == scan::list_kind::terms ? 1 : 0];
     walk_.previous = column_;
     if constexpr (Kind == scan::list_kind::names) {
       walk_.names_out = names_.data() + name_count_;

@@ -36,11 +36,12 @@ constexpr bool has_quoted_payload(spelling form) {
 
 namespace trait {
 inline constexpr std::uint8_t doubled_quotes = 1;
-// Set by kernel::classify. A clear bit promises nothing.
+// Set by the kernel, on request. A clear bit promises nothing.
 inline constexpr std::uint8_t short_and_plain = 2;  // 1 to 64 bytes, none of which JSON escapes.
 inline constexpr std::uint8_t json_number = 4;  // Digits, perhaps a minus and a point, as JSON wants them.
 }  // namespace trait
 
+// The fast rules write one as two words, so the order of its members matters.
 struct alignas(16) item {
   std::uint32_t offset = 0;
   std::uint32_t size = 0;
@@ -48,6 +49,7 @@ struct alignas(16) item {
   std::uint16_t mask = 0;    // An id for dml_reader::mask, or 0 when the value has none.
   spelling form = spelling::null;
   std::uint8_t traits = 0;
+  std::uint16_t unused = 0;
 };
 
 }  // namespace redoflow::grammar

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <string_view>
 #include <tao/pegtl.hpp>
 
@@ -24,6 +25,10 @@ constexpr bool continues_word(char c) {
   return scan::is_letter(c) || scan::is_digit(c) || c == '_' || c == '$' || c == '#';
 }
 
+[[gnu::noinline]] inline bool matches_in_another_case(std::string_view text, std::string_view wanted) {
+  return scan::starts_with_any_case(text, wanted);
+}
+
 // A whole word, in any letter case.
 template <letters Word>
 struct word {
@@ -31,10 +36,12 @@ struct word {
   using subs_t = empty_list;
 
   template <typename Input>
-  static bool match(Input& in) {
+  [[gnu::always_inline]] static bool match(Input& in) {
     constexpr std::string_view wanted = Word.view();
     const std::string_view rest(in.current(), in.size());
-    if (!rest.starts_with(wanted) && !scan::starts_with_any_case(rest, wanted)) return false;
+    if (rest.size() < wanted.size() || (rest.front() | 0x20) != (wanted.front() | 0x20)) return false;
+    if (std::memcmp(rest.data(), wanted.data(), wanted.size()) != 0 && !matches_in_another_case(rest, wanted))
+      return false;
     if (rest.size() > wanted.size() && continues_word(rest[wanted.size()])) return false;
     in.bump(wanted.size());
     return true;
@@ -45,10 +52,23 @@ struct word {
 struct white       : one<' ', '\n', '\t', '\r'> {};
 struct blanks      : star<white> {};
 struct comment     : seq<string<'/', '*'>, until<string<'*', '/'>>> {};
-struct gap         : seq<blanks, star<comment, blanks>> {};
+struct any_gap     : seq<blanks, star<comment, blanks>> {};
 struct bare_name   : seq<alpha, star<sor<alnum, one<'_', '$', '#'>>>> {};
 struct quoted_name : seq<one<'"'>, plus<not_one<'"', '\0'>>, one<'"'>> {};
 // clang-format on
+
+// any_gap, with no call for the one blank or none that LogMiner writes.
+struct gap {
+  using rule_t = gap;
+  using subs_t = empty_list;
+
+  template <typename Input>
+  [[gnu::always_inline]] static bool match(Input& in) {
+    if (!in.empty() && in.peek_char() == ' ') in.bump(1);
+    return in.empty() || (in.peek_char() > ' ' && in.peek_char() != '/') || match_rest(in);
+  }
+  [[gnu::noinline]] static bool match_rest(text_input& in) { return parse<any_gap>(in); }
+};
 
 // Its parts, with any blanks and comments between them.
 template <typename First, typename... Rest>

@@ -64,7 +64,7 @@ std::uint16_t reader_memory::column(table_memory& table, std::string_view quoted
   table.quoted_columns.emplace_back(quoted_name);
   table.predictions.push_back({.name = scan::pattern(quoted_name)});
   weight_ += id >= columns_max ? weight_max : column_weight + 3 * quoted_name.size();
-  if (4 * std::size_t{id} > table.name_index.size()) {
+  if (8 * std::size_t{id} > table.name_index.size()) {
     table.name_index.assign(2 * table.name_index.size(), 0);
     for (std::uint16_t each = 1; each <= id; ++each) index_slot(table, table.quoted_columns[each]) = each;
   }
@@ -90,7 +90,8 @@ void reader_memory::learn_shape(scan::column_prediction& column, std::string_vie
   const std::size_t known = std::find_if(shapes_.begin(), shapes_.end(), fits) - shapes_.begin();
   if (known == shapes_.size()) {
     if (known == shapes_max || std::max(opening.size(), closing.size()) > scan::pattern::capacity) return;
-    shapes_.push_back({scan::pattern(opening), scan::pattern(closing), value.form, value.mask});
+    shapes_.push_back(
+        {scan::pattern(opening), scan::pattern(closing), {.mask = value.mask, .form = value.form}});
   }
   column.shape = known;
 }

@@ -36,6 +36,7 @@ struct table_memory {
   std::vector<std::string> quoted_columns{1};
   std::vector<scan::column_prediction> predictions{1};
   std::vector<std::uint16_t> name_index = std::vector<std::uint16_t>(16);
+  bool is_erratic[2] = {};  // Set lists, where clauses.
 
   // The last insert's column list, with its brackets.
   std::string listed_text;
@@ -55,10 +56,10 @@ class reader_memory {
   }
 
   table_memory& table(std::string_view scope, std::string_view quoted_name) {
-    if (last_ == nullptr || last_->quoted_name != quoted_name || last_->scope != scope) {
-      last_ = &find_table(scope, quoted_name);
-    }
-    return *last_;
+    return *(last_ = &find_table(scope, quoted_name));
+  }
+  table_memory* last_table(std::string_view scope) const {
+    return last_ != nullptr && last_->scope == scope ? last_ : nullptr;
   }
   std::uint16_t column(table_memory& table, std::string_view quoted_name);
   std::uint16_t mask_id(std::string_view mask);

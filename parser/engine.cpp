@@ -1,6 +1,7 @@
 #include "parser/engine.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "grammar/quote_repair.hpp"
@@ -10,6 +11,46 @@ namespace {
 using grammar::spelling;
 
 constexpr std::uint64_t stamp_step = std::uint64_t{1} << 16;
+
+struct alignas(4) passing {
+  value_kind kind = value_kind::null;
+  bool short_and_plain = false;
+  std::uint8_t is_deferred = 1;
+};
+
+// What the first pass does with a value, for every column, spelling and set of traits.
+class passing_table {
+ public:
+  constexpr passing_table() {
+    for (std::size_t traits = 0; traits < trait_sets; ++traits) {
+      const bool plain = (traits & grammar::trait::short_and_plain) != 0;
+      for (const passes_as column : {passes_as::nothing, passes_as::text, passes_as::number}) {
+        entries_[index(column, spelling::null, traits)] = {value_kind::null, true, 0};
+      }
+      if ((traits & (grammar::trait::doubled_quotes | is_empty)) == 0) {
+        entries_[index(passes_as::text, spelling::quoted, traits)] = {value_kind::text, plain, 0};
+      }
+      if ((traits & grammar::trait::json_number) == 0) continue;
+      for (const spelling form : {spelling::quoted, spelling::bare_number}) {
+        entries_[index(passes_as::number, form, traits)] = {value_kind::decimal, true, 0};
+      }
+    }
+  }
+
+  const passing& of(passes_as column, const grammar::item& value) const {
+    return entries_[index(column, value.form, value.traits + (value.size == 0 ? is_empty : 0))];
+  }
+
+ private:
+  static constexpr std::size_t is_empty = 8;
+  static constexpr std::size_t trait_sets = 16;
+  static constexpr std::size_t index(passes_as column, spelling form, std::size_t traits) {
+    return (static_cast<std::size_t>(form) * 4 + static_cast<std::size_t>(column)) * trait_sets + traits;
+  }
+
+  passing entries_[(static_cast<std::size_t>(spelling::withheld) + 1) * 4 * trait_sets] = {};
+};
+constexpr passing_table passings;
 
 operation operation_of(grammar::verb action) {
   switch (action) {
@@ -32,10 +73,10 @@ parse_failure describe_syntax_error(const grammar::syntax_error& error, std::str
   return failure;
 }
 
-engine::engine(parser_options options, dictionary tables, grammar::reader_settings settings)
+engine::engine(parser_options options, dictionary tables, grammar::reader_settings settings, bool marks_plain)
     : options_(std::move(options)),
       tables_(std::move(tables)),
-      kernel_(*settings.kernel),
+      classify_(marks_plain ? settings.kernel->mark_numbers_and_plain : settings.kernel->mark_numbers),
       reader_(settings),
       values_(options_, reader_.memory()) {}
 
@@ -143,55 +184,72 @@ void engine::build_record(table_plan& plan, record& out) {
   out.lost_region = values_.lost_region();
 }
 
-// Two passes. The first passes on the values that are their own canonical text, without a branch on their
-// kind; the second converts the rest.
+// First the values that are their own canonical text are passed on, with no branch on their kind and no store
+// whose address depends on one. Then the rest are converted.
 void engine::type_list(table_plan& plan, std::span<grammar::item> items, field_list& out) {
   out.size = 0;
-  const std::uint64_t stamp = list_stamp_ += stamp_step;
+  out.is_ascending = true;
   if (items.empty()) return;
+  if (plan.has_hidden && !keeps_all_) items = without_hidden(plan, items);
   const scan::padded_text text = reader_.result().text;
-  kernel_.classify(text, items);
+  classify_(text, items);
   out.make_room(items.size());
-  if (deferred_.size() < items.size()) deferred_.resize(items.size());
+  out.size = items.size();
 
   const column_plan* const plans = plan.plans.data();
-  std::uint64_t* const seen = plan.seen.data();
-  field* const fields = out.storage.data();
-  deferred_value* deferred = deferred_.data();
-  std::size_t count = 0;
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    const grammar::item value = items[i];
-    const column_plan how = plans[value.column];
-    if (seen[how.column] >= stamp || (how.hidden && !keeps_all_ && !how.misplaced)) [[unlikely]] {
-      if (!how.hidden) check_repeat(plan, items, i);
-      continue;
+  int previous = -1;
+  int descents = 0;  // Negative once a column does not follow the one before it in the table's order.
+  for (std::size_t begin = 0; begin < items.size(); begin += 64) {
+    const grammar::item* const from = items.data() + begin;
+    field* const to = out.storage.data() + begin;
+    const std::size_t count = std::min<std::size_t>(64, items.size() - begin);
+    std::uint64_t deferred = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      const column_plan& how = plans[from[i].column];
+      const int column = how.column;
+      const passing& passed = passings.of(how.passes, from[i]);
+      descents |= column - std::exchange(previous, column) - 1;
+      deferred = 2 * deferred + passed.is_deferred;
+      to[i] = {text.at(from[i].offset), from[i].size, static_cast<std::uint16_t>(column), passed.kind,
+               passed.short_and_plain};
     }
-    seen[how.column] = stamp + count;
-
-    const unsigned is_null = value.form == spelling::null;
-    const unsigned is_quoted = value.form == spelling::quoted;
-    const unsigned is_number = unsigned{how.takes_number} &
-                               (is_quoted | unsigned{value.form == spelling::bare_number}) &
-                               unsigned{(value.traits & grammar::trait::json_number) != 0};
-    const unsigned is_text = unsigned{how.takes_text} & is_quoted & unsigned{value.size != 0} &
-                             unsigned{(value.traits & grammar::trait::doubled_quotes) == 0};
-    const auto kind = static_cast<value_kind>(is_number * static_cast<unsigned>(value_kind::decimal) +
-                                              is_text * static_cast<unsigned>(value_kind::text));
-    fields[count] = {text.at(value.offset), value.size, how.column, kind,
-                     ((value.traits & grammar::trait::short_and_plain) | is_null) != 0};
-    *deferred = {static_cast<std::uint16_t>(i), static_cast<std::uint16_t>(count++)};
-    deferred += ((is_null | is_number | is_text) ^ 1U) | unsigned{how.misplaced};
+    while (deferred != 0) {
+      const std::size_t bit = 63 - std::countl_zero(deferred);
+      deferred ^= std::uint64_t{1} << bit;
+      convert(plan, from[count - 1 - bit], to[count - 1 - bit]);
+    }
   }
-  out.size = count;
-  for (const deferred_value* next = deferred_.data(); next != deferred; ++next) {
-    convert(plan, items[next->item], fields[next->field]);
+  out.is_ascending = descents >= 0;
+  if (!out.is_ascending) index_list(plan, items, out);
+}
+
+std::span<grammar::item> engine::without_hidden(const table_plan& plan, std::span<grammar::item> items) {
+  const auto is_hidden = [&](const grammar::item& each) { return plan.plans[each.column].hidden; };
+  return items.first(std::remove_if(items.begin(), items.end(), is_hidden) - items.begin());
+}
+
+// Notes where each column stands. One may stand twice only with the same value.
+void engine::index_list(table_plan& plan, std::span<const grammar::item> items, field_list& list) {
+  const std::uint64_t stamp = list_stamp_ += stamp_step;
+  field* const fields = list.storage.data();
+  list.size = 0;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    std::uint64_t& seen = plan.seen[fields[i].column];
+    if (seen < stamp) [[likely]] {
+      if (list.size != i) fields[list.size] = fields[i];
+      seen = stamp + list.size++;
+    } else if (const field& first = fields[seen - stamp];
+               first.kind != fields[i].kind || first.text() != fields[i].text()) {
+      current_ = &items[i];
+      throw value_error{"one value for each column", "check that this is SQL_REDO as LogMiner wrote it"};
+    }
   }
 }
 
 void engine::convert(const table_plan& plan, const grammar::item& value, field& out) {
   const column_plan how = plan.plans[value.column];
   current_ = &value;
-  if (how.misplaced) {
+  if (how.passes == passes_as::misplaced) {
     throw value_error{
         "a column name, since the stored order of this table's columns is not known",
         "give a dictionary with SEGMENT_COLUMN_ID, exported after any DDL that could not be followed"};
@@ -209,27 +267,28 @@ void engine::convert(const table_plan& plan, const grammar::item& value, field& 
          typed.short_and_plain};
 }
 
-// A column may stand twice in a list only with the same value.
-void engine::check_repeat(const table_plan& plan, std::span<const grammar::item> items, std::size_t index) {
-  const grammar::dml_statement& statement = reader_.result();
-  current_ = &items[index];
-  const grammar::item& first = *std::find_if(items.begin(), items.end(), [&](const grammar::item& each) {
-    return plan.plans[each.column].column == plan.plans[current_->column].column;
-  });
-  if (first.form != current_->form || first.mask != current_->mask ||
-      statement.text_of(first) != statement.text_of(*current_)) {
-    throw value_error{"one value for each column", "check that this is SQL_REDO as LogMiner wrote it"};
+// The place of a column in the where clause, or its size.
+std::size_t engine::find_before(const table_plan& plan, std::uint16_t column) const {
+  const std::span<const field> fields = before_.fields();
+  if (column < fields.size() && fields[column].column == column) return column;  // As when all are logged.
+  if (!before_.is_ascending)
+    return plan.seen[column] >= list_stamp_ ? plan.seen[column] - list_stamp_ : fields.size();
+  if (fields.empty()) return 0;
+  std::size_t index = 0;
+  for (std::size_t left = fields.size(); left > 1; left -= left / 2) {
+    index += fields[index + left / 2].column <= column ? left / 2 : 0;
   }
+  return fields[index].column == column ? index : fields.size();
 }
 
-void engine::overlay(table_plan& plan) {
+void engine::overlay(const table_plan& plan) {
   after_.make_room(before_.size + assigned_.size);
   after_.size =
       std::copy_n(before_.storage.begin(), before_.size, after_.storage.begin()) - after_.storage.begin();
   changed_.clear();
   for (const field& value : assigned_.fields()) {
-    const std::uint64_t seen = plan.seen[value.column];
-    const std::size_t index = seen >= list_stamp_ ? seen - list_stamp_ : after_.size++;
+    std::size_t index = find_before(plan, value.column);
+    if (index == before_.size) index = after_.size++;
     after_.storage[index] = value;
     changed_.push_back(index);
   }

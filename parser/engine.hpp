@@ -21,7 +21,9 @@ parse_failure describe_syntax_error(const grammar::syntax_error& error, std::str
 
 class engine {
  public:
-  engine(parser_options options, dictionary tables, grammar::reader_settings settings = {});
+  // With `marks_plain`, strings are checked for field::short_and_plain, which only an encoder wants.
+  engine(parser_options options, dictionary tables, grammar::reader_settings settings = {},
+         bool marks_plain = false);
 
   // Cheap: plans are checked when their table comes up, and kept when its definition is the same.
   void set_dictionary(dictionary tables);
@@ -41,15 +43,12 @@ class engine {
   struct field_list {
     std::vector<field> storage;
     std::size_t size = 0;
+    bool is_ascending = true;  // By column, which shows that none stands twice.
 
     void make_room(std::size_t most) {
       if (storage.size() < most) storage.resize(most);
     }
     std::span<const field> fields() const { return {storage.data(), size}; }
-  };
-  struct deferred_value {
-    std::uint16_t item;
-    std::uint16_t field;
   };
 
   std::optional<parse_failure> read_statement(std::string_view sql, std::string_view pdb, bool& repaired);
@@ -58,13 +57,15 @@ class engine {
   void build_record(table_plan& plan, record& out);
   void type_list(table_plan& plan, std::span<grammar::item> items, field_list& out);
   void convert(const table_plan& plan, const grammar::item& value, field& out);
-  void check_repeat(const table_plan& plan, std::span<const grammar::item> items, std::size_t index);
-  void overlay(table_plan& plan);
+  static std::span<grammar::item> without_hidden(const table_plan& plan, std::span<grammar::item> items);
+  void index_list(table_plan& plan, std::span<const grammar::item> items, field_list& list);
+  std::size_t find_before(const table_plan& plan, std::uint16_t column) const;
+  void overlay(const table_plan& plan);
 
   parser_options options_;
   dictionary tables_;
   std::uint64_t dictionary_epoch_ = 1;
-  const scan::kernel& kernel_;
+  decltype(scan::kernel::mark_numbers) classify_;
   grammar::dml_reader reader_;
   value_reader values_;
   std::string repaired_sql_;
@@ -77,7 +78,6 @@ class engine {
   field_list assigned_;
   field_list after_;
   std::vector<std::uint16_t> changed_;
-  std::vector<deferred_value> deferred_;
   std::uint64_t list_stamp_ =
       0;  // Rises by more than a list's length, so that table_plan::seen is never cleared.
   bool keeps_all_ = false;

@@ -6,6 +6,9 @@
 namespace redoflow {
 namespace {
 
+// With the reader's three lists of names, an index still has 16 bits.
+constexpr std::size_t defined_max = grammar::columns_max - 1;
+
 std::optional<std::uint64_t> number_after(std::string_view prefix, std::string_view name) {
   if (!name.starts_with(prefix)) return std::nullopt;
   std::uint64_t number = 0;
@@ -14,11 +17,15 @@ std::optional<std::uint64_t> number_after(std::string_view prefix, std::string_v
   return number;
 }
 
-template <typename Test>
-const column* find_column(const table* definition, Test test) {
-  if (definition == nullptr) return nullptr;
-  const auto found = std::find_if(definition->columns.begin(), definition->columns.end(), test);
-  return found == definition->columns.end() ? nullptr : &*found;
+passes_as passing_of(column_type type) {
+  switch (type) {
+    case column_type::number: return passes_as::number;
+    case column_type::unknown:
+    case column_type::text:
+    case column_type::national_text:
+    case column_type::clob: return passes_as::text;
+    default: return passes_as::nothing;
+  }
 }
 
 }  // namespace
@@ -34,28 +41,38 @@ std::shared_ptr<const table> find_definition(const dictionary& tables, table_nam
 }
 
 void table_plan::catch_up(const grammar::table_memory& memory) {
-  for (auto id = static_cast<std::uint16_t>(plans.size()); id < memory.quoted_columns.size(); ++id) {
-    const column unknown = {.name = memory.column_name(id)};
-    column_plan& plan = plans.emplace_back();
-    const column* known =
-        find_column(definition.get(), [&](const column& each) { return each.name == unknown.name; });
-    if (const auto position = number_after("COL ", unknown.name);
-        known == nullptr && definition && position > 0) {
-      const bool placed = find_column(definition.get(),
-                                      [](const column& each) { return each.stored_position > 0; }) != nullptr;
-      plan.by_position = true;
-      plan.misplaced = !placed || !definition->positions_trusted;
-      known = find_column(definition.get(), [&](const column& each) {
-        return !plan.misplaced && static_cast<std::uint64_t>(each.stored_position) == *position;
-      });
+  // In the dictionary's order, which is also LogMiner's.
+  if (columns.empty() && definition) {
+    columns.reserve(definition->columns.size());
+    for (const column& each : definition->columns) {
+      if (columns.size() < defined_max) index_of(each);
     }
-    const column& found = known != nullptr ? *known : unknown;
-    plan.column = index_of(found);
-    plan.hidden = hidden[plan.column];
-    plan.type = found.type;
-    plan.takes_number = found.type == column_type::number;
-    plan.takes_text = found.type == column_type::unknown || found.type == column_type::text ||
-                      found.type == column_type::national_text || found.type == column_type::clob;
+  }
+  const std::size_t defined = definition ? std::min(definition->columns.size(), columns.size()) : 0;
+  const auto find_defined = [&](auto test) -> std::size_t {
+    return std::find_if(columns.begin(), columns.begin() + defined, test) - columns.begin();
+  };
+
+  for (auto id = static_cast<std::uint16_t>(plans.size()); id < memory.quoted_columns.size(); ++id) {
+    const column named = {.name = memory.column_name(id)};
+    const auto known = index_by_name_.find(named.name);
+    const std::optional<std::uint64_t> position = number_after("COL ", named.name);
+    column_plan& plan = plans.emplace_back();
+    plan.by_position =
+        definition && position > 0 && (known == index_by_name_.end() || known->second >= defined);
+    const bool misplaced =
+        plan.by_position && (!definition->positions_trusted || find_defined([](const column& each) {
+                                                                 return each.stored_position > 0;
+                                                               }) == defined);
+    const auto stands_there = [&](const column& each) {
+      return static_cast<std::uint64_t>(each.stored_position) == *position;
+    };
+    const std::size_t placed = plan.by_position && !misplaced ? find_defined(stands_there) : defined;
+    plan.column = placed < defined ? placed : index_of(named);
+    plan.hidden = hidden[plan.column] && !misplaced;
+    plan.type = columns[plan.column].type;
+    plan.passes = misplaced ? passes_as::misplaced : passing_of(plan.type);
+    has_hidden = has_hidden || plan.hidden;
   }
 }
 

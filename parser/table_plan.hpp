@@ -19,15 +19,20 @@ std::optional<std::uint64_t> object_id_in(std::string_view table);
 // Finds "OBJ# n" by its id, and then gives `name` the table's real name.
 std::shared_ptr<const table> find_definition(const dictionary& tables, table_name& name);
 
-struct column_plan {
+// Most values are their own canonical text: a string in a text column, a plain number in a NUMBER.
+enum class passes_as : std::uint8_t {
+  nothing,
+  text,
+  number,
+  misplaced,  // Named "COL n" in a table whose positions are not known, so that even NULL is an error.
+};
+
+struct alignas(8) column_plan {
   std::uint16_t column = 0;  // In the relation.
   column_type type = column_type::unknown;
-  // Most values are their own canonical text: a string in a text column, a plain number in a NUMBER.
-  bool takes_text = false;
-  bool takes_number = false;
+  passes_as passes = passes_as::nothing;
   bool hidden = false;       // Projected away.
   bool by_position = false;  // Named "COL n".
-  bool misplaced = false;    // Named "COL n" in a table whose positions are not known.
 };
 
 struct table_plan : relation {
@@ -36,6 +41,7 @@ struct table_plan : relation {
   std::vector<column_plan> plans{1};  // By the reader's column id.
   std::vector<bool> hidden;           // By relation column.
   std::vector<std::uint64_t> seen;    // By relation column: where it last stood in a list.
+  bool has_hidden = false;
 
   // Plans the columns that the reader has met since the last call.
   void catch_up(const grammar::table_memory& memory);

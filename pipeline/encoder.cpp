@@ -28,7 +28,7 @@ encoder::encoder(const run_options& options, const selection& wanted, const std:
     : options_(options),
       wanted_(wanted),
       files_(files),
-      parser_(with_projection(options.parsing, wanted), {}, options.scanning),
+      parser_(with_projection(options.parsing, wanted), {}, options.scanning, true),
       format_(options.formatting, *options.scanning.kernel) {}
 
 void encoder::encode(batch& work) {

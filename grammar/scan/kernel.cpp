@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "grammar/scan/characters.hpp"
@@ -19,15 +20,14 @@
 namespace redoflow::scan {
 namespace {
 
-// For each set of bytes to drop from 8: where the kept ones come from, and how many they are.
+// For each set of bytes to drop from 8: where the kept ones come from.
 struct packing_table {
   std::uint8_t order[256][8] = {};
-  std::uint8_t kept[256] = {};
 
   constexpr packing_table() {
     for (unsigned dropped = 0; dropped < 256; ++dropped) {
-      for (std::uint8_t i = 0; i < 8; ++i) {
-        if ((dropped >> i & 1) == 0) order[dropped][kept[dropped]++] = i;
+      for (std::uint8_t i = 0, kept = 0; i < 8; ++i) {
+        if ((dropped >> i & 1) == 0) order[dropped][kept++] = i;
       }
     }
   }
@@ -48,6 +48,7 @@ namespace {
 // clang-format off
 #include "grammar/scan/operations.inc"
 #include "grammar/scan/runs.inc"
+#include "grammar/scan/traits.inc"
 #include "grammar/scan/escapes.inc"
 // clang-format on
 
@@ -59,7 +60,8 @@ constexpr kernel functions = {
     find_quote,
     {skip_names, skip_items<list_kind::assignments>, skip_items<list_kind::terms>,
      skip_items<list_kind::values>},
-    classify,
+    classify<false>,
+    classify<true>,
     unescape_csv,
     unescape_json,
     escape_json,

@@ -31,7 +31,9 @@ struct kernel {
   // For each list_kind: takes the items from `from` on that are spelled as predicted, and gives the offset
   // after the last of them.
   std::size_t (*skip_predicted[4])(run& walk, std::size_t from);
-  void (*classify)(const padded_text& text, std::span<grammar::item> items);
+  // Set trait::json_number, and the second trait::short_and_plain too.
+  void (*mark_numbers)(const padded_text& text, std::span<grammar::item> items);
+  void (*mark_numbers_and_plain)(const padded_text& text, std::span<grammar::item> items);
 
   // `in` is past the opening quote. Needs slack after `in_end`.
   csv_field (*unescape_csv)(const char* in, const char* in_end, char* out);

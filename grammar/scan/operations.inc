@@ -85,15 +85,22 @@ HWY_INLINE void copy32(const char* in, char* out) {
 }
 HWY_INLINE char* copy64_without(const char* in, std::uint64_t dropped, char* out) {
   const hn::Full64<std::uint8_t> eight;
+  // All loads come first. Where the CPU does not let a load pass a store whose address it has yet to compute,
+  // as in many virtual machines, mixing them takes twice as long.
+  hn::Vec<decltype(eight)> packed[8];
 #pragma GCC unroll 8
-  for (unsigned i = 0; i < 64; i += 8) {
-    const auto group = static_cast<std::uint8_t>(dropped >> i);
-    const auto bytes = hn::LoadU(eight, reinterpret_cast<const std::uint8_t*>(in + i));
-    hn::StoreU(hn::TableLookupBytes(bytes, hn::LoadU(eight, packing.order[group])), eight,
-               reinterpret_cast<std::uint8_t*>(out));
-    out += packing.kept[group];
+  for (unsigned i = 0; i < 8; ++i) {
+    const auto bytes = hn::LoadU(eight, reinterpret_cast<const std::uint8_t*>(in + 8 * i));
+    packed[i] = hn::TableLookupBytes(
+        bytes, hn::LoadU(eight, packing.order[static_cast<std::uint8_t>(dropped >> 8 * i)]));
   }
-  return out;
+  const std::uint64_t kept = ~dropped;
+  hn::StoreU(packed[0], eight, reinterpret_cast<std::uint8_t*>(out));
+#pragma GCC unroll 8
+  for (unsigned i = 1; i < 8; ++i) {
+    hn::StoreU(packed[i], eight, reinterpret_cast<std::uint8_t*>(out + std::popcount(kept << (64 - 8 * i))));
+  }
+  return out + std::popcount(kept);
 }
 
 #endif
@@ -106,11 +113,14 @@ HWY_INLINE std::uint64_t low_bits(std::size_t count) {
   return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1;
 }
 
-HWY_INLINE bool starts_with(const char* at, const pattern& wanted) {
-  return std::countr_one(std::uint64_t{same32(at, wanted.bytes)}) >= wanted.size;
+HWY_INLINE std::uint64_t differences(const char* at, const pattern& wanted) {
+  return ~std::uint64_t{same32(at, wanted.bytes)} & wanted.needed;
 }
+HWY_INLINE bool starts_with(const char* at, const pattern& wanted) { return differences(at, wanted) == 0; }
 
-// For fixed spellings of up to 8 bytes, which the compiler turns into word compares.
-HWY_INLINE bool starts_with(const char* at, std::string_view wanted) {
-  return std::memcmp(at, wanted.data(), wanted.size()) == 0;
+HWY_INLINE std::uint64_t differences(const char* at, fixed_word wanted) {
+  std::uint64_t found = 0;
+  std::memcpy(&found, at, 8);
+  return (found ^ wanted.bytes) & low_bits(8 * wanted.size());
 }
+HWY_INLINE bool starts_with(const char* at, fixed_word wanted) { return differences(at, wanted) == 0; }

@@ -36,6 +36,8 @@ class padded_text {
   const char* at(std::size_t offset) const {
     return offset < tail_start_ ? text_.data() + offset : tail_ + (offset - tail_start_);
   }
+  // at() gives consecutive addresses from `offset` up to this.
+  std::size_t stretch_end(std::size_t offset) const { return offset < tail_start_ ? tail_start_ : size(); }
   std::size_t size() const { return text_.size(); }
   std::string_view whole() const { return text_; }
 

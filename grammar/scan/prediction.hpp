@@ -1,7 +1,7 @@
 // What the fast rules compare against: spellings that the declarative rules have matched before.
 #pragma once
 
-#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -15,16 +15,34 @@ namespace redoflow::scan {
 // Bytes that one vector compares. LogMiner's column names, with their quotes, fit.
 struct pattern {
   static constexpr std::size_t capacity = 32;
-  static constexpr std::uint8_t never_matches = capacity + 1;
 
   char bytes[capacity] = {};
-  std::uint8_t size = never_matches;
+  // A bit for each byte that counts. One that is too long, or not set, wants a 33rd and so never matches.
+  std::uint64_t needed = std::uint64_t{1} << capacity;
 
   pattern() = default;
-  explicit pattern(std::string_view text) : size(text.size() <= capacity ? text.size() : never_matches) {
+  explicit pattern(std::string_view text) {
     text.copy(bytes, capacity);
+    if (text.size() <= capacity) needed = (std::uint64_t{1} << text.size()) - 1;
   }
-  bool is(std::string_view text) const { return size <= capacity && text == std::string_view(bytes, size); }
+  std::size_t size() const { return std::popcount(needed); }
+  bool is(std::string_view text) const {
+    return needed >> capacity == 0 && text == std::string_view(bytes, size());
+  }
+};
+
+// A spelling of up to 8 bytes that is known at compile time.
+struct fixed_word {
+  static_assert(std::endian::native == std::endian::little);
+
+  std::uint64_t bytes = 0;
+  std::size_t length = 0;
+
+  consteval fixed_word(const char* text) {
+    for (; text[length] != 0; ++length)
+      bytes |= std::uint64_t{static_cast<unsigned char>(text[length])} << 8 * length;
+  }
+  constexpr std::size_t size() const { return length; }
 };
 
 // Hashes the first `size` bytes, at most 32, of the 32 that can be read at `name`.
@@ -45,11 +63,10 @@ inline std::size_t hash_name(const char* name, std::size_t size) {
 }
 
 // What surrounds a value's payload, quotes included: TO_DATE(' and ', 'YYYY-MM-DD').
-struct value_shape {
+struct alignas(32) value_shape {
   pattern opening;
   pattern closing;
-  grammar::spelling form = grammar::spelling::quoted;
-  std::uint16_t mask = 0;
+  grammar::item model = {.form = grammar::spelling::quoted};  // Its form and mask.
 };
 
 enum class list_kind : std::uint8_t { names, assignments, terms, values };
@@ -57,8 +74,7 @@ enum class list_kind : std::uint8_t { names, assignments, terms, values };
 struct column_prediction {
   pattern name;  // With its quotes.
   std::uint8_t shape = 0;
-  std::uint16_t next[3] =
-      {};  // The column that followed last time, for each kind of list that names columns.
+  std::uint16_t next[2] = {};  // The column that followed last time: in a set list, in a where clause.
 };
 
 // A walk along one list. Column id 0 stands before the first column.
@@ -67,7 +83,10 @@ struct run {
   column_prediction* columns = nullptr;
   const std::uint16_t* name_index = nullptr;  // Open addressing by hash_name; 0 ends a probe.
   std::size_t name_index_mask = 0;
-  const value_shape* shapes = nullptr;
+  const value_shape* shapes = nullptr;  // The first is a plain string's.
+  // Whether the last list of this kind had its columns in another order than the one before. Each name is
+  // then hashed at once, since a wrong guess costs more than that.
+  bool* is_erratic = nullptr;
 
   std::uint16_t previous = 0;
   grammar::item* out = nullptr;

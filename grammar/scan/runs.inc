@@ -6,11 +6,11 @@
 
 // LogMiner's own punctuation for each kind of list.
 struct punctuation {
-  std::string_view null;
-  std::string_view assign;
-  std::string_view joint;
+  fixed_word null;
+  fixed_word assign;
+  fixed_word joint;
 };
-constexpr punctuation punctuation_of(list_kind list) {
+consteval punctuation punctuation_of(list_kind list) {
   switch (list) {
     case list_kind::assignments: return {" = NULL", " = ", ", "};
     case list_kind::terms: return {" IS NULL", " = ", " and "};
@@ -39,35 +39,41 @@ HWY_INLINE std::size_t next_quote(const padded_text& text, std::size_t from) {
 
 std::size_t find_quote(const padded_text& text, std::size_t from) { return next_quote(text, from); }
 
-HWY_INLINE std::uint16_t look_up_name(const run& walk, const char* at) {
-  if (*at != '"') return 0;
-  const std::size_t size = std::countr_zero(equal32(at, '"') & ~1U) + 1;
+// The length of the quoted name at `at`; more than a pattern holds when there is none.
+HWY_INLINE std::size_t name_size(const char* at) { return std::countr_zero(equal32(at, '"') & ~1U) + 1; }
+
+// Its column, or 0.
+HWY_INLINE std::uint16_t look_up_name(const run& walk, const char* at, std::size_t size) {
   if (size > pattern::capacity) return 0;
   for (std::size_t slot = hash_name(at, size);; ++slot) {
     const std::uint16_t id = walk.name_index[slot & walk.name_index_mask];
-    if (id == 0 || starts_with(at, walk.columns[id].name)) return id;
+    if (HWY_LIKELY(starts_with(at, walk.columns[id].name)) || id == 0) return id;
   }
 }
 
-// The column named at `at`, or 0. The expected one is tried before any hashing.
-template <list_kind List>
-HWY_INLINE std::uint16_t match_name(const run& walk, std::uint16_t previous, const char* at) {
-  std::uint16_t& expected = walk.columns[previous].next[static_cast<int>(List)];
-  if (HWY_LIKELY(starts_with(at, walk.columns[expected].name))) return expected;
-  const std::uint16_t found = look_up_name(walk, at);
-  if (found != 0) expected = found;
-  return found;
-}
+// Learns each column's successor, and whether that was worth it.
+class successor_count {
+ public:
+  template <list_kind List>
+  HWY_INLINE void note(run& walk, std::uint16_t id) {
+    misses_ += std::exchange(walk.columns[walk.previous].next[List == list_kind::terms], id) != id ? 1 : 0;
+  }
+  HWY_INLINE void judge(const run& walk, std::size_t taken) const {
+    if (taken > 1) *walk.is_erratic = 8 * misses_ > taken;
+  }
+
+ private:
+  std::size_t misses_ = 0;
+};
 
 std::size_t skip_names(run& shared, std::size_t from) {
   run walk = shared;
   std::size_t taken = from;
   while (walk.names_out != walk.names_end) {
     const char* at = walk.text.at(from);
-    const std::uint16_t id = match_name<list_kind::names>(walk, walk.previous, at);
-    if (id == 0) break;
-    const std::size_t size = walk.columns[id].name.size;
-    if (at[size] != ',' && at[size] != ')') break;
+    const std::size_t size = name_size(at);
+    const std::uint16_t id = look_up_name(walk, at, size);
+    if (id == 0 || (at[size] != ',' && at[size] != ')')) break;
     *walk.names_out++ = walk.previous = id;
     taken = from + size;
     if (at[size] == ')') break;
@@ -96,91 +102,136 @@ HWY_INLINE std::size_t finish_long_value(const padded_text& text, const value_sh
     value.traits = grammar::trait::doubled_quotes;
   }
   value.size = quote - value.offset;
-  return starts_with(text.at(quote), shape.closing) ? quote + shape.closing.size : 0;
+  return starts_with(text.at(quote), shape.closing) ? quote + shape.closing.size() : 0;
+}
+
+// Reads what follows a column's name into `*walk.out`. Gives the offset after it, or 0.
+template <list_kind List>
+HWY_INLINE std::size_t read_value(const run& walk, std::uint16_t id, const char* at, std::uint32_t offset) {
+  constexpr punctuation marks = punctuation_of(List);
+  grammar::item& value = *walk.out;
+  if (starts_with(at, marks.null)) {
+    value = {.offset = offset + static_cast<std::uint32_t>(marks.null.size()), .column = id};
+    return value.offset;
+  }
+  if (!starts_with(at, marks.assign)) return 0;
+  at += marks.assign.size();
+  offset += marks.assign.size();
+  // A plain string need not wait until its column is known.
+  if (*at == '\'') {
+    const std::uint32_t size = std::countr_zero(equal64(at + 1, '\''));
+    value = {offset + 1, size, id, 0, grammar::spelling::quoted};
+    return HWY_LIKELY(size < 64 && at[size + 2] != '\'')
+               ? offset + size + 2
+               : finish_long_value(walk.text, walk.shapes[0], value);
+  }
+  const value_shape& shape = walk.shapes[walk.columns[id].shape];
+  if (starts_with(at, shape.opening)) {
+    const std::uint32_t opening_size = shape.opening.size();
+    const std::uint32_t size = std::countr_zero(equal32(at + opening_size, '\''));
+    value = {offset + opening_size, size, id, shape.model.mask, shape.model.form};
+    // No closing of a function starts with two quotes.
+    const bool is_closed = shape.closing.size() > 1 && starts_with(at + opening_size + size, shape.closing);
+    return is_closed ? value.offset + size + shape.closing.size()
+                     : finish_long_value(walk.text, shape, value);
+  }
+  const std::uint32_t size = bare_number_size(at);
+  value = {offset, size, id, 0, grammar::spelling::bare_number};
+  return size == 0 ? 0 : offset + size;
+}
+
+// The common case, as far as it holds: the expected column, NULL or a short value in its usual shape, and a
+// joint. NULLs fall at random, so both readings are made and one is chosen without a branch.
+template <list_kind List>
+HWY_INLINE std::size_t skip_expected(run& walk, std::size_t from) {
+  constexpr punctuation marks = punctuation_of(List);
+  const column_prediction* const columns = walk.columns;
+  const value_shape* const shapes = walk.shapes;
+  const std::uint16_t* ids = walk.value_columns;
+  std::size_t previous = walk.previous;
+  grammar::item* out = walk.out;
+  const std::size_t stretch_end = walk.text.stretch_end(from);
+  // Offsets are added to this, which is an address only once they are.
+  const std::uintptr_t origin = reinterpret_cast<std::uintptr_t>(walk.text.at(from)) - from;
+  const auto at = [origin](std::size_t offset) {
+    return reinterpret_cast<const char*>(origin + offset);
+  };  // NOLINT(performance-no-int-to-ptr)
+
+  for (const grammar::item* const out_end = walk.out_end; out != out_end && from < stretch_end; ++out) {
+    const std::size_t id =
+        List == list_kind::values ? *ids : columns[previous].next[List == list_kind::terms];
+    const column_prediction& column = columns[id];
+    const value_shape& shape = shapes[column.shape];
+    const std::size_t start = from + (List == list_kind::values ? 0 : column.name.size());
+    const std::size_t payload = start + (marks.assign.size() + shape.opening.size());
+    const std::size_t size = std::countr_zero(equal64(at(payload), '\''));
+
+    const std::uint64_t if_value = -std::uint64_t{!starts_with(at(start), marks.null)};
+    const std::size_t null_end = start + marks.null.size();
+    const std::size_t end = null_end + ((size + (payload + shape.closing.size() - null_end)) & if_value);
+    std::uint64_t faults = differences(at(start), marks.assign) |
+                           differences(at(start + marks.assign.size()), shape.opening) |
+                           differences(at(payload + size), shape.closing);
+    faults = (faults & if_value) | differences(at(end), marks.joint);
+    if (List != list_kind::values) faults |= differences(at(from), column.name);
+    if (faults != 0) break;
+
+    std::uint64_t words[2];
+    std::memcpy(words, &shape.model, sizeof words);
+    words[0] = null_end + ((payload - null_end + (size << 32)) & if_value);
+    words[1] = (words[1] & if_value) | id;
+    std::memcpy(static_cast<void*>(out), words, sizeof words);
+    if (List == list_kind::values) ++ids;
+    previous = id;
+    from = end + marks.joint.size();
+  }
+  walk.value_columns = ids;
+  walk.previous = previous;
+  walk.out = out;
+  return from;
 }
 
 template <list_kind List>
 std::size_t skip_items(run& shared, std::size_t from) {
   constexpr punctuation marks = punctuation_of(List);
   run walk = shared;  // A copy, so that writing an item does not force its members out of their registers.
+  const bool guesses = List == list_kind::values || !*walk.is_erratic;
+  successor_count successors;
   std::size_t taken = from;
-  while (walk.out != walk.out_end) {
+  for (;;) {
+    if (const std::size_t next = guesses ? skip_expected<List>(walk, from) : from; next != from) {
+      from = next;
+      taken = next - marks.joint.size();
+    }
+    if (walk.out == walk.out_end) break;
+
     const char* const start = walk.text.at(from);
     const char* at = start;
     std::uint16_t id = 0;
     if constexpr (List == list_kind::values) {
       id = *walk.value_columns++;
     } else {
-      if (HWY_UNLIKELY(starts_with(at, "a."))) at += 2;
-      id = match_name<List>(walk, walk.previous, at);
-      if (id == 0) break;
-      at += walk.columns[id].name.size;
-    }
-
-    grammar::item& value = *walk.out;
-    std::size_t end = 0;
-    if (starts_with(at, marks.null)) {
-      at += marks.null.size();
-      end = from + (at - start);
-      value = {.offset = static_cast<std::uint32_t>(end), .column = id};
-    } else {
-      if (!starts_with(at, marks.assign)) break;
-      at += marks.assign.size();
-      const value_shape& shape = walk.shapes[walk.columns[id].shape];
-      if (HWY_LIKELY(starts_with(at, shape.opening))) {
-        at += shape.opening.size;
-        const std::uint32_t size = std::countr_zero(equal64(at, '\''));
-        value = {static_cast<std::uint32_t>(from + (at - start)), size, id, shape.mask, shape.form};
-        at += size;
-        if (HWY_LIKELY(starts_with(at, shape.closing) && at[1] != '\'')) {
-          at += shape.closing.size;
-          end = from + (at - start);
-        } else {
-          end = finish_long_value(walk.text, shape, value);
-          if (end == 0) break;
-          at = walk.text.at(end);
-        }
-      } else {
-        const std::uint32_t size = bare_number_size(at);
-        if (size == 0) break;
-        value = {static_cast<std::uint32_t>(from + (at - start)), size, id, 0,
-                 grammar::spelling::bare_number};
-        at += size;
-        end = from + (at - start);
+      if (HWY_UNLIKELY(*at != '"')) {
+        if (!starts_with(at, "a.")) break;
+        at += 2;
       }
+      const std::size_t size = name_size(at);
+      id = look_up_name(walk, at, size);
+      if (id == 0) break;
+      at += size;
     }
-
-    const bool goes_on = starts_with(at, marks.joint);
-    if (!goes_on && !list_ends<List>(walk.text, end)) break;
+    const std::size_t end = read_value<List>(walk, id, at, from + (at - start));
+    const bool goes_on = starts_with(walk.text.at(end), marks.joint);
+    if (end == 0 || (!goes_on && !list_ends<List>(walk.text, end))) break;
+    if constexpr (List != list_kind::values) successors.note<List>(walk, id);
     ++walk.out;
     walk.previous = id;
     taken = end;
     if (!goes_on) break;
     from = end + marks.joint.size();
   }
+  if (List != list_kind::values) successors.judge(walk, walk.out - shared.out);
   shared.out = walk.out;
   shared.previous = walk.previous;
   return taken;
-}
-
-// Has no branch on the data: the kinds of value alternate too irregularly for a branch predictor.
-void classify(const padded_text& shared, std::span<grammar::item> items) {
-  const padded_text text = shared;
-  for (grammar::item& value : items) {
-    const char* at = text.at(value.offset);
-    const std::uint32_t size = value.size;
-    const std::uint64_t special = json_special32(at) | std::uint64_t{json_special32(at + 32)} << 32;
-    const unsigned plain = unsigned{size - 1 < static_cast<std::uint32_t>(std::countr_zero(special))};
-
-    const std::uint64_t inside = (std::uint64_t{1} << (size & 63)) - 1;
-    const std::uint64_t digits = digits32(at) & inside;
-    // A point counts only between digits, and only the first.
-    const std::uint64_t points = equal32(at, '.') & (digits << 1) & (digits >> 1);
-    const std::uint64_t minus = *at == '-' ? 1 : 0;
-    const std::uint64_t first = minus + 1;
-    const std::uint64_t faults = (inside ^ (digits | (points & -points) | minus)) | (~digits & first) |
-                                 (equal32(at, '0') & first & (digits >> 1)) | (size >> 6);
-    value.traits |=
-        plain * grammar::trait::short_and_plain + unsigned{faults == 0} * grammar::trait::json_number;
-  }
 }

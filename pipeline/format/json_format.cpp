@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace redoflow {
 namespace {
@@ -9,6 +10,13 @@ namespace {
 constexpr std::string_view change_starts[] = {R"({"op":"insert")", R"({"op":"update")", R"({"op":"delete")",
                                               R"({"op":"select_for_update")"};
 constexpr std::string_view ddl_kinds[] = {"", "create", "alter", "drop", "truncate", "rename"};
+
+struct field_sizes {
+  std::size_t key;  // 0 unless the field is short.
+  std::size_t quote;
+  std::uint32_t text;
+  std::uint32_t if_null;
+};
 
 void write_names(const table_name& name, json_text& json) {
   json.known_string(R"(,"pdb":)", name.pdb);
@@ -128,31 +136,37 @@ void json_format::write_fields(const record& change, std::span<const field> fiel
 
   char* at = out.room(fields.size() * short_field_max);
   const char* base = out.data();
-  for (const field& each : fields) {
-    const field value = each;
-    *start++ = at - base;
+  // Sizes are fetched one field ahead, so that no store's address waits for a load.
+  const auto fetch = [&](const field& value) {
     const std::size_t key_size = keys[value.column].size;
-    if (!value.short_and_plain || key_size == 0) [[unlikely]] {
+    return field_sizes{key_size & -std::size_t{value.short_and_plain},
+                       is_quoted[static_cast<std::size_t>(value.kind)], value.size,
+                       -std::uint32_t{value.kind == value_kind::null}};
+  };
+  field_sizes next = fields.empty() ? field_sizes{} : fetch(fields.front());
+  for (const field& each : fields) {
+    const field_sizes sizes = std::exchange(next, fetch(&each == &fields.back() ? each : (&each)[1]));
+    *start++ = at - base;
+    if (sizes.key == 0) [[unlikely]] {
       out.keep(at);
       write_other_field(change, each, json);
       at = out.room(fields.size() * short_field_max);
       base = out.data();
       continue;
     }
-    std::memcpy(at, &keys[value.column], sizeof(short_key));
-    at += key_size;
-    const std::size_t quote = is_quoted[static_cast<std::size_t>(value.kind)];
-    const std::uint32_t if_null = -std::uint32_t{value.kind == value_kind::null};
+    const char* const text = each.data;
     std::uint32_t first_word = 0;
-    std::memcpy(&first_word, value.data, 4);
-    first_word ^= (first_word ^ null_word) & if_null;
+    std::memcpy(&first_word, text, 4);
+    first_word ^= (first_word ^ null_word) & sizes.if_null;
+    std::memcpy(at, &keys[each.column], sizeof(short_key));
+    at += sizes.key;
     *at = '"';
-    at += quote;
-    std::memcpy(at, value.data, 64);
+    at += sizes.quote;
+    std::memcpy(at, text, 64);
     std::memcpy(at, &first_word, 4);
-    at += value.size + (if_null & 4);
+    at += sizes.text + (sizes.if_null & 4);
     *at = '"';
-    at += quote;
+    at += sizes.quote;
     *at++ = ',';
   }
   *start = at - base;

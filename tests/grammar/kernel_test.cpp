@@ -104,7 +104,7 @@ TEST_P(Kernel, ClassifiesValues) {
     std::replace(value.begin(), value.end(), 'x', '7');
     const std::string text = value + random_text("0.\"");
     grammar::item found = {.size = static_cast<std::uint32_t>(value.size())};
-    GetParam()->classify(padded_text(guard_.at_end(text), tail), {&found, 1});
+    GetParam()->mark_numbers_and_plain(padded_text(guard_.at_end(text), tail), {&found, 1});
     const bool is_number = is_json_number(value) && value.size() <= 32;
     const bool is_plain =
         !value.empty() && value.size() <= 64 && value.find_first_of("\"\\\n") == std::string::npos;

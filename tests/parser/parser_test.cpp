@@ -168,7 +168,7 @@ TEST(Parser, GivesTheSameForDamagedStatementsWhateverItHasLearned) {
       table_of({{"N", "NUMBER"}, {"V", "VARCHAR2"}, {"D", "DATE"}, {"TS", "TIMESTAMP(6)"}, {"R", "RAW"}});
   const std::vector<std::string> samples = testing::sample_statements();
   testing::guarded_text guard;
-  engine fast({.repair_quotes = true}, tables);
+  engine fast({.repair_quotes = true}, tables, {}, true);
   engine plain({.repair_quotes = true}, tables, {scan::available_kernels().back(), false});
   std::mt19937 random(2);
   int accepted = 0;

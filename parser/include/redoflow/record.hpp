@@ -90,7 +90,7 @@ struct field {
 struct relation {
   table_name name;
   std::shared_ptr<const table> definition;  // Null when the dictionary lacks the table.
-  std::vector<column> columns;  // Those met so far. One that the dictionary lacks has no type name.
+  std::vector<column> columns;  // The dictionary's, then any others met so far, which have no type name.
   // For callers' own per-table caches: `slot` is small and reused, `serial` is never reused by one parser.
   std::uint32_t slot = 0;
   std::uint64_t serial = 0;
