@@ -102,7 +102,7 @@ class dml_state {
   }
   void set_payload(std::string_view quoted) { set_extent(unquoted(quoted)); }
   void set_mask(std::string_view quoted) { value_.mask = memory_.mask_id(unquoted(quoted)); }
-  void saw_doubled_quote() { value_.traits = trait::doubled_quotes; }
+  void saw_doubled_quote() { value_.has_doubled_quotes = true; }
   void saw_further_part() { value_.form = spelling::concatenation; }
   void end_text(std::string_view whole) {
     if (value_.form == spelling::concatenation) set_extent(whole);

@@ -34,13 +34,6 @@ constexpr bool has_quoted_payload(spelling form) {
   return form >= spelling::quoted && form <= spelling::day_second_interval;
 }
 
-namespace trait {
-inline constexpr std::uint8_t doubled_quotes = 1;
-// Set by the kernel, on request. A clear bit promises nothing.
-inline constexpr std::uint8_t short_and_plain = 2;  // 1 to 64 bytes, none of which JSON escapes.
-inline constexpr std::uint8_t json_number = 4;  // Digits, perhaps a minus and a point, as JSON wants them.
-}  // namespace trait
-
 // The fast rules write one as two words, so the order of its members matters.
 struct alignas(16) item {
   std::uint32_t offset = 0;
@@ -48,7 +41,7 @@ struct alignas(16) item {
   std::uint16_t column = 0;  // An id in the table's memory.
   std::uint16_t mask = 0;    // An id for dml_reader::mask, or 0 when the value has none.
   spelling form = spelling::null;
-  std::uint8_t traits = 0;
+  bool has_doubled_quotes = false;
   std::uint16_t unused = 0;
 };
 

@@ -18,6 +18,14 @@ std::size_t first_slot(std::string_view quoted_name) {
   return quoted_name.size() <= scan::pattern::capacity ? hash : std::hash<std::string_view>{}(quoted_name);
 }
 
+// With many tables in use, one's memory has left the nearer caches by the time it comes up again.
+template <typename Item>
+void prefetch(const std::vector<Item>& items) {
+  const std::size_t size = std::min<std::size_t>(items.size() * sizeof(Item), 8192);
+  for (std::size_t at = 0; at < size; at += 64)
+    __builtin_prefetch(reinterpret_cast<const char*>(items.data()) + at);
+}
+
 // The slot that holds this name, or the free one where it belongs.
 std::uint16_t& index_slot(table_memory& table, std::string_view quoted_name) {
   for (std::size_t slot = first_slot(quoted_name);; ++slot) {
@@ -44,7 +52,11 @@ std::string table_memory::column_name(std::uint16_t id) const {
 table_memory& reader_memory::find_table(std::string_view scope, std::string_view quoted_name) {
   const std::size_t hash = std::hash<std::string_view>{}(quoted_name);
   for (auto at = tables_.find(hash); at != tables_.end() && at->first == hash; ++at) {
-    if (at->second->quoted_name == quoted_name && at->second->scope == scope) return *at->second;
+    table_memory& known = *at->second;
+    if (known.quoted_name != quoted_name || known.scope != scope) continue;
+    prefetch(known.name_index);
+    prefetch(known.predictions);
+    return known;
   }
   auto fresh = std::make_unique<table_memory>();
   fresh->scope = scope;

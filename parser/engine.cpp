@@ -15,42 +15,44 @@ constexpr std::uint64_t stamp_step = std::uint64_t{1} << 16;
 struct alignas(4) passing {
   value_kind kind = value_kind::null;
   bool short_and_plain = false;
-  std::uint8_t is_deferred = 1;
+  scan::check condition = scan::check::fails;
 };
 
-// What the first pass does with a value, for every column, spelling and set of traits.
+}  // namespace
+
+// How a value may be passed on unconverted, for every column and spelling.
 class passing_table {
  public:
-  constexpr passing_table() {
-    for (std::size_t traits = 0; traits < trait_sets; ++traits) {
-      const bool plain = (traits & grammar::trait::short_and_plain) != 0;
+  constexpr explicit passing_table(bool marks_plain) {
+    for (const bool is_odd : {false, true}) {
       for (const passes_as column : {passes_as::nothing, passes_as::text, passes_as::number}) {
-        entries_[index(column, spelling::null, traits)] = {value_kind::null, true, 0};
+        entries_[index(column, spelling::null, is_odd)] = {value_kind::null, true, scan::check::passes};
       }
-      if ((traits & (grammar::trait::doubled_quotes | is_empty)) == 0) {
-        entries_[index(passes_as::text, spelling::quoted, traits)] = {value_kind::text, plain, 0};
-      }
-      if ((traits & grammar::trait::json_number) == 0) continue;
-      for (const spelling form : {spelling::quoted, spelling::bare_number}) {
-        entries_[index(passes_as::number, form, traits)] = {value_kind::decimal, true, 0};
-      }
+    }
+    entries_[index(passes_as::text, spelling::quoted, false)] = {
+        value_kind::text, marks_plain, marks_plain ? scan::check::short_and_plain : scan::check::passes};
+    for (const spelling form : {spelling::quoted, spelling::bare_number}) {
+      entries_[index(passes_as::number, form, false)] = {value_kind::decimal, true, scan::check::json_number};
     }
   }
 
   const passing& of(passes_as column, const grammar::item& value) const {
-    return entries_[index(column, value.form, value.traits + (value.size == 0 ? is_empty : 0))];
+    return entries_[index(column, value.form, value.size * std::uint32_t{!value.has_doubled_quotes} == 0)];
   }
 
  private:
-  static constexpr std::size_t is_empty = 8;
-  static constexpr std::size_t trait_sets = 16;
-  static constexpr std::size_t index(passes_as column, spelling form, std::size_t traits) {
-    return (static_cast<std::size_t>(form) * 4 + static_cast<std::size_t>(column)) * trait_sets + traits;
+  // `is_odd`: empty, or with doubled quotes.
+  static constexpr std::size_t index(passes_as column, spelling form, bool is_odd) {
+    return (static_cast<std::size_t>(form) * 4 + static_cast<std::size_t>(column)) * 2 + (is_odd ? 1 : 0);
   }
 
-  passing entries_[(static_cast<std::size_t>(spelling::withheld) + 1) * 4 * trait_sets] = {};
+  passing entries_[(static_cast<std::size_t>(spelling::withheld) + 1) * 8] = {};
 };
-constexpr passing_table passings;
+
+namespace {
+
+constexpr passing_table passings_marking_plain(true);
+constexpr passing_table passings_alone(false);
 
 operation operation_of(grammar::verb action) {
   switch (action) {
@@ -76,7 +78,8 @@ parse_failure describe_syntax_error(const grammar::syntax_error& error, std::str
 engine::engine(parser_options options, dictionary tables, grammar::reader_settings settings, bool marks_plain)
     : options_(std::move(options)),
       tables_(std::move(tables)),
-      classify_(marks_plain ? settings.kernel->mark_numbers_and_plain : settings.kernel->mark_numbers),
+      kernel_(*settings.kernel),
+      passings_(marks_plain ? passings_marking_plain : passings_alone),
       reader_(settings),
       values_(options_, reader_.memory()) {}
 
@@ -192,31 +195,30 @@ void engine::type_list(table_plan& plan, std::span<grammar::item> items, field_l
   if (items.empty()) return;
   if (plan.has_hidden && !keeps_all_) items = without_hidden(plan, items);
   const scan::padded_text text = reader_.result().text;
-  classify_(text, items);
   out.make_room(items.size());
   out.size = items.size();
 
   const column_plan* const plans = plan.plans.data();
+  const passing_table& passings = passings_;
   int previous = -1;
   int descents = 0;  // Negative once a column does not follow the one before it in the table's order.
   for (std::size_t begin = 0; begin < items.size(); begin += 64) {
     const grammar::item* const from = items.data() + begin;
     field* const to = out.storage.data() + begin;
     const std::size_t count = std::min<std::size_t>(64, items.size() - begin);
-    std::uint64_t deferred = 0;
     for (std::size_t i = 0; i < count; ++i) {
       const column_plan& how = plans[from[i].column];
       const int column = how.column;
       const passing& passed = passings.of(how.passes, from[i]);
       descents |= column - std::exchange(previous, column) - 1;
-      deferred = 2 * deferred + passed.is_deferred;
+      checks_[i] = passed.condition;
       to[i] = {text.at(from[i].offset), from[i].size, static_cast<std::uint16_t>(column), passed.kind,
                passed.short_and_plain};
     }
-    while (deferred != 0) {
-      const std::size_t bit = 63 - std::countl_zero(deferred);
-      deferred ^= std::uint64_t{1} << bit;
-      convert(plan, from[count - 1 - bit], to[count - 1 - bit]);
+    for (std::uint64_t failed = kernel_.check_values(reader_.result().text, {from, count}, checks_);
+         failed != 0; failed &= failed - 1) {
+      const std::size_t i = std::countr_zero(failed);
+      if (!values_.read_iso(from[i], plans[from[i].column].type, to[i])) convert(plan, from[i], to[i]);
     }
   }
   out.is_ascending = descents >= 0;

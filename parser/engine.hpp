@@ -19,6 +19,8 @@ namespace redoflow {
 
 parse_failure describe_syntax_error(const grammar::syntax_error& error, std::string_view sql);
 
+class passing_table;
+
 class engine {
  public:
   // With `marks_plain`, strings are checked for field::short_and_plain, which only an encoder wants.
@@ -65,7 +67,8 @@ class engine {
   parser_options options_;
   dictionary tables_;
   std::uint64_t dictionary_epoch_ = 1;
-  decltype(scan::kernel::mark_numbers) classify_;
+  const scan::kernel& kernel_;
+  const passing_table& passings_;
   grammar::dml_reader reader_;
   value_reader values_;
   std::string repaired_sql_;
@@ -74,6 +77,7 @@ class engine {
   std::uint64_t plans_generation_ = 0;
   std::uint64_t plan_serial_ = 0;
 
+  scan::check checks_[64] = {};
   field_list before_;
   field_list assigned_;
   field_list after_;

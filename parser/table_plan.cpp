@@ -70,7 +70,7 @@ void table_plan::catch_up(const grammar::table_memory& memory) {
     const std::size_t placed = plan.by_position && !misplaced ? find_defined(stands_there) : defined;
     plan.column = placed < defined ? placed : index_of(named);
     plan.hidden = hidden[plan.column] && !misplaced;
-    plan.type = columns[plan.column].type;
+    plan.type = misplaced ? column_type::raw : columns[plan.column].type;  // No shortcut reads a RAW.
     plan.passes = misplaced ? passes_as::misplaced : passing_of(plan.type);
     has_hidden = has_hidden || plan.hidden;
   }

@@ -48,7 +48,7 @@ namespace {
 // clang-format off
 #include "grammar/scan/operations.inc"
 #include "grammar/scan/runs.inc"
-#include "grammar/scan/traits.inc"
+#include "grammar/scan/checks.inc"
 #include "grammar/scan/escapes.inc"
 // clang-format on
 
@@ -60,8 +60,7 @@ constexpr kernel functions = {
     find_quote,
     {skip_names, skip_items<list_kind::assignments>, skip_items<list_kind::terms>,
      skip_items<list_kind::values>},
-    classify<false>,
-    classify<true>,
+    check_values,
     unescape_csv,
     unescape_json,
     escape_json,

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
 
@@ -23,6 +24,13 @@ struct csv_field {
   std::size_t line_feeds;
 };
 
+enum class check : std::uint8_t {
+  passes,
+  fails,
+  json_number,      // At most 32 bytes: digits, perhaps a minus and a point, as JSON wants them.
+  short_and_plain,  // 1 to 64 bytes, none of which JSON escapes.
+};
+
 struct kernel {
   std::string_view name;
 
@@ -31,9 +39,9 @@ struct kernel {
   // For each list_kind: takes the items from `from` on that are spelled as predicted, and gives the offset
   // after the last of them.
   std::size_t (*skip_predicted[4])(run& walk, std::size_t from);
-  // Set trait::json_number, and the second trait::short_and_plain too.
-  void (*mark_numbers)(const padded_text& text, std::span<grammar::item> items);
-  void (*mark_numbers_and_plain)(const padded_text& text, std::span<grammar::item> items);
+  // Bit i is set when item i, of at most 64, fails its check. `checks` has 64 entries.
+  std::uint64_t (*check_values)(const padded_text& text, std::span<const grammar::item> items,
+                                const check* checks);
 
   // `in` is past the opening quote. Needs slack after `in_end`.
   csv_field (*unescape_csv)(const char* in, const char* in_end, char* out);

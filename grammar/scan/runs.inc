@@ -51,20 +51,11 @@ HWY_INLINE std::uint16_t look_up_name(const run& walk, const char* at, std::size
   }
 }
 
-// Learns each column's successor, and whether that was worth it.
-class successor_count {
- public:
-  template <list_kind List>
-  HWY_INLINE void note(run& walk, std::uint16_t id) {
-    misses_ += std::exchange(walk.columns[walk.previous].next[List == list_kind::terms], id) != id ? 1 : 0;
-  }
-  HWY_INLINE void judge(const run& walk, std::size_t taken) const {
-    if (taken > 1) *walk.is_erratic = 8 * misses_ > taken;
-  }
-
- private:
-  std::size_t misses_ = 0;
-};
+// True when the column that followed `previous` last time was another.
+template <list_kind List>
+HWY_INLINE bool learn_successor(const run& walk, std::uint16_t previous, std::uint16_t id) {
+  return std::exchange(walk.columns[previous].next[List == list_kind::terms], id) != id;
+}
 
 std::size_t skip_names(run& shared, std::size_t from) {
   run walk = shared;
@@ -99,7 +90,7 @@ HWY_INLINE std::size_t finish_long_value(const padded_text& text, const value_sh
     quote = next_quote(text, quote);
     if (quote == text.size()) return 0;
     if (text.at(quote)[1] != '\'') break;
-    value.traits = grammar::trait::doubled_quotes;
+    value.has_doubled_quotes = true;
   }
   value.size = quote - value.offset;
   return starts_with(text.at(quote), shape.closing) ? quote + shape.closing.size() : 0;
@@ -162,6 +153,7 @@ HWY_INLINE std::size_t skip_expected(run& walk, std::size_t from) {
         List == list_kind::values ? *ids : columns[previous].next[List == list_kind::terms];
     const column_prediction& column = columns[id];
     const value_shape& shape = shapes[column.shape];
+    __builtin_prefetch(at(from + 1024));
     const std::size_t start = from + (List == list_kind::values ? 0 : column.name.size());
     const std::size_t payload = start + (marks.assign.size() + shape.opening.size());
     const std::size_t size = std::countr_zero(equal64(at(payload), '\''));
@@ -196,7 +188,7 @@ std::size_t skip_items(run& shared, std::size_t from) {
   constexpr punctuation marks = punctuation_of(List);
   run walk = shared;  // A copy, so that writing an item does not force its members out of their registers.
   const bool guesses = List == list_kind::values || !*walk.is_erratic;
-  successor_count successors;
+  std::size_t misses = 0;
   std::size_t taken = from;
   for (;;) {
     if (const std::size_t next = guesses ? skip_expected<List>(walk, from) : from; next != from) {
@@ -223,14 +215,26 @@ std::size_t skip_items(run& shared, std::size_t from) {
     const std::size_t end = read_value<List>(walk, id, at, from + (at - start));
     const bool goes_on = starts_with(walk.text.at(end), marks.joint);
     if (end == 0 || (!goes_on && !list_ends<List>(walk.text, end))) break;
-    if constexpr (List != list_kind::values) successors.note<List>(walk, id);
+    if (List != list_kind::values && guesses)
+      misses += learn_successor<List>(walk, walk.previous, id) ? 1 : 0;
     ++walk.out;
     walk.previous = id;
     taken = end;
     if (!goes_on) break;
     from = end + marks.joint.size();
   }
-  if (List != list_kind::values) successors.judge(walk, walk.out - shared.out);
+  std::size_t judged = walk.out - shared.out;
+  if (!guesses) {
+    // The first few columns show whether the order has settled.
+    judged = std::min<std::size_t>(judged, 16);
+    for (std::size_t i = 0; i < judged; ++i) {
+      misses += learn_successor<List>(walk, i == 0 ? shared.previous : shared.out[i - 1].column,
+                                      shared.out[i].column)
+                    ? 1
+                    : 0;
+    }
+  }
+  if (List != list_kind::values && judged > 1) *walk.is_erratic = guesses ? 8 * misses > judged : misses > 0;
   shared.out = walk.out;
   shared.previous = walk.previous;
   return taken;

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "grammar/item.hpp"
+#include "grammar/scan/characters.hpp"
 #include "parser/values/calendar.hpp"
 
 namespace redoflow {
@@ -14,7 +16,7 @@ inline constexpr std::string_view iso_date_mask = "YYYY-MM-DD HH24:MI:SS";
 
 // Writes the canonical text of `2031-07-09 18:05:42`, with `.25` for a timestamp. Gives null for any other
 // text, right or wrong, which is then the general reader's. Reads and writes up to 32 bytes.
-inline char* copy_iso_timestamp(std::string_view text, bool with_fraction, char* out) {
+inline char* copy_iso_wall_time(std::string_view text, bool with_fraction, char* out) {
   static_assert(std::endian::native == std::endian::little);
   const auto word = [](const char* at) {
     std::uint64_t bytes = 0;
@@ -55,6 +57,39 @@ inline char* copy_iso_timestamp(std::string_view text, bool with_fraction, char*
   out[28] = present == 9 ? in[28] : '0';
   bad = faults(fraction, 0x7676767676767676) | std::uint64_t{static_cast<unsigned char>(out[28] - '0') > 9};
   return bad == 0 ? out + 29 : nullptr;
+}
+
+// The same after a sign's blank, and with ` +05:30` for a zoned timestamp. Writes up to 40 bytes.
+inline char* copy_iso_timestamp(std::string_view text, value_kind kind, char* out) {
+  if (text.starts_with(' ')) text.remove_prefix(1);
+  if (kind != value_kind::zoned_timestamp)
+    return copy_iso_wall_time(text, kind == value_kind::timestamp, out);
+  if (text.size() < 26) return nullptr;
+  const std::string_view zone = text.substr(text.size() - 7);
+  const auto is_below = [&](std::size_t at, int limit) {
+    return scan::is_digit(zone[at]) && scan::is_digit(zone[at + 1]) &&
+           (zone[at] - '0') * 10 + (zone[at + 1] - '0') < limit;
+  };
+  const bool is_offset = zone[0] == ' ' && (zone[1] == '+' || zone[1] == '-') && is_below(2, 16) &&
+                         zone[4] == ':' && is_below(5, 60);
+  if (!is_offset || zone == " -00:00") return nullptr;
+  out = copy_iso_wall_time(text.substr(0, text.size() - 7), true, out);
+  return out == nullptr ? nullptr : out + zone.copy(out, 6, 1);
+}
+
+// The kind of value that the shortcut may make, where spelling and column agree; else null.
+inline value_kind iso_kind(grammar::spelling form, column_type type) {
+  using grammar::spelling;
+  const bool is_unknown = type == column_type::unknown;
+  const bool is_literal = form == spelling::timestamp_literal;
+  if (form == spelling::timestamp || (is_literal && type != column_type::date)) {
+    return type == column_type::timestamp || is_unknown ? value_kind::timestamp : value_kind::null;
+  }
+  if (form == spelling::date || is_literal)
+    return type == column_type::date || is_unknown ? value_kind::date : value_kind::null;
+  const bool is_zoned =
+      form == spelling::zoned_timestamp && (type == column_type::timestamp_with_zone || is_unknown);
+  return is_zoned ? value_kind::zoned_timestamp : value_kind::null;
 }
 
 }  // namespace redoflow

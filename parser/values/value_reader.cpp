@@ -3,7 +3,6 @@
 #include <stdexcept>
 
 #include "parser/values/calendar.hpp"
-#include "parser/values/iso_shortcut.hpp"
 #include "parser/values/number.hpp"
 #include "parser/values/stored.hpp"
 #include "parser/values/text.hpp"
@@ -61,7 +60,8 @@ std::optional<nls_mask> compile_mask_option(const std::string& mask) {
 value_reader::value_reader(const parser_options& options, const grammar::reader_memory& memory)
     : memory_(memory),
       year_pivot_(options.year_pivot),
-      takes_shortcuts_(options.timestamp_format.empty() && options.date_format.empty()),
+      takes_shortcuts_(options.timestamp_format.empty() && options.timestamp_tz_format.empty() &&
+                       options.date_format.empty()),
       date_mask_(compile_mask_option(options.date_format)),
       timestamp_mask_(compile_mask_option(options.timestamp_format)),
       zoned_mask_(compile_mask_option(options.timestamp_tz_format)),
@@ -74,7 +74,10 @@ value_reader::value_reader(const parser_options& options, const grammar::reader_
 void value_reader::begin_record() {
   room_.clear();
   lost_time_of_day_ = lost_region_ = false;
-  if (masks_generation_ != memory_.generation()) masks_.clear();
+  if (masks_generation_ != memory_.generation()) {
+    masks_.clear();
+    iso_mask_ = no_mask;
+  }
   masks_generation_ = memory_.generation();
 }
 
@@ -88,8 +91,7 @@ typed_value value_reader::read(const grammar::item& value, std::string_view text
     case spelling::date_literal:
     case spelling::timestamp_literal: return read_time(value, text, type);
     case spelling::quoted:
-      return read_string(
-          (value.traits & grammar::trait::doubled_quotes) != 0 ? undouble_quotes(text, room_) : text, type);
+      return read_string(value.has_doubled_quotes ? undouble_quotes(text, room_) : text, type);
     case spelling::unistr: return read_string(read_unistr(text, room_), type);
     case spelling::concatenation: return read_string(join_parts(text, room_), type);
     case spelling::bare_number: return read_number(text, type);
@@ -193,14 +195,6 @@ typed_value value_reader::read_stored_zoned(std::string_view bytes) {
 
 typed_value value_reader::read_time(const grammar::item& value, std::string_view text, column_type type) {
   value_kind kind = time_kind(type, value.form);
-  const bool looks_iso = value.mask == 0 ? takes_shortcuts_ : mask_of(value.mask).is_iso;
-  if (looks_iso && kind != value_kind::zoned_timestamp && value.form != spelling::zoned_timestamp) {
-    const std::string_view unsigned_text = text.substr(text.front() == ' ' ? 1 : 0);
-    if (const char* end = copy_iso_timestamp(unsigned_text, kind == value_kind::timestamp, room_.room(32))) {
-      return {kind, room_.keep(end), true};
-    }
-  }
-
   moment found = read_moment(value, text);
   lost_time_of_day_ = lost_time_of_day_ || (!found.has_time_of_day && value.form != spelling::date_literal);
   if (type == column_type::unknown && found.has_zone()) kind = value_kind::zoned_timestamp;
@@ -214,7 +208,7 @@ typed_value value_reader::read_time(const grammar::item& value, std::string_view
 
 moment value_reader::read_moment(const grammar::item& value, std::string_view text) {
   if (value.mask != 0) {
-    if (const std::optional<nls_mask>& mask = mask_of(value.mask).mask) return mask->read(text, year_pivot_);
+    if (const std::optional<nls_mask>& mask = mask_of(value.mask)) return mask->read(text, year_pivot_);
     throw value_error{"a mask of known elements, with a year, a month and a day",
                       "mine with the NLS settings of `redoflow sql dump`"};
   }
@@ -240,13 +234,11 @@ typed_value value_reader::write_time(timestamp time, value_kind kind) {
   return {kind, room_.keep(write_timestamp(time, kind, room_.room(36))), true};
 }
 
-const value_reader::known_mask& value_reader::mask_of(std::uint16_t id) {
+const std::optional<nls_mask>& value_reader::mask_of(std::uint16_t id) {
   if (id >= masks_.size()) masks_.resize(id + 1);
-  if (!masks_[id].compiled) {
-    const std::string_view text = memory_.mask(id);
-    masks_[id] = {true, scan::equal_any_case(text.substr(text.starts_with("SY") ? 1 : 0), iso_date_mask),
-                  nls_mask::compile(text)};
-  }
+  const std::string_view text = memory_.mask(id);
+  if (scan::equal_any_case(text.substr(text.starts_with("SY") ? 1 : 0), iso_date_mask)) iso_mask_ = id;
+  if (!masks_[id]) masks_[id] = nls_mask::compile(text);
   return masks_[id];
 }
 

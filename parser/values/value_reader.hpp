@@ -8,6 +8,7 @@
 #include "grammar/item.hpp"
 #include "grammar/table_memory.hpp"
 #include "parser/values/charset.hpp"
+#include "parser/values/iso_shortcut.hpp"
 #include "parser/values/moment.hpp"
 #include "parser/values/scratch.hpp"
 #include "parser/values/zones.hpp"
@@ -33,16 +34,26 @@ class value_reader {
   // value_error.
   typed_value read(const grammar::item& value, std::string_view text, column_type type, bool by_position);
 
+  // What read() would give for a date or timestamp in ISO form, at a fraction of its cost. False for all
+  // else.
+  bool read_iso(const grammar::item& value, column_type type, field& out) {
+    const value_kind kind = iso_kind(value.form, type);
+    if (kind == value_kind::null ||
+        (value.mask == 0 ? !takes_shortcuts_ : value.mask != iso_mask_ || kind != value_kind::date))
+      return false;
+    const char* end = copy_iso_timestamp(out.text(), kind, room_.room(40));
+    if (end == nullptr) return false;
+    const std::string_view text = room_.keep(end);
+    out = {text.data(), static_cast<std::uint32_t>(text.size()), out.column, kind, true};
+    return true;
+  }
+
   database_charset& charset() { return charset_; }
   bool lost_time_of_day() const { return lost_time_of_day_; }
   bool lost_region() const { return lost_region_; }
 
  private:
-  struct known_mask {
-    bool compiled = false;
-    bool is_iso = false;
-    std::optional<nls_mask> mask;
-  };
+  static constexpr int no_mask = -1;
 
   typed_value read_string(std::string_view text, column_type type);
   typed_value read_number(std::string_view text, column_type type);
@@ -51,7 +62,7 @@ class value_reader {
   typed_value read_time(const grammar::item& value, std::string_view text, column_type type);
   moment read_moment(const grammar::item& value, std::string_view text);
   typed_value write_time(timestamp time, value_kind kind);
-  const known_mask& mask_of(std::uint16_t id);
+  const std::optional<nls_mask>& mask_of(std::uint16_t id);
 
   const grammar::reader_memory& memory_;
   int year_pivot_;
@@ -62,7 +73,8 @@ class value_reader {
   zone_resolver zones_;
   database_charset charset_;
 
-  std::vector<known_mask> masks_;  // By the reader's id.
+  std::vector<std::optional<nls_mask>> masks_;  // By the reader's id.
+  int iso_mask_ = no_mask;
   std::uint64_t masks_generation_ = 0;
   scratch room_;
   bool lost_time_of_day_ = false;

@@ -5,6 +5,7 @@
 
 #include <random>
 #include <string>
+#include <vector>
 
 #include "tests/grammar/guarded_text.hpp"
 
@@ -96,20 +97,22 @@ bool is_json_number(std::string_view text) {
          (whole == text || is_digits(text.substr(whole.size() + 1)));
 }
 
-TEST_P(Kernel, ClassifiesValues) {
+TEST_P(Kernel, ChecksValues) {
   padded_text::tail_storage tail;
   int numbers = 0;
   for (int round = 0; round < 10 * rounds; ++round) {
     std::string value = random_text(round % 2 == 0 ? "-.0.0/:" : "\"\\\n\xc3 ", round % 4 == 0 ? 5 : 80);
     std::replace(value.begin(), value.end(), 'x', '7');
     const std::string text = value + random_text("0.\"");
-    grammar::item found = {.size = static_cast<std::uint32_t>(value.size())};
-    GetParam()->mark_numbers_and_plain(padded_text(guard_.at_end(text), tail), {&found, 1});
+    const std::vector<grammar::item> items(4, {.size = static_cast<std::uint32_t>(value.size())});
+    const check checks[64] = {check::json_number, check::short_and_plain, check::passes, check::fails,
+                              check::fails};
+    const std::uint64_t failed =
+        GetParam()->check_values(padded_text(guard_.at_end(text), tail), items, checks);
     const bool is_number = is_json_number(value) && value.size() <= 32;
     const bool is_plain =
         !value.empty() && value.size() <= 64 && value.find_first_of("\"\\\n") == std::string::npos;
-    ASSERT_EQ((found.traits & grammar::trait::json_number) != 0, is_number) << value;
-    ASSERT_EQ((found.traits & grammar::trait::short_and_plain) != 0, is_plain) << value;
+    ASSERT_EQ(failed, (is_number ? 0U : 1U) + (is_plain ? 0U : 2U) + 8U) << value;
     numbers += is_number ? 1 : 0;
   }
   EXPECT_GT(numbers, rounds);
