@@ -12,12 +12,12 @@
 #include "pipeline/byte_buffer.hpp"
 #include "pipeline/report.hpp"
 #include "pipeline/row.hpp"
+#include "pipeline/transaction/row_copies.hpp"
 #include "redoflow/dictionary.hpp"
 
 namespace redoflow {
 
 struct block;
-struct transaction;
 
 // What a transaction's records share. Does not change once its first row is in a batch.
 struct commit_facts {
@@ -65,8 +65,10 @@ struct batch {
   std::optional<ddl_outcome> ddl;  // Of the last row. DDL ends a batch, since it changes the dictionary.
   bool ends_run = false;
   // No later batch needs these, and batches are written in order, so they are free when this one is.
-  std::vector<block*> retired_blocks;
   std::vector<transaction*> retired_transactions;
+  // The block that has left the assembler's window, and what must be copied out of it.
+  block* aged_block = nullptr;
+  row_copies copies;
 
   // From the encoder.
   byte_buffer output;

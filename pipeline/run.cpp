@@ -55,7 +55,7 @@ class pipeline {
       : options_(options),
         wanted_(options.selecting),
         files_(input_names(options)),
-        blocks_(assembler::window_blocks + 3 * options.threads + 2),
+        blocks_(assembler::window_blocks + 4 * options.threads + 4),
         batches_(2 * options.threads + 1),
         workers_(std::cref(options), std::cref(wanted_), std::cref(files_)),
         assembler_(options, wanted_, files_),
@@ -84,7 +84,10 @@ class pipeline {
                              guarded(assemble_time_, [&] { pump(in, std::get<0>(out)); });
                            });
     flow::function_node<batch*, batch*> encode(graph, flow::unlimited, [&](batch* work) {
-      guarded(work->counted[counter::encode_time], [&] { workers_.local().records.encode(*work); });
+      guarded(work->counted[counter::encode_time], [&] {
+        workers_.local().records.encode(*work);
+        work->copies.make();
+      });
       return work;
     });
     flow::sequencer_node<batch*> batch_order(graph, [](batch* work) { return work->number; });
@@ -172,8 +175,9 @@ class pipeline {
   void pump(const assembly_input& in, Port& out) {
     if (in.decoded != nullptr) decoded_.push_back(in.decoded);
     if (in.written != nullptr) {
-      for (block* free : in.written->retired_blocks) free_blocks_.enqueue(free);
-      assembler_.recycle(*in.written);
+      assembler_.recycle(*in.written, freed_);
+      for (block* free : freed_) free_blocks_.enqueue(free);
+      freed_.clear();
       free_batches_.push_back(in.written);
     }
     while (!assembled_all_ && !free_batches_.empty() && (assembler_.has_batch() || !decoded_.empty())) {
@@ -226,6 +230,7 @@ class pipeline {
   moodycamel::ReaderWriterQueue<block*> captured_{blocks_.size()};
   moodycamel::BlockingReaderWriterQueue<block*> free_blocks_{blocks_.size()};
   std::vector<block*> decoded_;
+  std::vector<block*> freed_;
   std::vector<batch*> free_batches_;
   bool assembled_all_ = false;
 

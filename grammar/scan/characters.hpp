@@ -1,6 +1,7 @@
 // Single characters: hex digits, UTF-8 and JSON's escapes.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -29,11 +30,15 @@ constexpr std::string_view trim(std::string_view text) {
   return text;
 }
 
+inline constexpr std::array<std::int8_t, 256> hex_values = [] {
+  std::array<std::int8_t, 256> values = {};
+  values.fill(-1);
+  for (std::int8_t i = 0; i < 16; ++i) values["0123456789abcdef"[i]] = values["0123456789ABCDEF"[i]] = i;
+  return values;
+}();
+
 // Negative for anything but a hex digit.
-constexpr int hex_value(char c) {
-  if (is_digit(c)) return c - '0';
-  return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
-}
+constexpr int hex_value(char c) { return hex_values[static_cast<unsigned char>(c)]; }
 
 // The four hex digits at the start of `text`, or a negative number.
 constexpr int hex4_value(std::string_view text) {

@@ -21,9 +21,16 @@ HWY_INLINE char* copy_prefix_without(const char* in, std::size_t size, std::uint
 }
 
 csv_field unescape_csv(const char* in, const char* in_end, char* out) {
+  // Most fields are short names, with no pair in them.
+  const std::size_t short_size = std::countr_zero(equal32(in, '"') | equal32(in, '\n'));
+  if (short_size < 32 && in + short_size + 1 < in_end && in[short_size] == '"' && in[short_size + 1] != '"') {
+    copy32(in, out);
+    return {in + short_size + 1, out + short_size, 0};
+  }
   std::size_t line_feeds = 0;
   std::uint64_t inside_pair = 0;  // All ones when the last vector ended on the first quote of a pair.
   for (; in < in_end; in += 64) {
+    __builtin_prefetch(out + 512, 1);
     const std::size_t left = in_end - in;
     const std::uint64_t quotes = equal64(in, '"') & low_bits(left);
     const std::uint64_t before_quote = (quotes >> 1) | std::uint64_t{left > 64 && in[64] == '"'} << 63;
@@ -45,6 +52,7 @@ char* unescape_json(std::string_view text, char* out) {
   const char* in = text.data();
   const char* const in_end = in + text.size();
   while (in < in_end) {
+    __builtin_prefetch(out + 512, 1);
     const std::size_t left = in_end - in;
     const std::uint64_t backslashes = equal64(in, '\\');
     const std::uint64_t other_escapes = backslashes & ~equal64(in + 1, '"');

@@ -39,7 +39,7 @@ std::size_t last_row_end(std::string_view text, bool starts_at_row, const file_l
 // The last row end in the first `size` bytes after a row's start, looking at as few of them as will do.
 template <typename Fetch>
 std::size_t find_cut(std::size_t size, const file_layout& layout, Fetch fetch) {
-  for (std::size_t window = 5 << 10;; window *= 4) {
+  for (std::size_t window = 2 << 10;; window *= 3) {
     const std::size_t begin = size - std::min(size, window);
     const std::size_t cut = last_row_end(fetch(begin, size - begin), begin == 0, layout);
     if (cut != 0) return begin + cut;

@@ -158,9 +158,22 @@ std::string_view row_decoder::read_time(dump_column column, remembered_time& las
   return last.iso;
 }
 
-std::optional<std::uint64_t> row_decoder::number_in(dump_column column, std::uint64_t most) const {
+// Most cells are absent or a few plain digits, which is worth telling without a call.
+[[gnu::always_inline]] inline std::optional<std::uint64_t> row_decoder::number_in(dump_column column,
+                                                                                  std::uint64_t most) const {
   const std::string_view text = cells_[column];
   if (text.empty()) return std::nullopt;
+  std::uint64_t number = 0;
+  bool is_plain = text.size() <= 19;
+  for (const char c : text) {
+    is_plain &= scan::is_digit(c);
+    number = number * 10 + (c - '0');
+  }
+  return is_plain && number <= most ? number : odd_number_in(column, most);
+}
+
+std::optional<std::uint64_t> row_decoder::odd_number_in(dump_column column, std::uint64_t most) const {
+  const std::string_view text = cells_[column];
   const std::optional<std::uint64_t> number = read_whole_number(text);
   if (number && *number <= most) return number;
   if (scan::trim(text).empty()) return std::nullopt;
@@ -173,7 +186,8 @@ std::optional<std::uint64_t> row_decoder::number_in(dump_column column, std::uin
 
 bool row_decoder::flag_in(dump_column column) const {
   const std::string_view text = cells_[column];
-  const std::optional<bool> flag = text.empty() ? false : read_flag(text);
+  if (text.empty() || text == "0") return false;
+  const std::optional<bool> flag = read_flag(text);
   if (!flag && !scan::trim(text).empty()) refuse(column, "0 or 1");
   return flag.value_or(false);
 }

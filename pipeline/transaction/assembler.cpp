@@ -45,23 +45,33 @@ void assembler::fill(batch& out) {
   has_batch_ = !released_.empty();
   out.ends_run = ends_run_ && !has_batch_;
   out.failure = out.ends_run ? failure_ : std::nullopt;
-  if (!has_batch_ && !ends_run_) retire(window_[blocks_ % window_.size()], out);
+  if (has_batch_ || ends_run_) return;
+  age(window_[blocks_ % window_.size()], out);
+  for (leaving_block& each : leaving_) each.free_from_batch = each.free_from_batch.value_or(batches_);
 }
 
-void assembler::retire(kept_block& oldest, batch& out) {
-  if (oldest.work == nullptr) return;
-  // One that has ended and been reused since has no rows this old, so the call does nothing.
+void assembler::age(kept_block& oldest, batch& out) {
+  // One that has ended and been reused since has no rows this old.
   for (transaction* borrower : oldest.borrowers) {
-    if (borrower->is_open) borrower->log.copy_out(oldest.arrivals_end);
+    if (borrower->is_open) out.copies.plan(*borrower, oldest.arrivals_end);
   }
   oldest.borrowers.clear();
-  out.retired_blocks.push_back(std::exchange(oldest.work, nullptr));
+  out.aged_block = std::exchange(oldest.work, nullptr);
 }
 
-void assembler::recycle(batch& written) {
+void assembler::recycle(batch& written, std::vector<block*>& free_blocks) {
+  written.copies.hand_over();
   for (transaction* done : written.retired_transactions) pool_.give_back(*done);
   written.retired_transactions.clear();
-  written.retired_blocks.clear();
+  if (written.aged_block != nullptr) {
+    leaving_.push_back(
+        {std::exchange(written.aged_block, nullptr), has_batch_ ? std::nullopt : std::optional(batches_)});
+  }
+  std::erase_if(leaving_, [&](const leaving_block& each) {
+    const bool is_free = each.free_from_batch && *each.free_from_batch <= written.number + 1;
+    if (is_free) free_blocks.push_back(each.work);
+    return is_free;
+  });
 }
 
 }  // namespace redoflow

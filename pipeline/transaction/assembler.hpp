@@ -21,7 +21,7 @@ namespace redoflow {
 
 class assembler {
  public:
-  static constexpr std::size_t window_blocks = 16;
+  static constexpr std::size_t window_blocks = 12;
 
   assembler(const run_options& options, const selection& wanted, const std::vector<std::string>& files);
 
@@ -30,8 +30,8 @@ class assembler {
   void take(block& work);
   void fill(batch& out);
 
-  // The batch has been written; its retired blocks are the caller's again.
-  void recycle(batch& written);
+  // Call for each batch, in order, once it has been written. Appends the blocks that nothing needs any more.
+  void recycle(batch& written, std::vector<block*>& free_blocks);
 
  private:
   struct kept_block {
@@ -40,7 +40,13 @@ class assembler {
     std::vector<transaction*> borrowers;
   };
 
-  void retire(kept_block& oldest, batch& out);
+  // Rows of it may be in the batches before this one.
+  struct leaving_block {
+    block* work;
+    std::optional<std::size_t> free_from_batch;  // Not known while committed rows wait for a batch.
+  };
+
+  static void age(kept_block& oldest, batch& out);
 
   serial_notes notes_;
   transaction_pool pool_;
@@ -49,6 +55,7 @@ class assembler {
   tracker tracker_;
 
   std::vector<kept_block> window_{window_blocks + 1};  // A ring; the place after the newest is free.
+  std::vector<leaving_block> leaving_;
   std::size_t blocks_ = 0;
   std::size_t batches_ = 0;
   bool has_batch_ = false;

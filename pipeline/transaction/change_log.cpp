@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <functional>
 #include <utility>
 
@@ -46,7 +45,7 @@ void change_log::clear() {
   entries_.clear();
   buckets_.clear();
   copies_.clear();
-  row_count_ = unnamed_count_ = indexed_ = copied_ = 0;
+  row_count_ = unnamed_count_ = indexed_ = 0;
 }
 
 void change_log::add(const row& source, std::uint64_t arrival) {
@@ -199,19 +198,13 @@ void change_log::cancel_followers(position head) {
   }
 }
 
-void change_log::copy_out(std::uint64_t arrival_end) {
-  position end = copied_;
-  std::size_t size = 0;
-  for (; end < entries_.size() && entries_[end].arrival < arrival_end; ++end) {
-    if (entries_[end].source != nullptr) size += at(end).size_bytes();
+void change_log::use_copies(std::size_t first_entry, std::span<const row* const> copies,
+                            std::unique_ptr<char[]> bytes) {
+  for (std::size_t i = 0; i < copies.size(); ++i) {
+    const row*& source = entries_[first_entry + i].source;
+    if (source != nullptr) source = copies[i];
   }
-  char* out = size == 0 ? nullptr : copies_.emplace_back(std::make_unique_for_overwrite<char[]>(size)).get();
-  for (; copied_ < end; ++copied_) {
-    const row*& source = entries_[copied_].source;
-    if (source == nullptr) continue;
-    source = static_cast<const row*>(std::memcpy(out, source, source->size_bytes()));
-    out += source->size_bytes();
-  }
+  copies_.push_back(std::move(bytes));
 }
 
 }  // namespace redoflow

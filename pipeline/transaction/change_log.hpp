@@ -1,6 +1,6 @@
 // One transaction's rows in their order, and which of them an undo row has cancelled.
 //
-// Rows stay in their blocks until copy_out() is called. Undo nearly always takes the newest change, so the
+// Rows stay in their blocks until it is given copies. Undo nearly always takes the newest change, so the
 // index on ROW_ID is built only when one does not. Either way an undo row takes constant time on average.
 #pragma once
 
@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "pipeline/row.hpp"
@@ -30,8 +31,8 @@ class change_log {
   // rows are not counted.
   std::optional<std::size_t> undo(const row& undo);
 
-  // Takes its own copy of the rows that arrived before this.
-  void copy_out(std::uint64_t arrival_end);
+  // From now on the entries from `first_entry` stand for these copies, which lie in `bytes`.
+  void use_copies(std::size_t first_entry, std::span<const row* const> copies, std::unique_ptr<char[]> bytes);
 
   const std::vector<entry>& entries() const { return entries_; }
   const row* newest();
@@ -58,7 +59,6 @@ class change_log {
   std::size_t unnamed_count_ = 0;  // Live changes without a real ROW_ID.
   std::vector<position> buckets_;
   position indexed_ = 0;
-  position copied_ = 0;
   std::vector<std::unique_ptr<char[]>> copies_;
 };
 

@@ -21,6 +21,7 @@ struct transaction : commit_facts {
   bool skips_value_parts = false;  // The large value being written belongs to a table that is not selected.
   std::uint64_t first_arrival = 0;
   std::size_t last_block = 0;  // One more than the number of the last block that it has rows in.
+  std::size_t entries_copied = 0;
 
   // While it is being released.
   std::uint64_t order = 0;
@@ -47,7 +48,7 @@ class transaction_pool {
     done.pdb.clear();
     done.is_open = done.saw_start = done.skips_value_parts = false;
     done.in_range = true;
-    done.last_block = done.next_entry = done.next_seq = 0;
+    done.last_block = done.entries_copied = done.next_entry = done.next_seq = 0;
     free_.push_back(&done);
   }
 
