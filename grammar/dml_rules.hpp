@@ -129,7 +129,7 @@ struct statement : seq<gap, must<change>, gap, must<ending>> {};
 
 // Only as far as the table's name.
 struct head : spaced<success, sor<spaced<word<"insert">, into>, word<"update">, spaced<word<"delete">, from>,
-                                  spaced<word<"select">, one<'*'>, from>>> {};
+                                  spaced<word<"select">, sor<one<'*'>, column_path>, opt<into, gap, bare_name>, from>>> {};
 
 // clang-format on
 }  // namespace redoflow::grammar::dml

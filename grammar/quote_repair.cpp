@@ -63,6 +63,11 @@ std::optional<std::string> repair_terms(std::string_view sql) {
       broken.push_back({at, *end});
     }
     if (!end) return std::nullopt;
+    // Where quotes are not doubled, '' before the next column may end a value as well.
+    for (std::size_t pair = sql.find("''", at + 1); is_value && pair < *end - 2;
+         pair = sql.find("''", pair + 1)) {
+      if (probe<after_term>(sql, pair + 2)) return std::nullopt;
+    }
     at = *end;
   }
   return with_doubled_quotes(sql, broken);

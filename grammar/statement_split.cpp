@@ -78,6 +78,17 @@ token first_token(lexer& rest) {
     const token now = rest.next();
     if (now.is(";") || now.kind == token_kind::slash_line) continue;
     if (!split::opens_tool_command(now, rest)) return now;
+    if (now.is("SQL")) {
+      // A statement typed at the prompt counts.
+      lexer ahead = rest;
+      token typed = ahead.next();
+      while (!typed.starts_line && typed.is_any({">", "SQL"})) typed = ahead.next();
+      if (!typed.starts_line &&
+          typed.is_any({"INSERT", "UPDATE", "DELETE", "CREATE", "ALTER", "DROP", "TRUNCATE", "RENAME"})) {
+        rest = ahead;
+        return typed;
+      }
+    }
     const bool is_free_text = now.is_any({"PROMPT", "REM", "REMARK", "SQL", "PAUSE", "EXEC", "EXECUTE"});
     rest.skip_line(now, is_free_text ? '\n' : ';');
   }

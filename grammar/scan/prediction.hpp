@@ -38,7 +38,7 @@ struct fixed_word {
   std::uint64_t bytes = 0;
   std::size_t length = 0;
 
-  consteval fixed_word(const char* text) {
+  constexpr fixed_word(const char* text) {
     for (; text[length] != 0; ++length)
       bytes |= std::uint64_t{static_cast<unsigned char>(text[length])} << 8 * length;
   }

@@ -10,7 +10,7 @@ struct punctuation {
   fixed_word assign;
   fixed_word joint;
 };
-consteval punctuation punctuation_of(list_kind list) {
+constexpr punctuation punctuation_of(list_kind list) {
   switch (list) {
     case list_kind::assignments: return {" = NULL", " = ", ", "};
     case list_kind::terms: return {" IS NULL", " = ", " and "};

@@ -8,6 +8,7 @@
 #include "grammar/scan/characters.hpp"
 #include "grammar/statement_split.hpp"
 #include "pipeline/source/sniffer.hpp"
+#include "pipeline/source/tool_lines.hpp"
 
 namespace redoflow {
 namespace {
@@ -65,6 +66,18 @@ void end_before_next_change(std::string_view text, grammar::statement_extent& ex
       extent.end = extent.next = extent.begin + scan::trim(sql.substr(0, line_end)).size();
     return;
   }
+}
+
+// A lone quote also makes a ';' in a value end its statement early. False when the line is not whole yet.
+bool extend_to_line_end(std::string_view text, bool at_end, grammar::statement_extent& extent) {
+  const std::string_view sql = text.substr(extent.begin, extent.end - extent.begin);
+  const std::size_t line_end = text.find('\n', extent.end);
+  const std::string_view rest = scan::trim(text.substr(0, line_end).substr(extent.end));
+  if (rest.empty() || !grammar::peek_table(sql) || grammar::peek_table(rest) ||
+      !grammar::dml_reader().read(sql))
+    return true;
+  extent.end = extent.next = rest.end() - text.begin();
+  return at_end || line_end != std::string_view::npos;
 }
 
 std::uint64_t count_lines(std::string_view text, char line_end = '\n') {
@@ -204,7 +217,8 @@ std::size_t block_reader::frame(text_block& block) {
   std::size_t used = 0;
   if (layout_->form == syntax::statements) {
     while (auto statement = grammar::first_statement(text.substr(used), at_end_)) {
-      if (options_.has_lone_quotes) end_before_next_change(text.substr(used), *statement);
+      end_before_next_change(text.substr(used), *statement);
+      if (options_.has_lone_quotes && !extend_to_line_end(text.substr(used), at_end_, *statement)) break;
       // The parser says more about a change.
       if (statement->unclosed && !grammar::peek_table(text.substr(used + statement->begin))) {
         block.failure = input_error(
@@ -213,7 +227,9 @@ std::size_t block_reader::frame(text_block& block) {
             1 + count_lines(text.substr(0, used + statement->begin)));
         break;
       }
-      block.rows.push_back({used + statement->begin, statement->end - statement->begin, 0});
+      const std::string_view sql = text.substr(used + statement->begin, statement->end - statement->begin);
+      const bool is_row_count = scan::is_digit(sql.front()) && is_chatter(sql);
+      if (!is_row_count) block.rows.push_back({used + statement->begin, sql.size(), 0});
       used += statement->next;
     }
   } else {

@@ -15,7 +15,7 @@ struct scanned_row {
   const char* end = nullptr;  // Past the line end.
   std::size_t fields = 0;
   std::uint64_t inner_lines = 0;
-  bool has_value = false;
+  std::size_t values = 0;  // Fields that are not empty.
 };
 
 // What grid tools write for NULL. The word NULL itself could be the last piece of a statement.
@@ -52,7 +52,8 @@ scanned_row scan_row(std::string_view text, const file_layout& layout, const sca
       value = {begin, static_cast<std::size_t>(in - begin)};
       if (value.ends_with('\r') && (in == in_end || *in == '\n')) value.remove_suffix(1);
       if (column != 0) value = scan::trim(value);
-      if (value.size() == 6 ? is_null_mark(value) : column > 0 && (value == "NULL" || value == "\\N"))
+      if (value.size() == 6 ? is_null_mark(value)
+                            : column > 0 && (value == "NULL" || value == "null" || value == "\\N"))
         value = {};
       if (column == 0) value = {long_text, value.copy(long_text, value.size())};
     }
@@ -61,7 +62,7 @@ scanned_row scan_row(std::string_view text, const file_layout& layout, const sca
       out.values[column] = value;
       out.present |= column_set{1} << column;
     }
-    row.has_value = row.has_value || !value.empty();
+    row.values += value.empty() ? 0 : 1;
     if (!is_extra || !value.empty()) ++row.fields;  // Spreadsheets add empty fields at the end.
     if (in == in_end || *in == layout.line_end) break;
   }
@@ -98,12 +99,16 @@ bool read_csv_row(block_position& at, const file_layout& layout, const scan::ker
   while (!at.rest.empty()) {
     out.line = ++at.lines;
     const scanned_row row = scan_row(at.rest, layout, kernel, out, long_text, at.scratch.data());
-    const bool may_be_message = (single_column && !at.rest.starts_with('"')) || at.rest.starts_with("SQL>") ||
-                                at.rest.starts_with(layout.header) || at.rest.starts_with('\xef');
+    // A spreadsheet pads a message to the width of a row.
+    const bool is_padded = row.fault == row_fault::none && row.values == 1 && !single_column &&
+                           layout.column_of_field.front() != 0 && !at.rest.starts_with(layout.separator);
+    const bool may_be_message = (single_column && !at.rest.starts_with('"')) || is_padded ||
+                                at.rest.starts_with(layout.header) ||
+                                at.rest.starts_with(layout.bare_header) || at.rest.starts_with('\xef');
     const auto take_row = [&] {
       at.rest.remove_prefix(row.end - at.rest.data());
       at.lines += row.inner_lines;
-      return row.has_value;
+      return row.values > 0;
     };
     if (row.fault == row_fault::none && !may_be_message) {
       if (take_row()) return true;
@@ -113,19 +118,21 @@ bool read_csv_row(block_position& at, const file_layout& layout, const scan::ker
     const std::size_t size = at.rest.find(layout.line_end);
     const std::string_view whole_line = at.rest.substr(0, size);
     std::string_view line = bare_line(whole_line);
-    const bool is_header = line == layout.header;
+    const bool is_header = line == layout.header || line == layout.bare_header;
     while (!single_column && line.ends_with(layout.separator)) line.remove_suffix(1);
+    if (is_padded && line.size() > 1 && line.starts_with('"') && line.ends_with('"'))
+      line = line.substr(1, line.size() - 2);
     refuse_error_line(at.rest, out.line);
     if (is_underline(line)) throw input_error(std::string(spool_refusal), out.line);
     // A message may have a separator in it, but then it does not start with a number, as a damaged row would.
     const bool has_separator = !single_column && line.find(layout.separator) != std::string_view::npos;
     const bool is_known = is_chatter(line) && !(has_separator && scan::is_digit(whole_line.front()));
     if (!is_header && !is_known) {
-      if (row.fault == row_fault::none) {
+      if (row.fault == row_fault::none && !(is_padded && line.find(' ') != std::string_view::npos)) {
         if (take_row()) return true;
         continue;
       }
-      const bool is_prose = !has_separator && size != std::string_view::npos &&
+      const bool is_prose = (is_padded || !has_separator) && size != std::string_view::npos &&
                             line.find(' ') != std::string_view::npos &&
                             line.find_first_of("\"'") == std::string_view::npos;
       if (!is_prose) refuse_row(row, size == std::string_view::npos, layout, out.line);

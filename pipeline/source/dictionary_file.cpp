@@ -6,12 +6,14 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <iterator>
 #include <limits>
 #include <map>
 #include <tuple>
 #include <utility>
 
 #include "grammar/scan/characters.hpp"
+#include "grammar/statement_split.hpp"
 #include "parser/ddl/ddl.hpp"
 #include "pipeline/report.hpp"
 #include "pipeline/source/cell_reader.hpp"
@@ -35,13 +37,14 @@ enum class heading {
   key_position,
   key_name,
   pdb,
+  ddl,
 };
 constexpr std::string_view heading_names[] = {
     "COLUMN_NAME", "OWNER",        "TABLE_NAME", "DATA_TYPE",         "DATA_PRECISION",
     "DATA_SCALE",  "NULLABLE",     "COLUMN_ID",  "SEGMENT_COLUMN_ID", "VIRTUAL_COLUMN",
-    "OBJECT_ID",   "KEY_POSITION", "KEY_NAME",   "CON_NAME",
+    "OBJECT_ID",   "KEY_POSITION", "KEY_NAME",   "CON_NAME",          ddl_heading,
 };
-constexpr vocabulary dictionary_columns = {heading_names, 1,
+constexpr vocabulary dictionary_columns = {heading_names, 1 | 1 << static_cast<int>(heading::ddl),
                                            "export ALL_TAB_COLS as `redoflow sql dictionary` shows"};
 
 [[noreturn]] void refuse(const cells& row, heading which, std::string_view expected) {
@@ -77,6 +80,20 @@ std::optional<bool> flag_in(const cells& row, heading which) {
   return flag;
 }
 
+// Any unknown name is an object type, but for the start of a built-in one.
+void refuse_cut_type(const column& described, std::uint64_t line) {
+  if (described.type != column_type::unknown || described.type_name.empty()) return;
+  for (const std::string_view whole :
+       {"NUMBER", "VARCHAR2", "NVARCHAR2", "NCHAR", "CHAR", "DATE", "TIMESTAMP WITH TIME ZONE",
+        "TIMESTAMP WITH LOCAL TIME ZONE", "INTERVAL", "BINARY_FLOAT", "BINARY_DOUBLE", "FLOAT", "CLOB",
+        "BLOB", "RAW"}) {
+    if (!whole.starts_with(described.type_name)) continue;
+    throw input_error(fmt::format("the type of column {} is {}, so a line is wrapped or cut short. Cure: {}.",
+                                  described.name, described.type_name, dictionary_columns.cure),
+                      line);
+  }
+}
+
 // One table's rows, which may come in any order.
 class table_rows {
  public:
@@ -85,6 +102,7 @@ class table_rows {
         make_column(required_text(row, heading::column_name), required_text(row, heading::data_type)),
         number_in(row, heading::column_id), number_in(row, heading::key_position)};
     column& described = next.described;
+    refuse_cut_type(described, row.line);
     if (const auto precision = number_in(row, heading::precision)) described.precision = *precision;
     if (const auto scale = number_in(row, heading::scale)) described.scale = *scale;
     described.nullable = flag_in(row, heading::nullable);
@@ -140,6 +158,7 @@ class table_rows {
   // Without SEGMENT_COLUMN_ID, an unbroken run of COLUMN_IDs gives the stored order.
   void derive_positions() {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (!columns_[i].id && columns_[i].described.is_virtual) continue;
       if (columns_[i].described.stored_position != 0 || columns_[i].id != static_cast<std::int64_t>(i) + 1)
         return;
     }
@@ -193,7 +212,14 @@ class dictionary_loader {
                             row.line);
       }
       if (block.layout->form == syntax::statements) {
-        follow(row);
+        follow(row[0], row.line);
+      } else if (std::string_view script = row[heading::ddl]; !script.empty()) {
+        while (const auto next = grammar::first_statement(script, true)) {
+          if (next->unclosed)
+            throw input_error("the DDL is cut short. Cure: `set long 1000000` in SQL*Plus.", row.line);
+          follow(script.substr(next->begin, next->end - next->begin), row.line);
+          script.remove_prefix(next->next);
+        }
       } else {
         exported_[{std::string(row[heading::pdb]), std::string(row[heading::owner]),
                    required_text(row, heading::table_name)}]
@@ -205,13 +231,20 @@ class dictionary_loader {
     lines_ += reader_.lines();
   }
 
-  void follow(const cells& statement) {
-    const ddl_outcome outcome = apply_ddl(tables_, statement[0], {});
+  void follow(std::string_view sql, std::uint64_t line) {
+    static const RE2 sets_schema(
+        R"re((?is)alter\s+session\s+set\s+current_schema\s*=\s*(?:"([^"]+)"|([\w$#]+)).*)re");
+    if (std::string bare; RE2::FullMatch({sql.data(), sql.size()}, sets_schema, &schema_, &bare)) {
+      std::transform(bare.begin(), bare.end(), std::back_inserter(schema_), scan::to_upper);
+    }
+    const ddl_outcome outcome = apply_ddl(tables_, sql, {.owner = schema_});
+    if (const auto made = outcome.kind == ddl_kind::create ? tables_.find(outcome.table) : nullptr) {
+      for (const column& each : made->columns) refuse_cut_type(each, line);
+    }
     has_script_table_ = has_script_table_ || outcome.kind == ddl_kind::create;
     if (outcome.not_followed.empty()) return;
-    warn(statement.line,
-         fmt::format("cannot follow the DDL of {}: {}.",
-                     dotted_name(outcome.table.schema, outcome.table.name), outcome.not_followed));
+    warn(line, fmt::format("cannot follow the DDL of {}: {}.",
+                           dotted_name(outcome.table.schema, outcome.table.name), outcome.not_followed));
   }
 
   void warn(std::uint64_t line, const std::string& text) {
@@ -224,6 +257,7 @@ class dictionary_loader {
   byte_buffer long_text_;
   std::uint64_t lines_ = 0;
   std::map<std::tuple<std::string, std::string, std::string>, table_rows> exported_;
+  std::string schema_;
   bool has_script_table_ = false;
   std::vector<std::string> warnings_;
 };

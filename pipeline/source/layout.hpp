@@ -13,6 +13,9 @@ namespace redoflow {
 
 using column_set = std::uint32_t;  // Bit i stands for a vocabulary's name i.
 
+// Stands for any heading of DBMS_METADATA's output.
+inline constexpr std::string_view ddl_heading = "GET_DDL";
+
 // The columns of one kind of export. The first holds the long text.
 struct vocabulary {
   static constexpr int no_column = -1;
@@ -47,6 +50,7 @@ struct file_layout {
   char separator = ',';
   char line_end = '\n';
   std::string header;
+  std::string bare_header;  // Without quotes.
   std::vector<int> column_of_field;
 };
 

@@ -25,16 +25,26 @@ bool matches(std::string_view text, const RE2& pattern) {
 // Stricter than one keyword, which a title may start with too.
 bool starts_statement(std::string_view text) {
   static const RE2 start(
-      R"((?i)^\s*(/\*.*?\*/\s*)*(insert\s+into\s|update\s+"|update\s+\S+\s+set\s|delete\s+from\s|select\s+\*\s+from\s+")"
+      R"((?is)^\s*(/\*.*?\*/\s*)*(insert\s+into\s|update\s+"|update\s+\S+\s+set\s|delete\s+from\s|select\s+\*\s+from\s+")"
       R"(|(create|alter|drop|truncate|flashback)\s+(\w+\s+){0,3}(table|index|view|trigger|sequence|user)\s)"
-      R"(|rename\s+\S+\s+to\s|(commit|rollback)\s*;|set\s+transaction\s|/\* No SQL_REDO))",
+      R"(|rename\s+\S+\s+to\s|(commit|rollback)\s*;\s|set\s+transaction\s|/\* No SQL_REDO|comment\s+on\s|(grant|revoke)\s[^;]*\s(to|from)\s))",
       RE2::Latin1);
-  return matches(text.substr(0, 512), start);
+  return matches(text.substr(0, 4096), start);
 }
 
-bool starts_echoed_query(std::string_view line) {
-  static const RE2 query(R"((?i)^(SQL>\s*)?(select|with)(\s|$))", RE2::Latin1);
-  return matches(line, query);
+// An echoed query names columns too, but is no header. Gives its length up to the table's name, or 0.
+std::size_t echoed_query_size(std::string_view text) {
+  static const RE2 query(R"((?i)^(\s*select\s[^;"]*?\bfrom\s+[a-z_(]))", RE2::Latin1);
+  re2::StringPiece found;
+  return RE2::PartialMatch({text.data(), std::min<std::size_t>(text.size(), 8192)}, query, &found)
+             ? found.size()
+             : 0;
+}
+
+// More text may yet show that it is one.
+bool may_start_echoed_query(std::string_view text) {
+  static const RE2 query(R"((?i)^\s*select\s[^;"]*$)", RE2::Latin1);
+  return text.size() < 8192 && matches(text, query);
 }
 
 bool starts_json(std::string_view text) {
@@ -84,25 +94,31 @@ class sniffer {
 
   std::optional<sniffed_layout> run() {
     for (std::size_t begin = 0; begin < text_.size() && begin < preamble_max; ++line_) {
+      const std::size_t line_begin = std::exchange(begin, begin + prompts_size(text_.substr(begin)));
       const std::string_view rest = text_.substr(begin);
       const std::size_t size = rest.find_first_of("\r\n");
       const std::string_view line = bare_line(rest.substr(0, size));
-      // These two need no whole line, which may be a whole file.
-      if (!line.empty() && starts_json(rest)) return json_from(begin);
-      if (!line.empty() && !in_echo_ && starts_statement(rest)) return statements_from(begin);
+      if (!line.empty() && begin >= echo_end_) {
+        // These two need no whole line, which may be a whole file.
+        if (starts_json(rest)) return json_from(begin);
+        if (starts_statement(rest)) return statements_from(begin);
+        echo_end_ = begin + echoed_query_size(rest);
+        if (echo_end_ == begin && !at_end_ && may_start_echoed_query(rest)) break;
+      }
       if ((size == npos || rest.substr(size) == "\r") && !at_end_) break;
 
       const bool is_crlf = size != npos && rest.substr(size).starts_with("\r\n");
       const std::size_t next = size == npos ? text_.size() : begin + size + (is_crlf ? 2 : 1);
       if (!at_end_ && line.starts_with("ERROR") && rest.find("ORA-") == npos && rest.size() < 2048) break;
       refuse_error_line(rest, line_);
-      if (std::optional<file_layout> header = read_line(rest.substr(0, size), begin)) {
+      if (std::optional<file_layout> header = read_line(rest.substr(0, size), begin, begin > line_begin)) {
         if (size != npos && rest[size] == '\r' && !is_crlf) header->line_end = '\r';
         return sniffed_layout{std::move(*header), next};
       }
       begin = next;
     }
     if (!at_end_ && text_.size() < 2 * preamble_max) return std::nullopt;
+    refuse_lacking_header();
     if (first_unknown_ == npos && at_end_) return sniffed_layout{{}, text_.size(), true};
     throw input_error(fmt::format("found no header with {}, no JSON rows and no SQL statements. Cure: {}.",
                                   columns_.names.front(), columns_.cure));
@@ -121,19 +137,25 @@ class sniffer {
     return {{syntax::statements}, std::min(begin, first_unknown_)};
   }
 
+  // Not at once, since a title may name columns too.
+  void refuse_lacking_header() const {
+    if (lacking_header_line_ == 0) return;
+    throw input_error(
+        fmt::format("the header has no {} column. Cure: {}.", columns_.names.front(), columns_.cure),
+        lacking_header_line_);
+  }
+
   void refuse_skipped_rows() const {
     if (row_line_ != 0)
       throw input_error(fmt::format("a row stands before the header. Cure: {}.", columns_.cure), row_line_);
   }
 
-  std::optional<file_layout> read_line(std::string_view whole_line, std::size_t begin) {
+  std::optional<file_layout> read_line(std::string_view whole_line, std::size_t begin, bool has_prompt) {
     const std::string_view line = bare_line(whole_line);
     if (is_underline(line) && spool_heading_ == line_ - 1)
       throw input_error(std::string(spool_refusal), line_);
-    // An echoed query has column names too.
-    const bool is_echo = in_echo_ || starts_echoed_query(line);
-    in_echo_ = is_echo && !line.empty() && !line.ends_with(';') && !line.ends_with('/');
-    if (is_echo || is_chatter(line)) return std::nullopt;
+    if (begin < echo_end_ || is_chatter(line) || (line.starts_with("--") && !is_underline(line)))
+      return std::nullopt;
 
     header_guess header = best_header(whole_line, columns_);
     if ((header.found & columns_.essential) != 0) {
@@ -143,14 +165,13 @@ class sniffer {
                                       columns_.names[header.repeated]),
                           line_);
       }
-      return file_layout{syntax::csv, header.separator, '\n', std::string(line),
-                         std::move(header.column_of_field)};
+      std::string bare(line);
+      std::erase(bare, '"');
+      return file_layout{syntax::csv,       header.separator, '\n',
+                         std::string(line), std::move(bare),  std::move(header.column_of_field)};
     }
-    if (std::popcount(header.found) >= 2) {
-      throw input_error(
-          fmt::format("the header has no {} column. Cure: {}.", columns_.names.front(), columns_.cure),
-          line_);
-    }
+    if (has_prompt) return std::nullopt;
+    if (std::popcount(header.found) >= 2 && lacking_header_line_ == 0) lacking_header_line_ = line_;
     if (header_guess(line, ' ', columns_).found != 0) spool_heading_ = line_;
     static const RE2 statement(R"((insert into|update|delete from) \\?"|commit;)", RE2::Latin1);
     if (row_line_ == 0 && matches(line, statement)) row_line_ = line_;
@@ -162,7 +183,8 @@ class sniffer {
   bool at_end_;
   const vocabulary& columns_;
   std::uint64_t line_ = 1;
-  bool in_echo_ = false;
+  std::size_t echo_end_ = 0;
+  std::uint64_t lacking_header_line_ = 0;
   std::size_t first_unknown_ = npos;
   std::optional<std::uint64_t> spool_heading_;
   std::uint64_t row_line_ = 0;
@@ -174,6 +196,9 @@ int vocabulary::find(std::string_view heading) const {
   heading = bare_line(heading);
   if (heading.size() >= 2 && heading.starts_with('"') && heading.ends_with('"')) {
     heading = scan::trim(heading.substr(1, heading.size() - 2));
+    // Without quotes, these head a plain spool of DDL, which is read as a script.
+    if (heading == "DDL" || scan::starts_with_any_case(heading, "DBMS_METADATA.GET_DDL"))
+      heading = ddl_heading;
   }
   if (scan::starts_with_any_case(heading, "TO_CHAR("))
     heading = heading.substr(8, heading.find_first_of(",)") - 8);

@@ -23,13 +23,21 @@ std::string_view bare_line(std::string_view line) {
   return scan::trim(line);
 }
 
+std::size_t prompts_size(std::string_view line) {
+  std::size_t size = 0;
+  while (line.substr(size).starts_with("SQL> ")) size += 5;
+  return size;
+}
+
 bool is_chatter(std::string_view line) {
   static const RE2 chatter(
       R"((SQL>|SQL\*Plus:|SQLcl:|Copyright \(c\)|Last Successful login|Connected|Disconnected from|Oracle Database ).*)"
-      R"(|Version \d[\d.]*|With the .* options?|Elapsed: [\d:.,]+|no rows selected\.?|sep=.)"
-      R"(|PL/SQL procedure successfully completed\.|(Session|System) altered\.|Commit complete\.)"
-      // A row count, in any language, or a further line of an echoed statement.
-      R"(|\d[\d,.]*\*? +[^\d\s"'][^"]*|\d+\*?  +\S.*)",
+      R"(|Version \d[\d.]*|With the .*options?|and Real Application Testing options|Elapsed: [\d:.,]+|sep=.)"
+      R"(|(no|\d+) rows? selected\.?|PL/SQL procedure successfully completed\.|(Session|System) altered\.|Commit complete\.)"
+      // A row count in another language, which may end in an ideographic full stop.
+      R"(|[^\d"'{}]{0,40}\d[\d,.]* ?[^\d"'{},;]{2,40}(\.|\xe3\x80\x82))"
+      // A further line of an echoed statement.
+      R"(|\d{1,3}\*? ( |\*)\s*\S.*)",
       RE2::Latin1);
   line = bare_line(line);
   return line.empty() || RE2::FullMatch(piece(line), chatter);
@@ -42,7 +50,7 @@ bool is_underline(std::string_view line) {
 
 void refuse_error_line(std::string_view text, std::uint64_t line) {
   static const RE2 starts_error(
-      R"(^((SQL )?Error: *)?(ORA|SP2|TNS)-\d{4,5}|^ERROR( at line \d+)?:$|^Error (report -|starting at line))",
+      R"(^[^"'{]*\b(ORA|SP2|TNS)-\d{4,5}|^"(ORA|SP2|TNS)-\d{4,5}|^(SQL> )*ERROR( at line \d+)?:[,;\s]*$|^Error (report -|starting at line))",
       RE2::Latin1);
   static const RE2 code(R"(((?:ORA|SP2|TNS)-\d{4,5}))", RE2::Latin1);
   if (!RE2::PartialMatch(piece(bare_line(first_line(text))), starts_error)) return;

@@ -1,6 +1,7 @@
 // The lines that SQL*Plus and its like write around the data.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -8,6 +9,9 @@ namespace redoflow {
 
 // Without blanks and a byte order mark.
 std::string_view bare_line(std::string_view line);
+
+// The bytes of "SQL> " at the start, which SQL*Plus leaves there when it reads a script from a pipe.
+std::size_t prompts_size(std::string_view line);
 
 // Blank, or a banner, prompt, row count or other message that says nothing about the data.
 bool is_chatter(std::string_view line);

@@ -23,6 +23,7 @@ TEST(QuoteRepair, DoublesQuotesOnlyWhereOneReadingFits) {
        update + R"('o''er', "B" = 'x''y' where "A" = 'd''or';)"},
       {update + R"('five'' where ROWID = 'r';)", update + R"('five''' where ROWID = 'r';)"},
       {update + R"('1' where "A" = '1' or "B" = '2';)", ""},
+      {update + R"('it's', "B" = 'a'', "C" = ''b' where "K" = '1';)", ""},
       {update + R"('fine';)", ""},
   };
   for (const auto& each : cases) EXPECT_EQ(repair_quotes(each.sql).value_or(""), each.want) << each.sql;

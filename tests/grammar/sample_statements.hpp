@@ -22,8 +22,8 @@ inline std::vector<std::string> sample_statements() {
       R"(update "S"."T" a set a."V" = 'x' || UNISTR('\00F8')  where a."N" = 12 and a."G" = Unsupported Type and a."V" = '"')",
       R"(delete from "S"."T" where "N" = '007' and "V" = ' and ' and "D" = )" + date +
           R"( and "R" = HEXTORAW('0aFF');)",
-      "insert into \"S\".\"T\"\n values\n  \"N\" = 1.5E+3,\n  \"V\" IS NULL,\n  \"TS\" = TIMESTAMP ' "
-      "2031-07-09 18:05:42';",
+      ("insert into \"S\".\"T\"\n values\n  \"N\" = 1.5E+3,\n  \"V\" IS NULL,\n  \"TS\" = TIMESTAMP ' "
+       "2031-07-09 18:05:42';"),
       R"(insert into "S"."T"("G","I","J","X") values ("M"."P"(1,'a)',Q(2)),INTERVAL '+04-07' YEAR(2) TO MONTH,/* JSON */ EMPTY_BLOB(),XMLType('<a/>'));)",
       R"(update "S"."T" set "COL 1" = HEXTORAW('c148') where "COL 3" = HEXTORAW('7883070913062b') and "COL 2" IS NULL;)",
       R"(update "S"."T" set "Z" = TO_TIMESTAMP_TZ('09-JUL-31 06.05.42.25 PM +05:30'), "K" = TO_DSINTERVAL('-012 06:30:15.50');)",

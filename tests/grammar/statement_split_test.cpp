@@ -139,6 +139,7 @@ constexpr std::string_view lob_blocks[] = {
 constexpr std::string_view tool_commands[] = {
     "SET DEFINE OFF\nPROMPT the warden's; tables\nrem it's\nSPOOL a.log\n@more.sql\n«drop table t;»\nexit",
     "set echo on; «drop table t;»",
+    "SQL> «drop table t;»\nSQL> SQL> «delete from \"T\";»\nSQL> exit",
     ("SQL> select dbms_metadata.get_ddl('TABLE', 'T') from "
      "dual;\n\nDBMS_METADATA.GET_DDL('TABLE','T\n------\n\n"
      "  «CREATE TABLE t (a date)»\n\nDBMS_METADATA.GET_DDL('TABLE','T\n------\n  «CREATE TABLE u (a "

@@ -40,6 +40,16 @@ SAVED_AS = {
     "reversed columns": lambda rows: csv_text([each[::-1] for each in rows]),
     "index column": lambda rows: csv_text([[index or "", *each] for index, each in enumerate(rows)]),
     "echoed query": lambda rows: f"select\n{', '.join(rows[0])}\nfrom x;\n\n{csv_text(rows)}\n14 lignes.\n",
+    "echo with no semicolon": lambda rows: f"SQL> select * from v$logmnr_contents\n{csv_text(rows)}",
+    "title like a query": lambda rows: f"Select of redo, SCN, XID\nWith compliments\n{csv_text(rows)}",
+    "comment": lambda rows: f"-- {', '.join(rows[0])}\n{csv_text(rows)}",
+    "prompts before the header": lambda rows: f"SQL> SQL> {csv_text(rows)}已选择 3 行。\nSQL> exit\n",
+    "spool saved by a spreadsheet": lambda rows: csv_text(
+        each + [""] * (len(rows[0]) - len(each))
+        for each in [["SQL> select * from x;"], [], *rows, ["14 rows selected."], ["Copyright (c) 1982, 2023"]]
+    ),
+    "header repeated without quotes": lambda rows: csv_text(rows[:3], quoting=csv.QUOTE_ALL)
+    + csv_text([rows[0], *rows[3:]]),
     "utf-16": lambda rows: csv_text(rows).encode("utf-16"),
     "utf-16 in gzip": lambda rows: gzip.compress(csv_text(rows).encode("utf-16")),
     "two zstd frames": lambda rows: zstd(csv_text(rows[:3]).encode()) + zstd(csv_text(rows[3:]).encode()),
@@ -96,6 +106,9 @@ def test_another_encoding_must_be_named():
         (DUMP.split("\n", 1)[1], ["no header"]),
         (DUMP.split("\n", 1)[1] + DUMP, ["before the header"]),
         (DUMP.replace('"USERNAME"', '"SCN"'), ["SCN twice"]),
+        (DUMP + "SQL> ORA-03113: end-of-file on communication channel\n", [":16:", "ORA-03113"]),
+        (DUMP + "java.sql.SQLException: ORA-01291: missing log file\n", ["ORA-01291"]),
+        (DUMP + "ORA-01555: snapshot too old" + "," * 10 + "\n", ["ORA-01555"]),
         (DUMP.encode("utf-16-le"), ["--encoding UTF-16LE"]),
         (DUMP.encode("utf-16")[:-1], ["cut short"]),
         (zstd(DUMP.encode())[:-9], ["cut short"]),
@@ -136,14 +149,43 @@ def test_a_row_may_be_larger_than_a_block():
 
 
 def test_statement_text_with_lone_quotes_is_repaired_line_by_line():
-    text = "".join(f"""insert into "T"("N") values ('{value}');\n""" for value in ("o'er", "plain", "e'en"))
-    assert redoflow("parse", "--repair-quotes", stdin=text).afters == [{"N": "o'er"}, {"N": "plain"}, {"N": "e'en"}]
+    text = "".join(f"""insert into "T"("N") values ('{value}');\n""" for value in ("o'er", "a", "it's; ok"))
+    assert redoflow("parse", "--repair-quotes", stdin=text).afters == [{"N": "o'er"}, {"N": "a"}, {"N": "it's; ok"}]
+
+
+def test_a_lone_quote_takes_no_later_statement_with_it():
+    text = "".join(f"""SQL> insert into "T"("N") values ('{value}');\n""" for value in ("o'er", 2, 3))
+    outcome = redoflow("parse", "--on-error", "skip", stdin=text.replace("SQL> ", "") + "3 rows selected.\n", exit=3)
+    assert outcome.afters == [{"N": "2"}, {"N": "3"}]
+    assert len(redoflow("parse", stdin=text.replace("o'er", "1")).records) == 3
+
+
+def test_a_first_column_may_read_like_a_statement():
+    text = """ROLLBACK;CSF;SQL_REDO\n0;0;"delete from ""T""\"\n"""
+    assert [record["op"] for record in redoflow("parse", stdin=text).records] == ["delete"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "alter session set current_schema=s;\ncreate table t (n number);\n"
+        "alter session set current_schema = Q;\ncreate table t (n date);\n",
+        '"DBMS_METADATA.GET_DDL(\'TABLE\',\'T\')"\n"\n  CREATE TABLE ""S"".""T"" (""N"" NUMBER)\n"\n',
+        "/*\ncolumn_name\n*/\ncreate table s.t (n number);",
+        "TABLE_NAME,COLUMN_NAME,DATA_TYPE,COLUMN_ID,VIRTUAL_COLUMN\nT,SYS_NC00002$,RAW,null,YES\nT,N,NUMBER,1,NO\n",
+    ],
+)
+def test_forms_of_a_dictionary(text):
+    sql = """insert into "S"."T"("COL 1") values (HEXTORAW('c102'));"""
+    assert redoflow("parse", "-e", sql, "--dictionary", write("columns", text)).afters == [{"N": 1}]
 
 
 @pytest.mark.parametrize(
     ("text", "said"),
     [
         ("", "no table"),
+        ("TABLE_NAME,COLUMN_NAME,DATA_TYPE\nT,N,NUM", "cut short"),
+        ("create table t (n NUM\nBER);", "wrapped"),
         ("OWNER,TABLE_NAME,COLUMN_NAME\nS,T,N\n", "DATA_TYPE"),
         ("TABLE_NAME,COLUMN_NAME,DATA_TYPE\nT,N,NUMBER\nT,N,DATE\n", "columns:3: column N is described twice"),
         ("TABLE_NAME,COLUMN_NAME,DATA_TYPE,DATA_SCALE\nT,N,NUMBER,1.5\n", "DATA_SCALE"),

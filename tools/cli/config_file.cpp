@@ -3,6 +3,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <fstream>
 #include <sstream>
 
 #include "pipeline/errors.hpp"
@@ -42,7 +43,10 @@ std::vector<config_entry> read_config_file(const std::string& path) {
   check_readable(path);
   toml::table file;
   try {
-    file = toml::parse_file(path);
+    // The library cannot read a pipe by itself.
+    std::ostringstream text;
+    text << std::ifstream(path).rdbuf();
+    file = toml::parse(text.str(), path);
   } catch (const toml::parse_error& error) {
     throw usage_error(place_in_file(path, error.source().begin.line) +
                       ": this is not TOML: " + std::string(error.description()));
