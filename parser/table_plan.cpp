@@ -53,7 +53,7 @@ void table_plan::catch_up(const grammar::table_memory& memory) {
     return std::find_if(columns.begin(), columns.begin() + defined, test) - columns.begin();
   };
 
-  for (auto id = static_cast<std::uint16_t>(plans.size()); id < memory.quoted_columns.size(); ++id) {
+  for (std::size_t id = plans.size(); id < memory.quoted_columns.size(); ++id) {
     const column named = {.name = memory.column_name(id)};
     const auto known = index_by_name_.find(named.name);
     const std::optional<std::uint64_t> position = number_after("COL ", named.name);

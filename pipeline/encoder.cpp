@@ -62,7 +62,11 @@ void encoder::encode(batch& work) {
 }
 
 bool encoder::encode_run(std::span<const batch_row> run) {
-  if (options_.formatting.format != output_format::raw && may_fold(run)) return encode_folded(run);
+  // Raw rows are folded only to learn which operation they belong to.
+  const bool needs_folding = options_.formatting.format != output_format::raw ||
+                             (commit_ != nullptr && !(wanted_.has_operation(operation::insert) &&
+                                                      wanted_.has_operation(operation::update)));
+  if (needs_folding && may_fold(run)) return encode_folded(run);
   return std::all_of(run.begin(), run.end(), [&](const batch_row& each) { return encode_row(each); });
 }
 
@@ -80,9 +84,7 @@ bool encoder::encode_row(const batch_row& next) {
   if (!wanted_.has_operation(source.kind)) {
     count(rows, counter::filtered, counter::filtered);
   } else if (options_.formatting.format == output_format::raw) {
-    json_text json(work_->output, *options_.scanning.kernel);
-    write_raw_row(origin_of(next), {}, json);
-    count(rows, counter::emitted, counter::emitted);
+    emit_raw(rows);
   } else if (source.kind == row_kind::ddl) {
     format_.write_ddl(origin_of(next), *work_->ddl, work_->output);
     count(rows, counter::emitted, counter::emitted);
@@ -113,15 +115,16 @@ bool encoder::encode_folded(std::span<const batch_row> run) {
   }
   for (held_change& change : changes) {
     const change_rows rows = {run, change.rows};
-    if (!change.failure) {
-      const record& folded = change.to_record();
-      if (!emit(rows, folded, folded.row_id)) return false;
-    } else if (change.table ? wanted_.has_operation(change.op)
-                            : wanted_.has_operation(rows.first().source->kind)) {
+    if (change.table ? !wanted_.has_operation(change.op)
+                     : !wanted_.has_operation(rows.first().source->kind)) {
+      count(rows, counter::filtered, counter::filtered);
+    } else if (options_.formatting.format == output_format::raw) {
+      emit_raw(rows);
+    } else if (change.failure) {
       const row& source = *run[change.failed_row].source;
       if (!reject(rows, describe_failure(files_[source.file], source, *change.failure))) return false;
-    } else {
-      count(rows, counter::filtered, counter::filtered);
+    } else if (const record& folded = change.to_record(); !emit(rows, folded, folded.row_id)) {
+      return false;
     }
   }
   return true;
@@ -131,10 +134,7 @@ bool encoder::emit(const change_rows& rows, const record& change, std::string_vi
   const row& source = *rows.first().source;
   const unavailable_policy policy =
       change.has_unavailable ? options_.formatting.unavailable : unavailable_policy::mark;
-  // A locator may name its table only in its text.
-  const bool is_selected = !source.text(row_text::table).empty() ||
-                           wanted_.has_table(change.table->name.schema, change.table->name.name);
-  if (!is_selected || !wanted_.has_operation(change.op) || policy == unavailable_policy::discard) {
+  if (!wanted_.has_operation(change.op) || policy == unavailable_policy::discard) {
     count(rows, counter::filtered, counter::filtered);
     return true;
   }
@@ -155,6 +155,12 @@ bool encoder::emit(const change_rows& rows, const record& change, std::string_vi
   count(rows, counter::emitted, counter::merged);
   if (change.repaired) ++work_->counted[counter::repaired];
   return true;
+}
+
+void encoder::emit_raw(const change_rows& rows) {
+  json_text json(work_->output, *options_.scanning.kernel);
+  for (const std::size_t index : rows.indexes) write_raw_row(origin_of(rows.run[index]), {}, json);
+  count(rows, counter::emitted, counter::emitted);
 }
 
 bool encoder::reject(const change_rows& rows, std::string message) {

@@ -9,6 +9,7 @@
 #include "pipeline/errors.hpp"
 #include "pipeline/row_kinds.hpp"
 #include "pipeline/source/cell_reader.hpp"
+#include "pipeline/transaction/row_identity.hpp"
 
 namespace redoflow {
 namespace {
@@ -71,11 +72,17 @@ void row_builder::keep_texts() {
 
 void row_builder::describe(std::string_view sql) {
   header_.kind = classify_row(header_.code, sql, texts_[row_text::info], texts_[row_text::status]);
+  if (is_value_part(header_.kind) && texts_[row_text::table].empty()) {
+    name_table(opening_statement(header_.kind, sql, unquoted_));
+  }
   if (!is_change(header_.kind)) return;
   if (header_.kind != row_kind::insert && !is_real_row_id(texts_[row_text::row_id])) {
     if (const std::string_view term = row_id_term(sql); !term.empty()) texts_[row_text::row_id] = term;
   }
-  if (!texts_[row_text::table].empty() && !texts_[row_text::schema].empty()) return;
+  if (texts_[row_text::table].empty() || texts_[row_text::schema].empty()) name_table(sql);
+}
+
+void row_builder::name_table(std::string_view sql) {
   if (const std::optional<grammar::qualified_name> name = grammar::peek_table(sql)) {
     if (!name->schema.empty()) texts_[row_text::schema] = name->schema;
     texts_[row_text::table] = name->name;
@@ -105,9 +112,12 @@ std::size_t row_builder::seal(byte_buffer& out) {
   }
   if (!header_.continues) {
     header_.is_utf8 = is_utf8({sql.data(), sql.size() + size}) && (size == 0 || (*texts & 0xC0) != 0x80);
-    header_.selected = filter_.has_table(texts_[row_text::schema], texts_[row_text::table]);
-    if (!wanted_.has_pdb(texts_[row_text::pdb]) && (header_.kind <= row_kind::ddl))
-      header_.kind = row_kind::ignored;
+    // A table that is named only by its id is selected later, once the dictionary has caught up with the DDL.
+    const std::string_view table = texts_[row_text::table];
+    const bool has_pdb = wanted_.has_pdb(texts_[row_text::pdb]);
+    header_.selected =
+        has_pdb && (table.starts_with("OBJ# ") || filter_.has_table(texts_[row_text::schema], table));
+    if (!has_pdb && header_.kind == row_kind::ddl) header_.kind = row_kind::ignored;
   }
   new (out.data() + offset_) row(header_);
   out.truncate(offset_ + header_.size_bytes());

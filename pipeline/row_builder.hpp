@@ -47,6 +47,7 @@ class row_builder {
 
  private:
   void describe(std::string_view sql);
+  void name_table(std::string_view sql);
   void keep_texts();
 
   const selection& wanted_;
@@ -56,6 +57,7 @@ class row_builder {
   row header_;
   row_texts texts_;
   std::string kept_texts_;
+  std::string unquoted_;
 };
 
 }  // namespace redoflow

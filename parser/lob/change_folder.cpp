@@ -1,6 +1,7 @@
 #include "parser/lob/change_folder.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "parser/lob/lob_value.hpp"
@@ -14,6 +15,9 @@ using grammar::value_piece;
 using source = large_value::source;
 
 constexpr std::string_view export_all_rows = "export all of the transaction's rows, in their order";
+
+constexpr value_error orphan_error = {
+    "a locator before this LOB write, or an insert with one such LOB after it"};
 
 parse_failure failure_of(const value_error& error) {
   return {failure_cause::bad_value, 0, std::string(error.expected),
@@ -81,7 +85,7 @@ std::span<held_change> change_folder::fold(std::span<const run_row> rows, std::s
       fail(std::move(failure));
     }
   }
-  fail_orphans();
+  settle_orphans();
   if (!changes_.empty()) join_last_change({});
   for (held_change& change : changes_) finish(change);
   return changes_;
@@ -98,12 +102,12 @@ held_change change_folder::parse(std::string_view sql, const run_row& row) {
 }
 
 void change_folder::take_change(const run_row& row) {
-  is_open_ = false;
   held_change next = parse(row.sql, row);
   next.has_statement = true;
   next.rows = {row_};
   if (next.table && next.op == operation::insert) adopt_earlier_writes(next);
-  fail_orphans();
+  settle_orphans();
+  is_open_ = false;
   if (!changes_.empty()) join_last_change({});
   if (may_belong_to_unread(next)) return changes_.back().absorb(next);
   if (!next.table || next.op != operation::update || !fold_fill(next)) changes_.push_back(std::move(next));
@@ -153,9 +157,14 @@ void change_folder::adopt_earlier_writes(held_change& insert) {
   const bool binary = orphans_.front().step.binary;
   const auto same_locator = [&](const lob_edit& edit) { return edit.step.binary == binary; };
   const std::optional<std::uint16_t> column = only_lob_column(insert, binary);
-  if (!column || !std::all_of(orphans_.begin(), orphans_.end(), same_locator)) return;
-  insert.large_values.push_back({*column, source::lob, binary, row_, std::exchange(orphans_, {})});
   held_change writes;
+  if (column && std::all_of(orphans_.begin(), orphans_.end(), same_locator)) {
+    insert.large_values.push_back({*column, source::lob, binary, row_, std::move(orphans_)});
+  } else {
+    writes.failure = failure_of(orphan_error);
+    writes.failed_row = orphans_.front().row;
+  }
+  orphans_.clear();
   writes.rows = std::exchange(waiting_rows_, {});
   insert.absorb(writes);
 }
@@ -176,11 +185,15 @@ void change_folder::take(const run_row& row) {
     case run_row::role::xml_piece:
     case run_row::role::extended_piece: return take_piece(row);
     default:
+      if (large_value* value = open_value(); value != nullptr && row.does == run_row::role::end)
+        value->is_ended = true;
+      is_named_ = row.does == run_row::role::other;
       if (!changes_.empty() && orphans_.empty()) join_last_change(row.row_id);
   }
 }
 
 void change_folder::open(std::string_view statement, const run_row& row, source from, bool binary) {
+  settle_orphans();
   is_open_ = false;
   held_change next = parse(statement, row);
   if (!next.table) throw std::move(*next.failure);
@@ -190,7 +203,6 @@ void change_folder::open(std::string_view statement, const run_row& row, source 
   };
   if (next.changed.size() != 1 || !is_awaited(next.changed.front()))
     throw value_error{"one column for later rows to write"};
-  fail_orphans();
   held_change* change = last_change_for(next);
   const std::uint16_t column = next.changed.front();
   if (change == nullptr) {
@@ -201,7 +213,9 @@ void change_folder::open(std::string_view statement, const run_row& row, source 
   join_last_change({});
   change->large_values.push_back(
       {column, from, binary || is_binary(change->table->columns[column].type), row_});
+  change->large_values.back().is_ended = !row.has_code;
   is_open_ = true;
+  is_named_ = false;
 }
 
 large_value* change_folder::open_value() { return is_open_ ? &changes_.back().large_values.back() : nullptr; }
@@ -221,7 +235,7 @@ void change_folder::take_lob_block(const run_row& row) {
       if (step.hex && !step.binary) data = decode_stored(data, step.amount);
     }
     step.text = {};
-    if (large_value* value = open_value(); value != nullptr && value->from == source::lob) {
+    if (large_value* value = open_value(); value != nullptr && value->from == source::lob && !is_named_) {
       if (step.binary != value->binary) throw value_error{"a call on the locator that is open"};
       value->edits.push_back({step, std::move(data), row_});
       join_last_change(row.row_id);
@@ -271,10 +285,11 @@ void change_folder::take_piece(const run_row& row) {
   join_last_change(row.row_id);
 }
 
-void change_folder::join_last_change(std::string_view row_id) {
+void change_folder::join_last_change(std::string_view row_id, std::size_t last_row) {
   held_change& change = changes_.back();
-  change.rows.insert(change.rows.end(), waiting_rows_.begin(), waiting_rows_.end());
-  waiting_rows_.clear();
+  const auto end = std::upper_bound(waiting_rows_.begin(), waiting_rows_.end(), last_row);
+  change.rows.insert(change.rows.end(), waiting_rows_.begin(), end);
+  waiting_rows_.erase(waiting_rows_.begin(), end);
   if (change.row_id.empty() && is_real_row_id(row_id)) change.row_id = row_id;
 }
 
@@ -294,12 +309,18 @@ void change_folder::fail(parse_failure failure) {
   join_last_change({});
 }
 
-void change_folder::fail_orphans() {
+// No insert has taken them, so they go on with the open locator or fail.
+void change_folder::settle_orphans() {
   if (orphans_.empty()) return;
+  if (large_value* value = open_value(); value != nullptr && value->from == source::lob) {
+    std::move(orphans_.begin(), orphans_.end(), std::back_inserter(value->edits));
+    orphans_.clear();
+    return join_last_change({}, value->edits.back().row);
+  }
   const std::size_t row = std::exchange(row_, orphans_.front().row);
   const bool own_row_waits = !waiting_rows_.empty() && waiting_rows_.back() == row;
   if (own_row_waits) waiting_rows_.pop_back();
-  fail(failure_of({"a locator before this LOB write, or an insert with one such LOB after it"}));
+  fail(failure_of(orphan_error));
   row_ = row;
   if (own_row_waits) waiting_rows_.push_back(row);
 }
@@ -339,7 +360,7 @@ void change_folder::finish(held_change& change) {
         if (std::count(finished_lobs.begin(), finished_lobs.end(), value.column) > 0) continue;
         finished_lobs.push_back(value.column);
         change.assign(finish_lob(change, value));
-      } else if (!value.text || value.is_null) {
+      } else if (!value.text || value.is_null || !value.is_ended) {
         change.assign({value.column, value.is_null ? value_kind::null : value_kind::unavailable});
       } else if (value.binary) {
         change.assign({value.column, value_kind::bytes, std::string(bytes_to_hex(value.stored, room_))});

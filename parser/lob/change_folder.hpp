@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -16,11 +17,12 @@
 namespace redoflow {
 
 struct run_row {
-  enum class role { change, lob, xml_begin, xml_piece, extended_begin, extended_piece, other };
+  enum class role { change, lob, xml_begin, xml_piece, extended_begin, extended_piece, end, other };
 
   role does = role::change;
   std::string_view sql;
   std::string_view row_id;
+  bool has_code = true;  // Without operation codes, the row that ends a value cannot be seen.
 };
 
 class change_folder {
@@ -42,9 +44,9 @@ class change_folder {
   held_change parse(std::string_view sql, const run_row& row);
   held_change* last_change_for(held_change& next);
   large_value* open_value();
-  void join_last_change(std::string_view row_id);
+  void join_last_change(std::string_view row_id, std::size_t last_row = SIZE_MAX);
   void fail(parse_failure failure);
-  void fail_orphans();
+  void settle_orphans();
   void finish(held_change& change);
   held_value finish_lob(const held_change& change, const large_value& first);
   std::string decode_stored(std::string_view bytes, std::uint64_t characters);
@@ -56,6 +58,8 @@ class change_folder {
   std::vector<std::size_t> waiting_rows_;  // Not yet part of any change.
   std::vector<lob_edit> orphans_;          // Writes with no locator, which belong to the insert after them.
   bool is_open_ = false;                   // The last change's last large value takes pieces.
+  bool is_named_ =
+      false;  // An INTERNAL row has since ended its operation, so a write is more likely an orphan.
   scratch room_;
 };
 

@@ -53,6 +53,7 @@ struct large_value {
   std::optional<std::string> text;
   std::string stored;
   bool is_null = false;
+  bool is_ended = false;
 };
 
 struct held_change {

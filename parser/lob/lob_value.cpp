@@ -75,7 +75,8 @@ void lob_value::write(std::uint64_t offset, std::uint64_t amount, std::string_vi
 
   const std::uint64_t begin = offset - 1;
   if (begin > known_.size() + gap_max) {
-    if (length_) throw value_error{"a LOB write within 16 Mi of the data before it"};
+    if (length_ == known_.size()) throw value_error{"a LOB write within 16 Mi of the data before it"};
+    if (length_) length_ = std::max(*length_, begin + amount);
     return;  // What lies between is unknown, so nothing is gained by keeping this.
   }
   if (begin + amount > known_.size()) resize(begin + amount);

@@ -29,8 +29,7 @@ void write_raw_row(const origin& from, std::string_view error, json_text& json) 
   json.known_string(R"(,"COMMIT_TIMESTAMP":)",
                     commit != nullptr ? commit->time : source.text(row_text::commit_time));
   if (const auto id = from.transaction_id()) json.transaction_id(R"(,"XID":)", *id);
-  const std::int16_t code = source.code != unknown_code ? source.code : code_of_kind(source.kind);
-  if (code != unknown_code) json.number(R"(,"OPERATION_CODE":)", code);
+  if (source.code != unknown_code) json.number(R"(,"OPERATION_CODE":)", source.code);
   text(R"(,"SRC_CON_NAME":)", row_text::pdb);
   text(R"(,"SEG_OWNER":)", row_text::schema);
   text(R"(,"TABLE_NAME":)", row_text::table);

@@ -29,6 +29,11 @@ void assembler::take(block& work) {
     failure_ = failure.what();
     ends_run_ = true;
   }
+  try {
+    if (failure_) tracker_.release_assumed();
+  } catch (const run_failure&) {
+    // The first failure is the one to report.
+  }
   tracker_.end_block();
   kept.arrivals_end = tracker_.arrivals() + 1;
 }

@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,19 +16,18 @@ namespace redoflow {
 
 class change_log {
  public:
+  using position = std::uint32_t;
+  static constexpr position none = ~position{0};
+
   struct entry {
     const row* source;  // Null once it is cancelled.
     std::uint64_t arrival;
-    std::uint32_t below;        // An earlier entry, with none but cancelled ones between.
-    std::uint32_t same_bucket;  // The entry before it in the index.
+    position below;        // An earlier entry, with none but cancelled ones between.
+    position same_bucket;  // The entry before it in the index.
   };
 
   void clear();
   void add(const row& source, std::uint64_t arrival);
-
-  // Cancels what `undo` reverses, and gives the number of rows; nothing when it matches no change. INTERNAL
-  // rows are not counted.
-  std::optional<std::size_t> undo(const row& undo);
 
   // From now on the entries from `first_entry` stand for these copies, which lie in `bytes`.
   void use_copies(std::size_t first_entry, std::span<const row* const> copies, std::unique_ptr<char[]> bytes);
@@ -39,24 +37,19 @@ class change_log {
   // Live rows other than INTERNAL ones.
   std::size_t row_count() const { return row_count_; }
 
- private:
-  using position = std::uint32_t;
-  static constexpr position none = ~position{0};
-
+  // These see live entries only, and give `none` where there is no more.
   const row& at(position index) const { return *entries_[index].source; }
   position top();
   position below(position index);
-  position find_match(const row& undo);
+  position above(position index);  // Looks only as far as the rows of one operation can lie apart.
   position find_by_row_id(const row& undo);
-  position find_unnamed(const row& undo);
-  position first_of_operation(position match, const row& undo);
-  position first_of_lob_update(position match);
   void cancel(position index);
-  void cancel_followers(position head);
 
+  static bool can_cancel(const row& undo, const row& change);
+
+ private:
   std::vector<entry> entries_;
   std::size_t row_count_ = 0;
-  std::size_t unnamed_count_ = 0;  // Live changes without a real ROW_ID.
   std::vector<position> buckets_;
   position indexed_ = 0;
   std::vector<std::unique_ptr<char[]>> copies_;

@@ -15,6 +15,7 @@ run_row::role role_of(row_kind kind) {
     case row_kind::xml_piece: return run_row::role::xml_piece;
     case row_kind::extended_begin: return run_row::role::extended_begin;
     case row_kind::extended_piece: return run_row::role::extended_piece;
+    case row_kind::value_end: return run_row::role::end;
     default: return is_change(kind) ? run_row::role::change : run_row::role::other;
   }
 }
@@ -82,8 +83,12 @@ bool fold_run::try_extend(const row& next) {
 
 void fold_run::note(const row& next) {
   if (is_real_row_id(next.row_id())) row_id_ = next.row_id();
-  if (next.kind == row_kind::internal) ++named_operations_;
+  if (next.kind == row_kind::internal) {
+    ++named_operations_;
+    has_opener_ = false;
+  }
   if (!is_value_part(next.kind)) return;
+  if (!has_opener_ && is_placeholder(next.row_id())) row_id_ = {};
   if (opens_large_value(next) && !next.sql().empty()) {
     has_opener_ = true;
     if (!is_real_row_id(next.row_id()))
@@ -108,7 +113,8 @@ std::span<held_change> fold(std::span<const batch_row> run, change_folder& folde
   std::vector<run_row> rows;
   rows.reserve(run.size());
   for (const batch_row& each : run)
-    rows.push_back({role_of(each.source->kind), each.source->sql(), each.source->row_id()});
+    rows.push_back(
+        {role_of(each.source->kind), each.source->sql(), each.source->row_id(), each.source->code >= 0});
   return folder.fold(rows, run.front().source->text(row_text::pdb));
 }
 

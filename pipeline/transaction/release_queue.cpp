@@ -14,6 +14,12 @@ namespace {
 
 bool comes_later(const transaction* left, const transaction* right) { return left->order > right->order; }
 
+std::size_t take_last(std::vector<std::size_t>& stack) {
+  const std::size_t last = stack.back();
+  stack.pop_back();
+  return last;
+}
+
 }  // namespace
 
 release_queue::release_queue(const run_options& options, const selection& wanted,
@@ -85,7 +91,8 @@ bool release_queue::is_behind_another(const change_log::entry& next) const {
   return options_.assume_committed && !ready_.empty() && ready_.front()->order < next.arrival;
 }
 
-std::size_t release_queue::run_end(const transaction& source) {
+std::size_t release_queue::run_end(transaction& source) {
+  if (!source.change_ends.empty()) return take_last(source.change_ends);
   const std::vector<change_log::entry>& entries = source.log.entries();
   std::size_t end = source.next_entry + 1;
   if (options_.mode == run_mode::parse) return end;
@@ -100,7 +107,7 @@ std::size_t release_queue::run_end(const transaction& source) {
 
 // Another transaction's row stands inside this run, and only rows that really fold may overtake it. That
 // takes a parse to tell, the only one in this stage.
-std::size_t release_queue::first_change_end(const transaction& source, std::size_t end) {
+std::size_t release_queue::first_change_end(transaction& source, std::size_t end) {
   std::vector<batch_row> run;
   std::vector<std::size_t> places;
   for (std::size_t next = source.next_entry; next < end; ++next) {
@@ -113,7 +120,10 @@ std::size_t release_queue::first_change_end(const transaction& source, std::size
   parser_->set_dictionary(tables_);
   change_folder folder(*parser_);
   const std::span<held_change> changes = fold(run, folder);
-  return changes.empty() ? end : places[changes.front().rows.back()] + 1;
+  if (changes.empty()) return end;
+  for (auto each = changes.rbegin(); each != changes.rend(); ++each)
+    source.change_ends.push_back(places[each->rows.back()] + 1);
+  return take_last(source.change_ends);
 }
 
 bool release_queue::is_wanted(const transaction& source, const row& next, batch& out) {
@@ -131,7 +141,6 @@ bool release_queue::is_wanted(const transaction& source, const row& next, batch&
   return wanted;
 }
 
-// A table that the row names only by its id can be selected once the dictionary has caught up with the DDL.
 bool release_queue::has_object(const row& next, batch& out) {
   if (!next.text(row_text::table).starts_with("OBJ# ")) return true;
   table_name name = {std::string(next.text(row_text::pdb)), std::string(next.text(row_text::schema)),

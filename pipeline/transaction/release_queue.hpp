@@ -30,8 +30,8 @@ class release_queue {
   bool has_object(const row& next, batch& out);
   bool follow_ddl(const transaction& source, const row& next, batch& out);
   bool is_behind_another(const change_log::entry& next) const;
-  std::size_t run_end(const transaction& source);
-  std::size_t first_change_end(const transaction& source, std::size_t end);
+  std::size_t run_end(transaction& source);
+  std::size_t first_change_end(transaction& source, std::size_t end);
   void enqueue(transaction& source);
 
   const run_options& options_;

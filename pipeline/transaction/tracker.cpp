@@ -7,6 +7,7 @@
 
 #include "grammar/scan/characters.hpp"
 #include "parser/lob/held_change.hpp"
+#include "pipeline/transaction/undo.hpp"
 
 namespace redoflow {
 namespace {
@@ -17,10 +18,6 @@ constexpr xid unresolved = 0xFFFFFFFF;
 std::string_view container_of(const row& source) {
   const std::string_view pdb = source.text(row_text::pdb);
   return pdb == "CDB$ROOT" ? std::string_view() : pdb;
-}
-
-bool is_selected(const row& source) {
-  return source.selected || source.text(row_text::table).starts_with("OBJ# ");
 }
 
 std::optional<std::uint64_t> scn_of(const row& source) {
@@ -45,13 +42,13 @@ void tracker::end_block() {
 
 void tracker::accept(row& next) {
   ++arrivals_;
+  if (!due_.empty() && next.has_scn) release_due(next.scn);
   if (next.kind == row_kind::gap) accept_gap(next);
   if (next.kind >= row_kind::internal)
     ++notes_.counted[next.kind == row_kind::ignored ? counter::filtered : counter::control];
   if (next.kind == row_kind::ignored) return;
   if (unordered_ != nullptr) return accept_unordered(next);
 
-  if (!due_.empty() && next.has_scn) release_due(next.scn);
   if (next.kind == row_kind::gap) return;
   if (next.kind == row_kind::internal) return accept_internal(next);
   if (!next.has_xid && !options_.assume_committed) {
@@ -59,6 +56,8 @@ void tracker::accept(row& next) {
                       ": the row has no XID, so its transaction is not known. Cure: export XID, or XIDUSN, "
                       "XIDSLT and XIDSQN; or give --assume-committed.");
   }
+  // Without an XID, nothing says which changes such a row ends.
+  if (!next.has_xid && next.kind >= row_kind::start) return;
   if (next.kind == row_kind::start) {
     find_or_open(next).saw_start = saw_start_ = true;
     if (commits_without_start_ > 0) note_missing_start();
@@ -75,7 +74,7 @@ void tracker::accept_unordered(row& next) {
     if (is_raw) unordered_->log.add(next, arrivals_);
     return;
   }
-  if (next.kind != row_kind::ddl && (!is_selected(next) || (is_value_part(next.kind) && !is_raw))) {
+  if (next.kind != row_kind::ddl && (!next.selected || (is_value_part(next.kind) && !is_raw))) {
     ++notes_.counted[counter::filtered];
     return;
   }
@@ -95,9 +94,9 @@ void tracker::accept_unordered(row& next) {
 void tracker::accept_change(const row& next) {
   const bool names_table = !next.text(row_text::table).empty();
   if (next.kind != row_kind::ddl &&
-      (!is_selected(next) || (next.kind == row_kind::lock && !wanted_.has_operation(next.kind)))) {
+      (!next.selected || (next.kind == row_kind::lock && !wanted_.has_operation(next.kind)))) {
     ++notes_.counted[counter::filtered];
-    if (transaction* owner = find(next)) owner->skips_value_parts = !is_selected(next);
+    if (is_value_part(next.kind)) find_or_open(next).skips_value_parts = true;
     saw_own_commit_ = saw_own_commit_ || next.has_commit_scn;
     return;
   }
@@ -120,7 +119,7 @@ void tracker::accept_change(const row& next) {
 
 void tracker::accept_undo(const row& next) {
   transaction* owner = find(next);
-  const std::optional<std::size_t> cancelled = owner != nullptr ? owner->log.undo(next) : std::nullopt;
+  const std::optional<std::size_t> cancelled = owner != nullptr ? apply_undo(owner->log, next) : std::nullopt;
   const bool may_be_stray =
       is_change(next.kind) && next.kind != row_kind::lock && !scan::trim(next.sql()).empty();
   if (!cancelled && owner != nullptr && may_be_stray)
@@ -130,7 +129,7 @@ void tracker::accept_undo(const row& next) {
 
 // An INTERNAL row may give the real ROW_ID of the rows just before it.
 void tracker::accept_internal(const row& next) {
-  if (next.is_undo || !is_real_row_id(next.row_id()) || !is_selected(next)) return;
+  if (next.is_undo || !is_real_row_id(next.row_id()) || !next.selected) return;
   transaction* owner = find(next);
   const row* last = owner != nullptr ? owner->log.newest() : nullptr;
   if (last != nullptr && is_placeholder(last->row_id()) &&
@@ -289,23 +288,34 @@ bool tracker::in_range(std::optional<std::uint64_t> scn, std::string_view time) 
       "the range cannot be applied, since a row has no SCN or no TIMESTAMP. Cure: export both columns.");
 }
 
-void tracker::end_input() {
-  release_due(std::nullopt);
-  if (saw_own_commit_) release_ddl(std::nullopt);
+void tracker::release_assumed() {
   while (options_.assume_committed && !open_.empty()) {
     transaction& ended = *open_.begin()->second;
     close(ended);
     commit(ended);
   }
   release_held();
+}
+
+void tracker::end_input() {
+  release_due(std::nullopt);
+  if (saw_own_commit_) release_ddl(std::nullopt);
+  release_assumed();
 
   std::uint64_t transactions = 0;
   std::uint64_t rows = 0;
   const transaction* oldest = nullptr;
   for (const auto& [id, each] : open_) {
-    if (each->log.row_count() == 0) continue;
+    // DDL is held even when its table is not selected.
+    const auto is_filtered = [](const change_log::entry& held) {
+      return held.source != nullptr && !held.source->selected;
+    };
+    const std::size_t filtered =
+        std::count_if(each->log.entries().begin(), each->log.entries().end(), is_filtered);
+    notes_.counted[counter::filtered] += filtered;
+    if (each->log.row_count() == filtered) continue;
     ++transactions;
-    rows += each->log.row_count();
+    rows += each->log.row_count() - filtered;
     if (oldest == nullptr || each->first_arrival < oldest->first_arrival) oldest = each;
   }
   notes_.counted[counter::transactions_open] = transactions;

@@ -34,6 +34,8 @@ class tracker {
   void end_block();
   // Throws run_failure.
   void end_input();
+  // Under --assume-committed, all that has been accepted. Throws run_failure.
+  void release_assumed();
 
   std::uint64_t arrivals() const { return arrivals_; }
 

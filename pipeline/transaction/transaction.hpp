@@ -27,6 +27,7 @@ struct transaction : commit_facts {
   std::uint64_t order = 0;
   std::size_t next_entry = 0;
   std::uint32_t next_seq = 0;
+  std::vector<std::size_t> change_ends;  // Of a run that has been folded to find them; the next is last.
 };
 
 // Reuses transactions, with the memory that they have grown.

@@ -101,7 +101,7 @@ def test_a_closed_pipe_ends_the_run_quietly():
     ("header", "line"),
     [
         ("", """insert into "T"("N") values ('{}');\n"""),
-        ("SQL_REDO\n", '''"insert into ""T""(""N"") values ('{}');"\n'''),
+        ("SQL_REDO\n", """"insert into ""T""(""N"") values ('{}');"\n"""),
         ("", """{{"sql":"insert into \\"T\\"(\\"N\\") values ('{}');"}}\n"""),
         ("[", """{{"sql":"insert into \\"T\\"(\\"N\\") values ('{}');"}},"""),
     ],

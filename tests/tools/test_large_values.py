@@ -26,6 +26,10 @@ def trim(length):
     return row(11, f"\n  dbms_lob.trim(loc_c, {length});\n", ROW_ID=ROW_1)
 
 
+def unnamed(*rows):
+    return [{**each, "ROW_ID": PLACEHOLDER} for each in rows]
+
+
 UNDO_UPDATE = row(3, """update "S"."T" set "C" = NULL;""", ROW_ID=ROW_1, ROLLBACK=1)
 UNDO_INSERT = row(2, f"""delete from "S"."T" where ROWID = '{ROW_1}';""", ROW_ID=ROW_1, ROLLBACK=1)
 NAMING_ROW = row(0, None, ROW_ID=ROW_1)
@@ -55,6 +59,43 @@ HISTORIES = {
     "nor an earlier LOB update": (
         [update(EMPTIED), locate(), put("ab"), locate(), put("X"), trim(1), UNDO_UPDATE],
         [("update", "ab")],
+    ),
+    "an undone insert takes the writes before it": (
+        [put("gone", row_id=PLACEHOLDER), new_row(), NAMING_ROW, UNDO_INSERT, new_row(2)],
+        [("insert", "")],
+    ),
+    "and the locator before it": (
+        [locate(row_id=PLACEHOLDER), put("a", row_id=PLACEHOLDER), new_row(), UNDO_INSERT],
+        [],
+    ),
+    "but not another row's": (
+        [*unnamed(new_row(2), locate(2), put("a")), new_row(), NAMING_ROW, UNDO_INSERT],
+        [("insert", "a")],
+    ),
+    "a write after an operation's end is the next insert's": (
+        [*unnamed(new_row(), locate(), put("one")), NAMING_ROW, *unnamed(put("two"), new_row(2))],
+        [("insert", "one"), ("insert", "two")],
+    ),
+    "or, with no insert, its locator's": (
+        [*unnamed(new_row(), locate(), put("one")), NAMING_ROW, *unnamed(put("!", 4))],
+        [("insert", "one!")],
+    ),
+    "an unnamed undo takes the insert's fill too": ([new_row(), update("\"C\" = 'a'"), *unnamed(UNDO_INSERT)], []),
+    "an undo stops at another row's locator": (
+        [*unnamed(update(EMPTIED, 2), locate(2), put("a"), locate(), put("X"), trim(1)), NAMING_ROW, UNDO_UPDATE],
+        [("update", "a")],
+    ),
+    "an undone plain update leaves another row's LOB update": (
+        [*unnamed(update(EMPTIED, 2), locate(2), put("a")), update('"Q" = 5'), UNDO_UPDATE],
+        [("update", "a")],
+    ),
+    "an undo takes every locator of its run": (
+        [*unnamed(locate(), put("a"), locate(), trim(1)), NAMING_ROW, UNDO_UPDATE],
+        [],
+    ),
+    "a row of Oracle's own between two pieces": (
+        [new_row(), locate(), put("ab"), {**update('"Q" = 5'), "SEG_OWNER": "SYS"}, put("c", 3, table=None)],
+        [("insert", "abc")],
     ),
     "an undo finds an update that no row named": (
         [new_row(), update("\"C\" = 'a'"), update(EMPTIED, row_id=PLACEHOLDER), UNDO_UPDATE],
@@ -104,6 +145,29 @@ def test_an_insert_that_cannot_be_read_takes_its_lob_rows_along(rest):
     rows = [new_row(value="EMPTY_CLOB(),"), *rest, new_row(2), commit()]
     outcome = replay(*rows, options=["--on-error", "skip"], exit=3)
     assert (outcome.afters, outcome.ledger["rejected"]) == ([{"N": "2", "C": ""}], 1 + len(rest))
+
+
+def test_an_undo_of_another_row_does_not_take_a_named_insert():
+    stray = {**UNDO_INSERT, "ROW_ID": ROW_2}
+    assert replay(new_row(), NAMING_ROW, stray, commit()).afters == [{"N": "1", "C": ""}]
+
+
+def test_a_filtered_tables_pieces_reach_no_other_table():
+    nameless = {**locate(table="U"), "TABLE_NAME": None, "SEG_OWNER": None}
+    rows = [nameless, put("secret", table=None), new_row(), commit()]
+    assert replay(*rows, options=["--table", "S.T"]).afters == [{"N": "1", "C": ""}]
+
+
+def test_raw_rows_are_filtered_by_the_operation_that_they_fold_into():
+    rows = [new_row(), update("\"C\" = 'a'"), locate(), put("b", 2), commit()]
+    raw = replay(*rows, options=["--format", "raw", "--operations", "insert"]).output
+    assert redoflow("replay", stdin=raw).afters == [{"N": "1", "C": "ab"}]
+    assert replay(*rows, options=["--format", "raw", "--operations", "update"]).output == b""
+
+
+def test_xml_without_its_end_row_is_not_known_to_be_whole():
+    begin = row(68, """update "S"."T" a set a."C" = XMLType(:1)  where a."N" = '1';""")
+    assert replay(begin, row(70, "<a>"), commit()).records[0]["unavailable"] == ["C"]
 
 
 def test_a_write_that_belongs_to_nothing_is_an_error():

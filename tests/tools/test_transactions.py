@@ -122,6 +122,16 @@ def test_lossy_masks_and_unknown_names_get_one_warning_each():
     assert [errors.count(text) for text in ("warning", "time of day", "lacks S.U", "lacks column D")] == [3, 1, 1, 1]
 
 
+@pytest.mark.parametrize(("options", "own"), [(["--assume-committed"], {}), ([], {"COMMIT_SCN": 101})])
+def test_what_was_committed_before_a_gap_is_written(options, own):
+    assert numbers(replay(insert(1, **own), row(34, None), options=options, exit=1)) == ["1"]
+
+
+def test_assumed_commits_ignore_ends_that_name_no_transaction():
+    rows = [insert(1, ROW_ID=ROW_1), insert(2, ROW_ID=ROW_2), commit(), undo_insert(ROW_2), row(36, "rollback;")]
+    assert numbers(replay(*[{**each, "XID": None} for each in rows], options=["--assume-committed"])) == ["1"]
+
+
 def test_a_gap_is_not_skipped_as_a_bad_row():
     assert "--allow-gaps" in replay(row(34, None), options=["--on-error", "skip"], exit=1).errors
 
@@ -176,7 +186,9 @@ def test_table_patterns(options, want):
 def test_projection_applies_to_schema_and_changed():
     dictionary = write("t.sql", "create table s.t (n number, pin number);")
     update = row(3, """update "S"."T" set "PIN" = 'bad', "N" = '2' where "N" = '1' and "PIN" = '7';""")
-    schema, change = replay(update, commit(), options=["--dictionary", dictionary, "--exclude-columns", "S.T=pin"]).records
+    schema, change = replay(
+        update, commit(), options=["--dictionary", dictionary, "--exclude-columns", "S.T=pin"]
+    ).records
     assert [column["name"] for column in schema["columns"]] == ["N"]
     assert (change["before"], change["after"], change["changed"]) == ({"N": 1}, {"N": 2}, ["N"])
 

@@ -1,0 +1,17 @@
+// What an undo row cancels.
+//
+// For a plain change that is the newest live one with its ROW_ID. An operation on a row with large values is
+// several rows, some with a placeholder for a ROW_ID, and still has only one undo row.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "pipeline/transaction/change_log.hpp"
+
+namespace redoflow {
+
+// Gives the number of rows cancelled, without INTERNAL ones; nothing when the row matches no change.
+std::optional<std::size_t> apply_undo(change_log& log, const row& undo);
+
+}  // namespace redoflow
