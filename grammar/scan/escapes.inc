@@ -20,7 +20,7 @@ HWY_INLINE char* copy_prefix_without(const char* in, std::size_t size, std::uint
   return out + size - std::popcount(dropped);
 }
 
-csv_field unescape_csv(const char* in, const char* in_end, char* out) {
+unescaped_text unescape_csv(const char* in, const char* in_end, char* out) {
   // Most fields are short names, with no pair in them.
   const std::size_t short_size = std::countr_zero(equal32(in, '"') | equal32(in, '\n'));
   if (short_size < 32 && in + short_size + 1 < in_end && in[short_size] == '"' && in[short_size + 1] != '"') {
@@ -48,25 +48,33 @@ csv_field unescape_csv(const char* in, const char* in_end, char* out) {
   return {nullptr, out, line_feeds};
 }
 
-char* unescape_json(std::string_view text, char* out) {
-  const char* in = text.data();
-  const char* const in_end = in + text.size();
+unescaped_text unescape_json(const char* in, const char* in_end, char* out) {
   while (in < in_end) {
-    __builtin_prefetch(out + 512, 1);
-    const std::size_t left = in_end - in;
-    const std::uint64_t backslashes = equal64(in, '\\');
-    const std::uint64_t other_escapes = backslashes & ~equal64(in + 1, '"');
-    if (HWY_LIKELY(other_escapes == 0 && left >= 64)) {
-      out = copy_prefix_without(in, 64, backslashes, out);
-      in += 64;
-      continue;
+    if (*in == '"') return {in + 1, out};
+    // From here on, a quote that a backslash does not precede shows as a stop one byte early.
+    for (;;) {
+      __builtin_prefetch(out + 512, 1);
+      const std::uint64_t backslashes = equal64(in, '\\');
+      const std::uint64_t stops = backslashes ^ equal64(in + 1, '"');
+      const std::size_t left = in_end - in;
+      if (HWY_LIKELY(stops == 0 && left > 64)) {
+        out = copy_prefix_without(in, 64, backslashes, out);
+        in += 64;
+        continue;
+      }
+      const std::size_t size = std::min<std::size_t>(left, std::countr_zero(stops));
+      out = copy_prefix_without(in, size, backslashes, out);
+      in += size;
+      break;
     }
-    const std::size_t size = std::min<std::size_t>(left, std::countr_zero(other_escapes));
-    out = copy_prefix_without(in, size, backslashes, out);
-    in += size;
-    if (in < in_end && !read_json_escape(in, in_end, out)) return nullptr;
+    if (in == in_end) break;
+    if (*in != '\\') {
+      *out++ = *in++;
+    } else if (!read_json_escape(in, in_end, out)) {
+      break;
+    }
   }
-  return out;
+  return {nullptr, out};
 }
 
 char* escape_json(std::string_view text, char* out) {

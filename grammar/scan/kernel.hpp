@@ -18,10 +18,10 @@ namespace redoflow::scan {
 // past their output.
 inline constexpr std::size_t slack = 128;
 
-struct csv_field {
-  const char* in_end;  // Past the closing quote; null when there is none.
+struct unescaped_text {
+  const char* in_end;  // Past the closing quote; null when there is none, or an escape is malformed.
   char* out_end;
-  std::size_t line_feeds;
+  std::size_t line_feeds = 0;  // In CSV.
 };
 
 enum class check : std::uint8_t {
@@ -43,10 +43,9 @@ struct kernel {
   std::uint64_t (*check_values)(const padded_text& text, std::span<const grammar::item> items,
                                 const check* checks);
 
-  // `in` is past the opening quote. Needs slack after `in_end`.
-  csv_field (*unescape_csv)(const char* in, const char* in_end, char* out);
-  // `in` is what stands between the quotes, and needs slack. Gives null for a malformed escape.
-  char* (*unescape_json)(std::string_view in, char* out);
+  // For both, `in` is past the opening quote, and `in_end` needs slack after it.
+  unescaped_text (*unescape_csv)(const char* in, const char* in_end, char* out);
+  unescaped_text (*unescape_json)(const char* in, const char* in_end, char* out);
   // Writes at most 6 bytes for each.
   char* (*escape_json)(std::string_view in, char* out);
 };

@@ -33,7 +33,7 @@ bool cell_reader::next_json_line(cells& out, char* long_text) {
     out.line = ++at_.lines;
     const std::string_view line = bare_line(whole_line);
     if (line.starts_with('{')) {
-      json_.read(line, out, long_text, at_.scratch.data());
+      json_.read(line, true, out, long_text, at_.scratch.data());
       return true;
     }
     check_line_outside_json(from_line, out.line);
@@ -48,7 +48,7 @@ bool cell_reader::next_span(cells& out, char* long_text) {
   at_.rest = block_->bytes.view().substr(spans_.front().offset + text.size());
   spans_ = spans_.subspan(1);
   if (block_->layout->form == syntax::json_document) {
-    json_.read(text, out, long_text, at_.scratch.data());
+    json_.read(text, false, out, long_text, at_.scratch.data());
   } else {
     out.values[0] = {long_text, text.copy(long_text, text.size())};
     out.present = 1;

@@ -40,7 +40,7 @@ scanned_row scan_row(std::string_view text, const file_layout& layout, const sca
     std::string_view value;
     if (const char* first = skip_spaces(in); first != in_end && *first == '"') {
       char* const target = column == 0 ? long_text : scratch;
-      const scan::csv_field field = kernel.unescape_csv(first + 1, in_end, target);
+      const scan::unescaped_text field = kernel.unescape_csv(first + 1, in_end, target);
       if (field.in_end == nullptr) return {row_fault::unclosed_quote};
       value = {target, static_cast<std::size_t>(field.out_end - target)};
       if (column > 0) scratch = field.out_end;

@@ -18,16 +18,17 @@ class json_row_reader::implementation {
   implementation(const vocabulary& columns, const scan::kernel& kernel)
       : columns_(columns), kernel_(kernel) {}
 
-  void read(std::string_view object, cells& out, char* long_text, char* scratch) {
+  void read(std::string_view object, bool is_one_line, cells& out, char* long_text, char* scratch) {
+    if (is_one_line && read_around_long_text(object, out, long_text, scratch)) return;
     simdjson::error_code error = read_members(object, object.data(), out, long_text, scratch);
     if (error == simdjson::UTF8_ERROR) {
       // A CSF cut may split a character, so UTF-8 is checked after the join. Parse a copy without those
       // bytes.
-      ascii_.clear();
-      ascii_.append(object);
+      copy_.clear();
+      copy_.append(object);
       std::replace_if(
-          ascii_.data(), ascii_.data() + ascii_.size(), [](char c) { return (c & 0x80) != 0; }, '?');
-      error = read_members(ascii_.view(), object.data(), out, long_text, scratch);
+          copy_.data(), copy_.data() + copy_.size(), [](char c) { return (c & 0x80) != 0; }, '?');
+      error = read_members(copy_.view(), object.data(), out, long_text, scratch);
     }
     if (error != simdjson::SUCCESS) {
       throw input_error(
@@ -51,6 +52,28 @@ class json_row_reader::implementation {
     int column;
   };
 
+  // A long text is nearly all of its row, and unescaping it finds its end. So simdjson need only see the
+  // rest, which also proves that the text stood where it seemed to. False when it did not.
+  bool read_around_long_text(std::string_view object, cells& out, char* long_text, char* scratch) {
+    constexpr std::size_t long_row_min = 1024;
+    const std::size_t key = object.size() < long_row_min || long_key_.empty()
+                                ? std::string_view::npos
+                                : object.rfind(long_key_, long_key_offset_ + 64);
+    if (key == std::string_view::npos) return false;
+    const std::size_t start = key + long_key_.size();
+    const scan::unescaped_text text = kernel_.unescape_json(object.data() + start, object.end(), long_text);
+    if (text.in_end == nullptr) return false;
+    copy_.clear();
+    copy_.append(object.substr(0, start));
+    copy_.append(object.substr(text.in_end - 1 - object.data()));
+    long_text_start_ = 0;
+    if (read_members(copy_.view(), copy_.data(), out, nullptr, scratch) != simdjson::SUCCESS ||
+        long_text_start_ != start)
+      return false;
+    out.values[0] = {long_text, static_cast<std::size_t>(text.out_end - long_text)};
+    return true;
+  }
+
   // The values are taken from `original`, at the offsets that they have in `object`.
   simdjson::error_code read_members(std::string_view object, const char* original, cells& out,
                                     char* long_text, char* scratch) {
@@ -71,12 +94,17 @@ class json_row_reader::implementation {
 
       const std::string_view token = scan::trim(member.value().raw_json_token());
       std::string_view value(original + (token.data() - object.data()), token.size());
-      char* const target = column == 0 ? long_text : scratch;
+      char* const target = column == 0 && long_text != nullptr ? long_text : scratch;
       if (value.size() >= 2 && value.front() == '"' && value.back() == '"') {
-        char* const end = kernel_.unescape_json(value.substr(1, value.size() - 2), target);
-        if (end == nullptr) return simdjson::STRING_ERROR;
-        value = {target, static_cast<std::size_t>(end - target)};
-        if (column != 0) scratch = end;
+        const scan::unescaped_text text = kernel_.unescape_json(value.data() + 1, value.end(), target);
+        if (text.in_end != value.end()) return simdjson::STRING_ERROR;
+        value = {target, static_cast<std::size_t>(text.out_end - target)};
+        if (target == scratch) scratch = text.out_end;
+        if (column == 0) {
+          long_key_offset_ = key - object.data();
+          long_text_start_ = token.data() + 1 - object.data();
+          if (long_text != nullptr) long_key_.assign(key, token.data() + 1);
+        }
       } else if (value == "null") {
         value = {};
       } else if (column == 0 || !is_number_or_truth(value)) {
@@ -105,8 +133,9 @@ class json_row_reader::implementation {
     int column = columns_.find(key);
     if (key.find('\\') != std::string_view::npos && key.size() < key_bytes_max) {
       char plain[key_bytes_max + scan::slack];
-      if (const char* end = kernel_.unescape_json(key, plain))
-        column = columns_.find({plain, static_cast<std::size_t>(end - plain)});
+      const scan::unescaped_text text = kernel_.unescape_json(key.data(), key.end() + 1, plain);
+      if (text.in_end != nullptr)
+        column = columns_.find({plain, static_cast<std::size_t>(text.out_end - plain)});
     }
     if (position == keys_.size() && position < keys_max) keys_.emplace_back();
     if (position < keys_.size()) {
@@ -123,7 +152,10 @@ class json_row_reader::implementation {
   const scan::kernel& kernel_;
   simdjson::ondemand::parser parser_;
   std::vector<remembered_key> keys_;
-  byte_buffer ascii_;
+  std::string long_key_;  // From its first letter to its value's opening quote.
+  std::size_t long_key_offset_ = 0;
+  std::size_t long_text_start_ = 0;
+  byte_buffer copy_;
 };
 
 json_row_reader::json_row_reader(const vocabulary& columns, const scan::kernel& kernel)
@@ -131,8 +163,9 @@ json_row_reader::json_row_reader(const vocabulary& columns, const scan::kernel& 
 
 json_row_reader::~json_row_reader() = default;
 
-void json_row_reader::read(std::string_view object, cells& out, char* long_text, char* scratch) {
-  implementation_->read(object, out, long_text, scratch);
+void json_row_reader::read(std::string_view object, bool is_one_line, cells& out, char* long_text,
+                           char* scratch) {
+  implementation_->read(object, is_one_line, out, long_text, scratch);
 }
 
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }

@@ -1,7 +1,6 @@
 #include "pipeline/transaction/fold_runs.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "grammar/scan/characters.hpp"
 
@@ -20,15 +19,19 @@ run_row::role role_of(row_kind kind) {
   }
 }
 
+// Whether a bracket follows `name_end` anywhere, even in a string. Brackets are few, so this is quick.
+bool may_call(std::string_view sql, std::string_view name_end) {
+  for (std::size_t bracket = name_end.size(); (bracket = sql.find('(', bracket)) != std::string_view::npos;
+       ++bracket) {
+    if (scan::starts_with_any_case(sql.substr(bracket - name_end.size()), name_end)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::size_t count_emptied_values(const row& source) {
   std::string_view sql = source.sql();
-  // Nearly always there is none, and a search for either letter case is much faster than the walk below.
-  const auto holds = [&](std::string_view part) {
-    return memmem(sql.data(), sql.size(), part.data(), part.size()) != nullptr;
-  };
-  if (!holds("LOB(") && !holds("lob(") && !holds("LM_EMPTY_STRING")) return 0;
   std::size_t count = 0;
   while (!sql.empty()) {
     for (const std::string_view mark :
@@ -101,11 +104,9 @@ bool may_fold(std::span<const batch_row> run) {
   const row& head = *run.front().source;
   if (run.size() == 1) return is_value_part(head.kind);
   const auto is_plain = [](const batch_row& each) {
-    constexpr std::string_view xml = "XMLType(";
-    const std::string_view sql = each.source->sql();
-    return is_change(each.source->kind) && memmem(sql.data(), sql.size(), xml.data(), xml.size()) == nullptr;
+    return is_change(each.source->kind) && !may_call(each.source->sql(), "XMLType");
   };
-  return is_placeholder(head.row_id()) || count_emptied_values(head) > 0 ||
+  return is_placeholder(head.row_id()) || may_call(head.sql(), "LOB") ||
          !std::all_of(run.begin(), run.end(), is_plain);
 }
 

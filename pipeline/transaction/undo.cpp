@@ -133,7 +133,7 @@ class undo_search {
       return identity ? identity->agrees_with(each) : (identity = each, true);
     };
     // Rows that have the real ROW_ID can be of several operations, which only their columns tell apart.
-    const bool takes_named = is_value_part(at(last).kind) && !is_unnamed(at(last));
+    const bool takes_named = is_value_part(at(last).kind) && !is_placeholder(at(last).row_id());
     std::set<std::string> columns;
     position first = last;
     position newest_sequence = none;

@@ -47,7 +47,7 @@ TEST_P(Kernel, UnescapesCsv) {
     std::string field;
     for (const char c : want) field.append(c == '"' ? 2 : 1, c);
     const std::string input = field + (round % 2 == 0 ? "\",\"\n" : "\"\"") + std::string(slack, '"');
-    const csv_field got = GetParam()->unescape_csv(
+    const unescaped_text got = GetParam()->unescape_csv(
         input.data(), input.data() + field.size() + (round % 2 == 0 ? 4 : 1), out_.data());
     ASSERT_EQ(got.in_end, input.data() + field.size() + 1) << field;
     ASSERT_EQ(std::string(out_.data(), got.out_end), want);
@@ -70,17 +70,22 @@ TEST_P(Kernel, EscapesJsonAndReadsItBack) {
                           : std::string(1, c);
     }
     ASSERT_EQ(std::string(out_.data(), GetParam()->escape_json(guard_.at_end(text), out_.data())), want);
-    const std::string input = want + std::string(slack, round % 2 == 0 ? '"' : '\\');
-    ASSERT_EQ(std::string(out_.data(), GetParam()->unescape_json({input.data(), want.size()}, out_.data())),
-              text);
+    const std::string input = want + '"' + std::string(slack + 80, round % 2 == 0 ? '"' : '\\');
+    const char* const closing = input.data() + want.size();
+    const unescaped_text got =
+        GetParam()->unescape_json(input.data(), closing + 1 + random_() % 80, out_.data());
+    ASSERT_EQ(got.in_end, closing + 1) << want;
+    ASSERT_EQ(std::string(out_.data(), got.out_end), text);
+    ASSERT_EQ(GetParam()->unescape_json(input.data(), closing, out_.data()).in_end, nullptr);
   }
 }
 
 TEST_P(Kernel, ReadsOrRefusesEachJsonEscape) {
   const auto unescape = [&](const std::string& text) -> std::string {
-    const std::string input = text + std::string(slack, '0');
-    char* end = GetParam()->unescape_json({input.data(), text.size()}, out_.data());
-    return end == nullptr ? "refused" : std::string(out_.data(), end);
+    const std::string input = text + '"' + std::string(slack, '0');
+    const unescaped_text got =
+        GetParam()->unescape_json(input.data(), input.data() + text.size() + 1, out_.data());
+    return got.in_end == nullptr ? "refused" : std::string(out_.data(), got.out_end);
   };
   EXPECT_EQ(unescape(R"(\/\b\f\r\t\u00e4\u6885\ud83C\udf50)"), "/\b\f\r\tä梅🍐");
   for (const char* bad : {R"(\x)", R"(a\)", R"(\u12)", R"(\u12g4)"})

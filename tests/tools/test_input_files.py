@@ -148,6 +148,15 @@ def test_a_row_may_be_larger_than_a_block():
     assert redoflow("parse", stdin=data).afters == [{"N": text}, None]
 
 
+def test_a_long_json_text_is_found_by_its_place_not_by_its_looks():
+    def change(value):
+        return f"""insert into "T"("N") values ('{value * 2000}');"""
+
+    decoy = {"SQL_REDO": change("x")}
+    rows = [{"SQL_REDO": change("a")}, {"A": decoy, "SQL_REDO": change("b")}, {"NOT_SQL_REDO": change("x"), "sql": change("c")}]
+    assert [after["N"][0] for after in redoflow("parse", stdin=json_lines(*rows)).afters] == ["a", "b", "c"]
+
+
 def test_statement_text_with_lone_quotes_is_repaired_line_by_line():
     text = "".join(f"""insert into "T"("N") values ('{value}');\n""" for value in ("o'er", "a", "it's; ok"))
     assert redoflow("parse", "--repair-quotes", stdin=text).afters == [{"N": "o'er"}, {"N": "a"}, {"N": "it's; ok"}]

@@ -97,6 +97,10 @@ HISTORIES = {
         [new_row(), locate(), put("ab"), {**update('"Q" = 5'), "SEG_OWNER": "SYS"}, put("c", 3, table=None)],
         [("insert", "abc")],
     ),
+    "an undo takes LOB rows that have no ROW_ID": (
+        [update(EMPTIED), locate(row_id=None), put("a", row_id=None), UNDO_UPDATE],
+        [],
+    ),
     "an undo finds an update that no row named": (
         [new_row(), update("\"C\" = 'a'"), update(EMPTIED, row_id=PLACEHOLDER), UNDO_UPDATE],
         [("insert", "a")],
