@@ -100,9 +100,12 @@ class dml_state {
       column_ = count_ < table_->listed_columns.size() ? table_->listed_columns[count_] : 0;
     }
   }
-  void set_payload(std::string_view quoted) { set_extent(unquoted(quoted)); }
+  void set_payload(std::string_view quoted) {
+    set_extent(unquoted(quoted));
+    value_.is_irregular |= value_.size == 0;
+  }
   void set_mask(std::string_view quoted) { value_.mask = memory_.mask_id(unquoted(quoted)); }
-  void saw_doubled_quote() { value_.has_doubled_quotes = true; }
+  void saw_doubled_quote() { value_.is_irregular = true; }
   void saw_further_part() { value_.form = spelling::concatenation; }
   void end_text(std::string_view whole) {
     if (value_.form == spelling::concatenation) set_extent(whole);

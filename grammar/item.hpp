@@ -41,7 +41,7 @@ struct alignas(16) item {
   std::uint16_t column = 0;  // An id in the table's memory.
   std::uint16_t mask = 0;    // An id for dml_reader::mask, or 0 when the value has none.
   spelling form = spelling::null;
-  bool has_doubled_quotes = false;
+  bool is_irregular = false;  // A quoted payload that is empty or has doubled quotes.
   std::uint16_t unused = 0;
 };
 

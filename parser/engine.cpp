@@ -24,9 +24,9 @@ struct alignas(4) passing {
 class passing_table {
  public:
   constexpr explicit passing_table(bool marks_plain) {
-    for (const bool is_odd : {false, true}) {
+    for (const bool is_irregular : {false, true}) {
       for (const passes_as column : {passes_as::nothing, passes_as::text, passes_as::number}) {
-        entries_[index(column, spelling::null, is_odd)] = {value_kind::null, true, scan::check::passes};
+        entries_[index(column, spelling::null, is_irregular)] = {value_kind::null, true, scan::check::passes};
       }
     }
     entries_[index(passes_as::text, spelling::quoted, false)] = {
@@ -37,13 +37,13 @@ class passing_table {
   }
 
   const passing& of(passes_as column, const grammar::item& value) const {
-    return entries_[index(column, value.form, value.size * std::uint32_t{!value.has_doubled_quotes} == 0)];
+    return entries_[index(column, value.form, value.is_irregular)];
   }
 
  private:
-  // `is_odd`: empty, or with doubled quotes.
-  static constexpr std::size_t index(passes_as column, spelling form, bool is_odd) {
-    return (static_cast<std::size_t>(form) * 4 + static_cast<std::size_t>(column)) * 2 + (is_odd ? 1 : 0);
+  static constexpr std::size_t index(passes_as column, spelling form, bool is_irregular) {
+    return (static_cast<std::size_t>(form) * 4 + static_cast<std::size_t>(column)) * 2 +
+           std::size_t{is_irregular};
   }
 
   passing entries_[(static_cast<std::size_t>(spelling::withheld) + 1) * 8] = {};
@@ -187,6 +187,29 @@ void engine::build_record(table_plan& plan, record& out) {
   out.lost_region = values_.lost_region();
 }
 
+// Apart, so that its few values stay in registers.
+[[gnu::noinline]] engine::column_order engine::pass_on(const column_plan* plans,
+                                                       std::span<const grammar::item> items, field* out,
+                                                       column_order order) {
+  const scan::padded_text text = reader_.result().text;
+  const passing_table& passings = passings_;
+  scan::check* check = checks_;
+  for (const grammar::item& value : items) {
+    const column_plan& how = plans[value.column];
+    const passing& passed = passings.of(how.passes, value);
+    const std::uint16_t column = how.column;
+    order.descents |= column - order.next;
+    order.next = column + 1;
+    out->data = text.at(value.offset);
+    out->size = value.size;
+    out->column = column;
+    out->kind = passed.kind;
+    out++->short_and_plain = passed.short_and_plain;
+    *check++ = passed.condition;
+  }
+  return order;
+}
+
 // First the values that are their own canonical text are passed on, with no branch on their kind and no store
 // whose address depends on one. Then the rest are converted.
 void engine::type_list(table_plan& plan, std::span<grammar::item> items, field_list& out) {
@@ -194,34 +217,22 @@ void engine::type_list(table_plan& plan, std::span<grammar::item> items, field_l
   out.is_ascending = true;
   if (items.empty()) return;
   if (plan.has_hidden && !keeps_all_) items = without_hidden(plan, items);
-  const scan::padded_text text = reader_.result().text;
   out.make_room(items.size());
   out.size = items.size();
 
-  const column_plan* const plans = plan.plans.data();
-  const passing_table& passings = passings_;
-  int previous = -1;
-  int descents = 0;  // Negative once a column does not follow the one before it in the table's order.
+  column_order order;
   for (std::size_t begin = 0; begin < items.size(); begin += 64) {
     const grammar::item* const from = items.data() + begin;
     field* const to = out.storage.data() + begin;
     const std::size_t count = std::min<std::size_t>(64, items.size() - begin);
-    for (std::size_t i = 0; i < count; ++i) {
-      const column_plan& how = plans[from[i].column];
-      const int column = how.column;
-      const passing& passed = passings.of(how.passes, from[i]);
-      descents |= column - std::exchange(previous, column) - 1;
-      checks_[i] = passed.condition;
-      to[i] = {text.at(from[i].offset), from[i].size, static_cast<std::uint16_t>(column), passed.kind,
-               passed.short_and_plain};
-    }
+    order = pass_on(plan.plans.data(), {from, count}, to, order);
     for (std::uint64_t failed = kernel_.check_values(reader_.result().text, {from, count}, checks_);
          failed != 0; failed &= failed - 1) {
       const std::size_t i = std::countr_zero(failed);
-      if (!values_.read_iso(from[i], plans[from[i].column].type, to[i])) convert(plan, from[i], to[i]);
+      if (!values_.read_iso(from[i], plan.plans[from[i].column].type, to[i])) convert(plan, from[i], to[i]);
     }
   }
-  out.is_ascending = descents >= 0;
+  out.is_ascending = order.descents >= 0;
   if (!out.is_ascending) index_list(plan, items, out);
 }
 

@@ -53,10 +53,17 @@ class engine {
     std::span<const field> fields() const { return {storage.data(), size}; }
   };
 
+  struct column_order {
+    int next = 0;
+    int descents = 0;  // Negative once a column does not follow the one before it in the table's order.
+  };
+
   std::optional<parse_failure> read_statement(std::string_view sql, std::string_view pdb, bool& repaired);
   parse_failure describe(const value_error& error, const table_plan& plan) const;
   table_plan& plan_for(const grammar::table_memory& memory);
   void build_record(table_plan& plan, record& out);
+  column_order pass_on(const column_plan* plans, std::span<const grammar::item> items, field* out,
+                       column_order order);
   void type_list(table_plan& plan, std::span<grammar::item> items, field_list& out);
   void convert(const table_plan& plan, const grammar::item& value, field& out);
   static std::span<grammar::item> without_hidden(const table_plan& plan, std::span<grammar::item> items);

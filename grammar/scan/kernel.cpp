@@ -2,6 +2,7 @@
 #include "grammar/scan/kernel.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>

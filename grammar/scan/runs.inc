@@ -8,13 +8,14 @@
 struct punctuation {
   fixed_word null;
   fixed_word assign;
+  fixed_word opening;  // `assign` and a quote.
   fixed_word joint;
 };
 constexpr punctuation punctuation_of(list_kind list) {
   switch (list) {
-    case list_kind::assignments: return {" = NULL", " = ", ", "};
-    case list_kind::terms: return {" IS NULL", " = ", " and "};
-    default: return {"NULL", "", ","};
+    case list_kind::assignments: return {" = NULL", " = ", " = '", ", "};
+    case list_kind::terms: return {" IS NULL", " = ", " = '", " and "};
+    default: return {"NULL", "", "'", ","};
   }
 }
 
@@ -90,7 +91,7 @@ HWY_INLINE std::size_t finish_long_value(const padded_text& text, const value_sh
     quote = next_quote(text, quote);
     if (quote == text.size()) return 0;
     if (text.at(quote)[1] != '\'') break;
-    value.has_doubled_quotes = true;
+    value.is_irregular = true;
   }
   value.size = quote - value.offset;
   return starts_with(text.at(quote), shape.closing) ? quote + shape.closing.size() : 0;
@@ -111,7 +112,7 @@ HWY_INLINE std::size_t read_value(const run& walk, std::uint16_t id, const char*
   // A plain string need not wait until its column is known.
   if (*at == '\'') {
     const std::uint32_t size = std::countr_zero(equal64(at + 1, '\''));
-    value = {offset + 1, size, id, 0, grammar::spelling::quoted};
+    value = {offset + 1, size, id, 0, grammar::spelling::quoted, size == 0};
     return HWY_LIKELY(size < 64 && at[size + 2] != '\'')
                ? offset + size + 2
                : finish_long_value(walk.text, walk.shapes[0], value);
@@ -120,7 +121,7 @@ HWY_INLINE std::size_t read_value(const run& walk, std::uint16_t id, const char*
   if (starts_with(at, shape.opening)) {
     const std::uint32_t opening_size = shape.opening.size();
     const std::uint32_t size = std::countr_zero(equal32(at + opening_size, '\''));
-    value = {offset + opening_size, size, id, shape.model.mask, shape.model.form};
+    value = {offset + opening_size, size, id, shape.model.mask, shape.model.form, size == 0};
     // No closing of a function starts with two quotes.
     const bool is_closed = shape.closing.size() > 1 && starts_with(at + opening_size + size, shape.closing);
     return is_closed ? value.offset + size + shape.closing.size()
@@ -129,6 +130,11 @@ HWY_INLINE std::size_t read_value(const run& walk, std::uint16_t id, const char*
   const std::uint32_t size = bare_number_size(at);
   value = {offset, size, id, 0, grammar::spelling::bare_number};
   return size == 0 ? 0 : offset + size;
+}
+
+// The second half of an item.
+HWY_INLINE std::uint64_t kind_word(const grammar::item& model) {
+  return std::bit_cast<std::array<std::uint64_t, 2>>(model)[1];
 }
 
 // The common case, as far as it holds: the expected column, NULL or a short value in its usual shape, and a
@@ -152,27 +158,38 @@ HWY_INLINE std::size_t skip_expected(run& walk, std::size_t from) {
     const std::size_t id =
         List == list_kind::values ? *ids : columns[previous].next[List == list_kind::terms];
     const column_prediction& column = columns[id];
-    const value_shape& shape = shapes[column.shape];
     __builtin_prefetch(at(from + 1024));
+    if (List != list_kind::values && !starts_with(at(from), column.name)) break;
     const std::size_t start = from + (List == list_kind::values ? 0 : column.name.size());
-    const std::size_t payload = start + (marks.assign.size() + shape.opening.size());
-    const std::size_t size = std::countr_zero(equal64(at(payload), '\''));
-
-    const std::uint64_t if_value = -std::uint64_t{!starts_with(at(start), marks.null)};
     const std::size_t null_end = start + marks.null.size();
-    const std::size_t end = null_end + ((size + (payload + shape.closing.size() - null_end)) & if_value);
-    std::uint64_t faults = differences(at(start), marks.assign) |
-                           differences(at(start + marks.assign.size()), shape.opening) |
-                           differences(at(payload + size), shape.closing);
-    faults = (faults & if_value) | differences(at(end), marks.joint);
-    if (List != list_kind::values) faults |= differences(at(from), column.name);
-    if (faults != 0) break;
+    const std::uint64_t if_value = -std::uint64_t{!starts_with(at(start), marks.null)};
 
-    std::uint64_t words[2];
-    std::memcpy(words, &shape.model, sizeof words);
-    words[0] = null_end + ((payload - null_end + (size << 32)) & if_value);
-    words[1] = (words[1] & if_value) | id;
-    std::memcpy(static_cast<void*>(out), words, sizeof words);
+    // This branch does not wait for the text, so a wrong guess costs little.
+    std::size_t payload = start + marks.opening.size();
+    std::size_t size = 0;
+    std::size_t closing_size = 1;
+    std::uint64_t faults = 0;
+    std::uint64_t kind = kind_word({.form = grammar::spelling::quoted});
+    if (HWY_LIKELY(column.shape == 0)) {
+      size = std::countr_zero(equal64(at(payload), '\''));
+      faults = differences(at(start), marks.opening) | (size - 1) >> 6 | size >> 6;
+    } else {
+      const value_shape& shape = shapes[column.shape];
+      payload += shape.opening.size() - 1;
+      size = std::countr_zero(equal64(at(payload), '\''));
+      closing_size = shape.closing.size();
+      kind = kind_word(shape.model);
+      faults = differences(at(start), marks.assign) |
+               differences(at(start + marks.assign.size()), shape.opening) |
+               differences(at(payload + size), shape.closing) | (size - 1) >> 6;
+    }
+    const std::size_t end = null_end + ((size + (payload + closing_size - null_end)) & if_value);
+    if ((faults & if_value) != 0 || !starts_with(at(end), marks.joint)) break;
+
+    const std::uint64_t place = null_end + ((payload - null_end + (size << 32)) & if_value);
+    kind = (kind & if_value) | id;
+    std::memcpy(static_cast<void*>(out), &place, 8);
+    std::memcpy(reinterpret_cast<char*>(out) + 8, &kind, 8);
     if (List == list_kind::values) ++ids;
     previous = id;
     from = end + marks.joint.size();

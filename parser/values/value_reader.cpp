@@ -90,8 +90,7 @@ typed_value value_reader::read(const grammar::item& value, std::string_view text
     case spelling::zoned_timestamp:
     case spelling::date_literal:
     case spelling::timestamp_literal: return read_time(value, text, type);
-    case spelling::quoted:
-      return read_string(value.has_doubled_quotes ? undouble_quotes(text, room_) : text, type);
+    case spelling::quoted: return read_string(value.is_irregular ? undouble_quotes(text, room_) : text, type);
     case spelling::unistr: return read_string(read_unistr(text, room_), type);
     case spelling::concatenation: return read_string(join_parts(text, room_), type);
     case spelling::bare_number: return read_number(text, type);

@@ -22,7 +22,7 @@ std::string outcome(dml_reader& reader, std::string_view sql, bool with_forms = 
       if (with_forms) {
         text += fmt::format("@{}/{}/{}", each.offset, static_cast<int>(each.form),
                             reader.memory().mask(each.mask));
-        if (each.form == spelling::quoted) text += fmt::format("/{}", each.has_doubled_quotes);
+        if (each.form == spelling::quoted) text += fmt::format("/{}", each.is_irregular);
       }
       text += " ";
     }
