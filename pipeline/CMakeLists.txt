@@ -15,3 +15,8 @@ target_include_directories(redoflow_pipeline SYSTEM PRIVATE ${QUEUE_INCLUDE_DIR}
 target_link_libraries(redoflow_pipeline
   PUBLIC redoflow_parser fmt::fmt
   PRIVATE simdjson::simdjson TBB::tbb Threads::Threads ZLIB::ZLIB PkgConfig::RE2 PkgConfig::ZSTD)
+
+# oneTBB 2021.8 frees a task through a downcast after destroying it, inside its own header.
+if(REDOFLOW_SANITIZE MATCHES undefined)
+  set_source_files_properties(run.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
+endif()

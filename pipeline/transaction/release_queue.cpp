@@ -106,7 +106,7 @@ std::size_t release_queue::run_end(transaction& source) {
 }
 
 // Another transaction's row stands inside this run, and only rows that really fold may overtake it. That
-// takes a parse to tell, the only one in this stage.
+// takes a parse to tell.
 std::size_t release_queue::first_change_end(transaction& source, std::size_t end) {
   std::vector<batch_row> run;
   std::vector<std::size_t> places;

@@ -1,7 +1,7 @@
 // Turns interleaved rows into whole transactions.
 //
 // Rows arrive in redo order, before anyone knows whether they will commit. They are held by XID, handed to
-// the release queue in commit order, and dropped on rollback. Only metadata is looked at. Open transactions
+// the release queue in commit order, and dropped on rollback. Open transactions
 // stay in memory, however large. One thread at a time may call in.
 #pragma once
 
