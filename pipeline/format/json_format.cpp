@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
 namespace redoflow {
 namespace {
@@ -10,13 +9,6 @@ namespace {
 constexpr std::string_view change_starts[] = {R"({"op":"insert")", R"({"op":"update")", R"({"op":"delete")",
                                               R"({"op":"select_for_update")"};
 constexpr std::string_view ddl_kinds[] = {"", "create", "alter", "drop", "truncate", "rename"};
-
-struct field_sizes {
-  std::size_t key;  // 0 unless the field is short.
-  std::size_t quote;
-  std::uint32_t text;
-  std::uint32_t if_null;
-};
 
 void write_names(const table_name& name, json_text& json) {
   json.known_string(R"(,"pdb":)", name.pdb);
@@ -63,11 +55,15 @@ void write_attributes(const record& change, json_text& json) {
 
 json_format::json_format(const format_options& options, const scan::kernel& kernel)
     : options_(options), kernel_(kernel) {
-  is_quoted_.fill(1);
-  for (const value_kind kind : {value_kind::null, value_kind::binary_float, value_kind::boolean}) {
-    is_quoted_[static_cast<std::size_t>(kind)] = 0;
-  }
-  is_quoted_[static_cast<std::size_t>(value_kind::decimal)] = options.decimals_as_strings ? 1 : 0;
+  wrappings_.fill({{'"'}, {'"', ','}, 1, 2});
+  const auto set = [&](value_kind kind, const wrapping& around) {
+    wrappings_[static_cast<std::size_t>(kind)] = around;
+  };
+  constexpr wrapping bare = {{}, {','}, 0, 1};
+  set(value_kind::null, {{'n', 'u', 'l', 'l'}, {','}, 4, 1});
+  set(value_kind::binary_float, bare);
+  set(value_kind::boolean, bare);
+  if (!options.decimals_as_strings) set(value_kind::decimal, bare);
 }
 
 const json_format::table_keys& json_format::keys_of(const relation& table) {
@@ -125,49 +121,38 @@ void json_format::write_change(const origin& from, const record& change, std::st
 // Each field is followed by a comma. A short one is copied whole vectors at a time, with no branch on its
 // kind.
 void json_format::write_fields(const record& change, std::span<const field> fields, json_text& json) {
-  constexpr std::size_t short_field_max = sizeof(short_key) + 64 + 4;
+  constexpr std::size_t short_field_max = sizeof(short_key) + 64 + 8;
   byte_buffer& out = json.buffer();
   if (starts_.size() <= fields.size()) starts_.resize(fields.size() + 1);
   std::size_t* start = starts_.data();
   const short_key* const keys = keys_;
-  const std::array<std::uint8_t, 16> is_quoted = is_quoted_;
-  std::uint32_t null_word = 0;
-  std::memcpy(&null_word, "null", 4);
+  const wrapping* const wrappings = wrappings_.data();
 
   char* at = out.room(fields.size() * short_field_max);
   const char* base = out.data();
-  // Sizes are fetched one field ahead, so that no store's address waits for a load.
-  const auto fetch = [&](const field& value) {
-    const std::size_t key_size = keys[value.column].size;
-    return field_sizes{key_size & -std::size_t{value.short_and_plain},
-                       is_quoted[static_cast<std::size_t>(value.kind)], value.size,
-                       -std::uint32_t{value.kind == value_kind::null}};
-  };
-  field_sizes next = fields.empty() ? field_sizes{} : fetch(fields.front());
   for (const field& each : fields) {
-    const field_sizes sizes = std::exchange(next, fetch(&each == &fields.back() ? each : (&each)[1]));
+    const short_key& key = keys[each.column];
+    const wrapping around = wrappings[static_cast<std::size_t>(each.kind)];
+    const std::size_t key_size = key.size;
+    const std::size_t text_size = each.size;
+    const char* const text = each.data;
+    const bool is_short = each.short_and_plain && key_size != 0;
     *start++ = at - base;
-    if (sizes.key == 0) [[unlikely]] {
+    if (!is_short) [[unlikely]] {
       out.keep(at);
       write_other_field(change, each, json);
       at = out.room(fields.size() * short_field_max);
       base = out.data();
       continue;
     }
-    const char* const text = each.data;
-    std::uint32_t first_word = 0;
-    std::memcpy(&first_word, text, 4);
-    first_word ^= (first_word ^ null_word) & sizes.if_null;
-    std::memcpy(at, &keys[each.column], sizeof(short_key));
-    at += sizes.key;
-    *at = '"';
-    at += sizes.quote;
-    std::memcpy(at, text, 64);
-    std::memcpy(at, &first_word, 4);
-    at += sizes.text + (sizes.if_null & 4);
-    *at = '"';
-    at += sizes.quote;
-    *at++ = ',';
+    // Everything is loaded before the first store whose address has to be computed.
+    char bytes[64];
+    std::memcpy(bytes, text, sizeof bytes);
+    std::memcpy(at, &key, sizeof key);
+    std::memcpy(at += key_size, around.before, sizeof around.before);
+    std::memcpy(at += around.before_size, bytes, sizeof bytes);
+    std::memcpy(at += text_size, around.after, sizeof around.after);
+    at += around.after_size;
   }
   *start = at - base;
   out.keep(at);
@@ -181,7 +166,7 @@ void json_format::write_other_field(const record& change, const field& value, js
     json.string(change.column_of(value).name);
     json.raw(":");
   }
-  if (is_quoted_[static_cast<std::size_t>(value.kind)] != 0) {
+  if (wrappings_[static_cast<std::size_t>(value.kind)].before[0] == '"') {
     json.string(value.text());
   } else {
     json.raw(value.kind == value_kind::null ? "null" : value.text());

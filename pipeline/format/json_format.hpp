@@ -35,6 +35,13 @@ class json_format {
     char bytes[31] = {};
     std::uint8_t size = 0;
   };
+  // What stands around a short value's text: quotes or the word null, and a comma.
+  struct wrapping {
+    char before[4];
+    char after[2];
+    std::uint8_t before_size;
+    std::uint8_t after_size;
+  };
   // Escaped once for each table.
   struct table_keys {
     std::uint64_t serial = 0;
@@ -51,9 +58,9 @@ class json_format {
 
   format_options options_;
   const scan::kernel& kernel_;
-  std::array<std::uint8_t, 16> is_quoted_ = {};  // By value_kind.
-  std::vector<table_keys> tables_;               // By relation::slot.
-  const short_key* keys_ = nullptr;              // Of the current record's table.
+  std::array<wrapping, 16> wrappings_ = {};  // By value_kind.
+  std::vector<table_keys> tables_;           // By relation::slot.
+  const short_key* keys_ = nullptr;          // Of the current record's table.
   std::vector<std::size_t> starts_;  // Where each field of the last list starts in the output, and ends.
   std::vector<std::size_t> before_starts_;
   std::vector<std::uint16_t> replaced_;

@@ -56,9 +56,11 @@ class json_row_reader::implementation {
   // rest, which also proves that the text stood where it seemed to. False when it did not.
   bool read_around_long_text(std::string_view object, cells& out, char* long_text, char* scratch) {
     constexpr std::size_t long_row_min = 1024;
-    const std::size_t key = object.size() < long_row_min || long_key_.empty()
-                                ? std::string_view::npos
-                                : object.rfind(long_key_, long_key_offset_ + 64);
+    if (object.size() < long_row_min || long_key_.empty()) return false;
+    // The members before it vary a little in length.
+    const std::size_t key =
+        object.substr(0, long_key_offset_ + 128)
+            .find(long_key_, long_key_offset_ - std::min<std::size_t>(long_key_offset_, 64));
     if (key == std::string_view::npos) return false;
     const std::size_t start = key + long_key_.size();
     const scan::unescaped_text text = kernel_.unescape_json(object.data() + start, object.end(), long_text);
