@@ -1,6 +1,5 @@
 find_package(GTest REQUIRED)
 find_package(pegtl REQUIRED)
-find_package(rapidcheck REQUIRED)
 find_package(simdjson REQUIRED)
 include(GoogleTest)
 
@@ -15,7 +14,7 @@ function(redoflow_layer_tests layer)
 endfunction()
 
 redoflow_layer_tests(grammar redoflow_grammar taocpp::pegtl)
-redoflow_layer_tests(parser redoflow_parser rapidcheck)
+redoflow_layer_tests(parser redoflow_parser)
 redoflow_layer_tests(pipeline redoflow_pipeline redoflow_workload simdjson::simdjson)
 
 # The executable as its users meet it. Debian's Python is the one that has Debian's pytest.

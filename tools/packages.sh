@@ -8,7 +8,7 @@
     tao-pegtl-dev libhwy-dev libsimdjson-dev libtbb-dev libmimalloc-dev libreaderwriterqueue-dev
     libcli11-dev libtomlplusplus-dev libfmt-dev libre2-dev libcctz-dev zlib1g-dev libzstd-dev
   )
-  test_packages=(libgtest-dev librapidcheck-dev libbenchmark-dev python3 python3-pytest zstd)
+  test_packages=(libgtest-dev libbenchmark-dev python3 python3-pytest zstd)
   lint_packages=(git clang-format clang-tidy shellcheck python3-venv)
 }
 

@@ -153,7 +153,11 @@ def test_a_long_json_text_is_found_by_its_place_not_by_its_looks():
         return f"""insert into "T"("N") values ('{value * 2000}');"""
 
     decoy = {"SQL_REDO": change("x")}
-    rows = [{"SQL_REDO": change("a")}, {"A": decoy, "SQL_REDO": change("b")}, {"NOT_SQL_REDO": change("x"), "sql": change("c")}]
+    rows = [
+        {"SQL_REDO": change("a")},
+        {"A": decoy, "SQL_REDO": change("b")},
+        {"NOT_SQL_REDO": change("x"), "sql": change("c")},
+    ]
     assert [after["N"][0] for after in redoflow("parse", stdin=json_lines(*rows)).afters] == ["a", "b", "c"]
 
 
