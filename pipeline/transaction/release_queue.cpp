@@ -121,8 +121,8 @@ std::size_t release_queue::first_change_end(transaction& source, std::size_t end
   change_folder folder(*parser_);
   const std::span<held_change> changes = fold(run, folder);
   if (changes.empty()) return end;
-  for (auto each = changes.rbegin(); each != changes.rend(); ++each)
-    source.change_ends.push_back(places[each->rows.back()] + 1);
+  for (const held_change& each : changes) source.change_ends.push_back(places[each.rows.back()] + 1);
+  std::reverse(source.change_ends.begin(), source.change_ends.end());
   return take_last(source.change_ends);
 }
 
