@@ -8,6 +8,7 @@
 #include "tools/cli/kafka/kafka_options.hpp"
 #include "tools/cli/limit_options.hpp"
 #include "tools/cli/rotation_option.hpp"
+#include "tools/cli/value_options.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -47,20 +48,13 @@ void add_table_options(CLI::App& command, selection_options& selecting) {
 }
 
 void add_reading_options(CLI::App& command, run_job& job) {
-  parser_options& parsing = job.options.parsing;
   add_file_arguments(command, job.options.files);
   option_group input(command, "Input");
   if (job.options.mode == run_mode::parse)
     input.repeated("-e,--statement", "SQL", job.options.statements, "Parse this text");
   input.text("--encoding", "NAME", job.options.encoding,
              "The files' character set, as iconv names it (UTF-8)");
-  input.text("--db-charset", "NAME", parsing.db_charset, "Oracle's name for that of stored bytes (AL32UTF8)");
-  input.text("--db-time-zone", "ZONE", parsing.db_time_zone, "For timestamps that name no zone (UTC)");
-  input.text("--date-format", "MASK", parsing.date_format, "The mask of the dump's TIMESTAMP column");
-  input.text("--timestamp-format", "MASK", parsing.timestamp_format,
-             "The mining session's NLS_TIMESTAMP_FORMAT");
-  input.text("--timestamp-tz-format", "MASK", parsing.timestamp_tz_format, "Its NLS_TIMESTAMP_TZ_FORMAT");
-  input.number("--year-pivot", parsing.year_pivot, 1, 9900, "The first year that two digits can mean (1950)");
+  add_value_options(input, job.options.parsing);
   add_pipeline_options(command, job);
   if (job.options.mode == run_mode::replay) {
     option_group(command, policy_heading)
