@@ -117,6 +117,7 @@ template <> constexpr effect on<bin_name>                = [](builder& b, span s
 template <> constexpr effect on<if_not_exists>           = sets<&statement::if_not_exists>;
 template <> constexpr effect on<from_query>              = sets<&statement::columns_derived>;
 template <> constexpr effect on<derived_table>           = sets<&statement::columns_derived>;
+template <> constexpr effect on<xml_table>               = sets<&statement::of_xml_type>;
 template <> constexpr effect on<index_organized>         = sets<&statement::index_organized>;
 template <> constexpr effect on<clustered>               = sets<&statement::clustered>;
 template <> constexpr effect on<purge>                   = sets<&statement::purge>;
@@ -131,6 +132,7 @@ template <> constexpr effect on<type_start>              = [](builder& b, span) 
 template <> constexpr effect on<type_name>               = [](builder& b, span s) { b.type.name = read_qualified(s); };
 template <> constexpr effect on<first_size>              = [](builder& b, span s) { b.type.first_size = read_integer(s); };
 template <> constexpr effect on<second_size>             = [](builder& b, span s) { b.type.second_size = read_integer(s); };
+template <> constexpr effect on<in_characters>           = [](builder& b, span) { b.type.counts_characters = true; };
 
 template <> constexpr effect on<added_column>            = begins_column<clause_kind::add_column>;
 template <> constexpr effect on<modified_column>         = begins_column<clause_kind::modify_column>;

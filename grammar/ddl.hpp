@@ -19,6 +19,7 @@ struct data_type {
   qualified_name name;            // Its words without sizes, such as "DOUBLE PRECISION". Empty for a domain.
   std::optional<int> first_size;  // Nothing for `*`.
   std::optional<int> second_size;
+  bool counts_characters = false;  // VARCHAR2(20 CHAR)
 };
 
 enum class clause_kind {
@@ -66,6 +67,7 @@ struct statement {
   bool unreadable = false;  // `clauses` then holds those before the one that could not be read.
   bool if_not_exists = false;
   bool columns_derived = false;  // They come from a query, a type or another table.
+  bool of_xml_type = false;
   bool index_organized = false;
   bool clustered = false;
   bool purge = false;

@@ -21,7 +21,8 @@ template <spelling... Upper> struct type_words : words<Upper...> {};
 struct integer              : seq<opt<one<'-', '+'>>, rep_min_max<1, 9, digit>, gap> {};
 struct first_size           : integer {};
 struct second_size          : integer {};
-struct numeric_sizes        : seq<open, sor<first_size, symbol<'*'>>, opt<comma, second_size>, close> {};
+struct in_characters        : word<"CHAR"> {};
+struct numeric_sizes        : seq<open, sor<first_size, symbol<'*'>>, opt<sor<seq<comma, second_size>, word<"BYTE">, in_characters>>, close> {};
 struct sizes                : if_then_else<at<numeric_sizes>, numeric_sizes, group> {};  // (9,-2), (20 CHAR)
 struct time_zone            : sor<type_words<"WITH", "TIME", "ZONE">, type_words<"WITH", "LOCAL", "TIME", "ZONE">> {};
 struct timestamp_type       : seq<type_words<"TIMESTAMP">, opt<sizes>, opt<time_zone>> {};
@@ -173,6 +174,7 @@ struct from_query           : seq<query, rest> {};
 struct table_property       : sor<from_query, index_organized, clustered, row_archival, switch_constraint, step, comma> {};
 struct sharing              : seq<word<"SHARING">, symbol<'='>, plus<bare_word, not_at<query>>> {};
 struct listed_table         : seq<opt<sharing>, item_list<added_item>, star<table_property>, statement_end> {};
+struct xml_table            : seq<word<"OF">, opt<name, dot>, sor<word<"XMLTYPE">, seq<string<'"', 'X', 'M', 'L', 'T', 'Y', 'P', 'E', '"'>>>, rest> {};
 struct derived_table        : seq<until<derived_columns, step>, rest> {};
 
 // Statements
@@ -186,7 +188,7 @@ struct bin_name             : name {};
 struct purge                : word<"PURGE"> {};
 
 struct create_start         : seq<word<"CREATE">, star<table_variant>, word<"TABLE">> {};
-struct create_body          : seq<opt<if_not_exists>, table, sor<listed_table, derived_table>> {};
+struct create_body          : seq<opt<if_not_exists>, table, sor<listed_table, xml_table, derived_table>> {};
 struct alter_start          : words<"ALTER", "TABLE"> {};
 struct alter_body           : seq<opt<if_exists>, table, plus<alter_clause>, statement_end> {};
 struct drop_start           : words<"DROP", "TABLE"> {};

@@ -82,6 +82,7 @@ template <> struct action<is_null>       : pass_text<&dml_state::add_value> {};
 template <> struct action<doubled_quote> : tell<&dml_state::saw_doubled_quote> {};
 template <> struct action<further_part>  : tell<&dml_state::saw_further_part> {};
 template <> struct action<arguments>     : tell<&dml_state::leave_brackets> {};
+template <> struct action<at_document>   : tell<&dml_state::list_document_column> {};
 template <> struct action<insert>        : tell<&dml_state::end_statement, verb::insert> {};
 template <> struct action<update>        : tell<&dml_state::end_statement, verb::update> {};
 template <> struct action<remove>        : tell<&dml_state::end_statement, verb::remove> {};

@@ -26,6 +26,7 @@ struct dml_statement {
   std::span<item> assigned;  // An insert's values or an update's set list.
   std::span<item> where;
   std::string_view row_id;
+  bool lists_no_columns = false;  // An XMLType table's insert, whose one value is given to SYS_NC_ROWINFO$.
 
   std::string_view text_of(const item& value) const { return {text.at(value.offset), value.size}; }
 };

@@ -51,7 +51,8 @@ struct function    : sor<masked_call<spelling::date, "TO_DATE">,
                          call<spelling::year_month_interval, "TO_YMINTERVAL">,
                          call<spelling::day_second_interval, "TO_DSINTERVAL">,
                          spelled<spelling::empty_clob, word<"EMPTY_CLOB">, open, must<close>>,
-                         spelled<spelling::empty_blob, word<"EMPTY_BLOB">, open, must<close>>> {};
+                         spelled<spelling::empty_blob, word<"EMPTY_BLOB">, open, must<close>>,
+                         call<spelling::hex, "RAWTOHEX">> {};  // The object id in an XMLType table's where clause.
 
 // TIMESTAMP ' 2031-07-09 18:05:42', INTERVAL '+04-07' YEAR(2) TO MONTH
 struct width       : opt<gap, spaced<open, plus<digit>, close>> {};
@@ -110,8 +111,12 @@ struct values  : word<"values"> {};
 struct set     : word<"set"> {};
 struct from    : word<"from"> {};
 
+// The insert of an XMLType table has no column list: values (XMLType('<a/>'))
+struct at_document : at<open, gap, sor<word<"XMLType">, word<"EMPTY_CLOB">, word<"EMPTY_BLOB">>> {};
+struct document    : seq<at_document, value_list> {};
+
 // PRINT_PRETTY_SQL writes an insert as assignments.
-struct new_row : sor<spaced<column_list, must<values>, must<value_list>>, seq<values, assignments>> {};
+struct new_row : sor<spaced<column_list, must<values>, must<value_list>>, spaced<values, sor<document, assignments>>> {};
 struct insert  : spaced<word<"insert">, must<into>, must<table>, must<new_row>> {};
 struct update  : spaced<word<"update">, must<table>, alias, must<set>, assignments, where> {};
 struct remove  : spaced<word<"delete">, must<from>, must<table>, alias, where> {};

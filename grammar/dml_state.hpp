@@ -25,6 +25,7 @@ class dml_state {
     result_.text = walk_.text = scan::padded_text(sql, tail_);
     result_.table = table_ = nullptr;
     result_.row_id = {};
+    result_.lists_no_columns = false;
     scope_ = scope;
     count_ = assigned_count_ = depth_ = 0;
     column_ = 0;
@@ -82,6 +83,12 @@ class dml_state {
     column_ = 0;
     table_->listed_text = text;
     table_->listed_columns.assign(names_.begin(), names_.begin() + name_count_);
+  }
+
+  void list_document_column() {
+    result_.lists_no_columns = true;
+    table_->listed_text.clear();
+    table_->listed_columns.assign(1, memory_.column(*table_, R"("SYS_NC_ROWINFO$")"));
   }
 
   void end_values(const char* at) {

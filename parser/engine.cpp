@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <utility>
 
 #include "grammar/quote_repair.hpp"
@@ -64,6 +65,17 @@ operation operation_of(grammar::verb action) {
   }
 }
 
+// One comparison. It may read past a short value, which only sends that value the general way.
+bool may_be_extended_marker(const char* value) {
+  return std::memcmp(value, extended_string_marker.data(), 8) == 0;
+}
+
+bool is_stand_in(stand_in marker, const grammar::item& value, std::string_view text) {
+  if (marker == stand_in::none || (value.form != spelling::quoted && value.form != spelling::unistr))
+    return false;
+  return text == (marker == stand_in::long_data ? long_data_marker : extended_string_marker);
+}
+
 }  // namespace
 
 parse_failure describe_syntax_error(const grammar::syntax_error& error, std::string_view sql) {
@@ -93,6 +105,15 @@ std::optional<parse_failure> engine::parse(std::string_view sql, record& out, st
   out = {};
   if (std::optional<parse_failure> failure = read_statement(sql, pdb, out.repaired)) return failure;
   table_plan& plan = plan_for(*reader_.result().table);
+  if (reader_.result().lists_no_columns && plan.definition) {
+    const grammar::item& document = reader_.result().assigned.front();
+    if (plan.plans[document.column].type != column_type::xml) {
+      return parse_failure{failure_cause::unexpected_text, document.offset,
+                           "a column list, since the dictionary does not have this as an XMLType table",
+                           "check that the dictionary describes the table as it was where the input starts",
+                           plan.name};
+    }
+  }
   try {
     build_record(plan, out);
     return std::nullopt;
@@ -205,12 +226,13 @@ void engine::build_record(table_plan& plan, record& out) {
     const std::uint16_t column = how.column;
     order.descents |= column - order.next;
     order.next = column + 1;
-    out->data = text.at(value.offset);
+    const char* const data = text.at(value.offset);
+    *check++ = may_be_extended_marker(data) ? scan::check::fails : passed.condition;
+    out->data = data;
     out->size = value.size;
     out->column = column;
     out->kind = passed.kind;
     out++->short_and_plain = passed.short_and_plain;
-    *check++ = passed.condition;
   }
   return order;
 }
@@ -274,7 +296,9 @@ void engine::convert(const table_plan& plan, const grammar::item& value, field& 
   }
   typed_value typed;
   try {
-    typed = values_.read(value, out.text(), how.type, how.by_position);
+    typed = is_stand_in(how.marker, value, out.text())
+                ? typed_value{value_kind::unavailable, out.text()}
+                : values_.read(value, out.text(), how.type, how.by_position);
   } catch (const value_error& error) {
     if (!keeps_all_) throw;
     if (!how.hidden && !kept_failure_) kept_failure_ = describe(error, plan);

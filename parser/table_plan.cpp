@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "parser/ddl/column_types.hpp"
+
 namespace redoflow {
 namespace {
 
@@ -26,6 +28,11 @@ passes_as passing_of(column_type type) {
     case column_type::clob: return passes_as::text;
     default: return passes_as::nothing;
   }
+}
+
+stand_in stand_in_for(const column& described) {
+  if (described.type_name == "LONG" || described.type_name == "LONG RAW") return stand_in::long_data;
+  return may_be_extended(described) ? stand_in::extended_string : stand_in::none;
 }
 
 }  // namespace
@@ -72,6 +79,8 @@ void table_plan::catch_up(const grammar::table_memory& memory) {
     plan.hidden = hidden[plan.column] && !misplaced;
     plan.type = misplaced ? column_type::raw : columns[plan.column].type;  // No shortcut reads a RAW.
     plan.passes = misplaced ? passes_as::misplaced : passing_of(plan.type);
+    plan.marker = stand_in_for(columns[plan.column]);
+    if (plan.marker == stand_in::long_data && !misplaced) plan.passes = passes_as::nothing;
     has_hidden = has_hidden || plan.hidden;
   }
 }

@@ -27,12 +27,18 @@ enum class passes_as : std::uint8_t {
   misplaced,  // Named "COL n" in a table whose positions are not known, so that even NULL is an error.
 };
 
+// What LogMiner writes in quotes in place of a value that is too long for the statement.
+enum class stand_in : std::uint8_t { none, extended_string, long_data };
+inline constexpr std::string_view extended_string_marker = "LM_EMPTY_STRING";
+inline constexpr std::string_view long_data_marker = "LONG DATA";
+
 struct alignas(8) column_plan {
   std::uint16_t column = 0;  // In the relation.
   column_type type = column_type::unknown;
   passes_as passes = passes_as::nothing;
   bool hidden = false;       // Projected away.
   bool by_position = false;  // Named "COL n".
+  stand_in marker = stand_in::none;
 };
 
 struct table_plan : relation {

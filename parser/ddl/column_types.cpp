@@ -7,7 +7,7 @@ namespace redoflow {
 namespace {
 
 // What the numbers in a type's parentheses mean.
-enum class sizing { none, number, integer, bits, fraction, years, days };
+enum class sizing { none, length, number, integer, bits, fraction, years, days };
 
 struct built_in {
   std::string_view name;
@@ -19,7 +19,7 @@ struct built_in {
 
 constexpr built_in built_ins[] = {
     {"NUMBER", column_type::number, sizing::number},
-    {"VARCHAR2", column_type::text},
+    {"VARCHAR2", column_type::text, sizing::length},
     {"DATE", column_type::date},
     {"INTEGER", column_type::number, sizing::integer, "NUMBER"},
     {"INT", column_type::number, sizing::integer, "NUMBER"},
@@ -32,9 +32,9 @@ constexpr built_in built_ins[] = {
     {"REAL", column_type::number, sizing::bits, "FLOAT", 63},
     {"BINARY_FLOAT", column_type::binary_float},
     {"BINARY_DOUBLE", column_type::binary_double},
-    {"VARCHAR", column_type::text, sizing::none, "VARCHAR2"},
-    {"CHAR VARYING", column_type::text, sizing::none, "VARCHAR2"},
-    {"CHARACTER VARYING", column_type::text, sizing::none, "VARCHAR2"},
+    {"VARCHAR", column_type::text, sizing::length, "VARCHAR2"},
+    {"CHAR VARYING", column_type::text, sizing::length, "VARCHAR2"},
+    {"CHARACTER VARYING", column_type::text, sizing::length, "VARCHAR2"},
     {"CHAR", column_type::text},
     {"CHARACTER", column_type::text, sizing::none, "CHAR"},
     {"LONG", column_type::text},
@@ -42,16 +42,16 @@ constexpr built_in built_ins[] = {
     {"NCHAR", column_type::national_text},
     {"NATIONAL CHAR", column_type::national_text, sizing::none, "NCHAR"},
     {"NATIONAL CHARACTER", column_type::national_text, sizing::none, "NCHAR"},
-    {"NVARCHAR2", column_type::national_text},
-    {"NCHAR VARYING", column_type::national_text, sizing::none, "NVARCHAR2"},
-    {"NATIONAL CHAR VARYING", column_type::national_text, sizing::none, "NVARCHAR2"},
-    {"NATIONAL CHARACTER VARYING", column_type::national_text, sizing::none, "NVARCHAR2"},
+    {"NVARCHAR2", column_type::national_text, sizing::length},
+    {"NCHAR VARYING", column_type::national_text, sizing::length, "NVARCHAR2"},
+    {"NATIONAL CHAR VARYING", column_type::national_text, sizing::length, "NVARCHAR2"},
+    {"NATIONAL CHARACTER VARYING", column_type::national_text, sizing::length, "NVARCHAR2"},
     {"ROWID", column_type::row_id},
     {"UROWID", column_type::row_id},
     {"CLOB", column_type::clob},
     {"NCLOB", column_type::nclob},
     {"XMLTYPE", column_type::xml},
-    {"RAW", column_type::raw},
+    {"RAW", column_type::raw, sizing::length},
     {"LONG RAW", column_type::raw},
     {"BLOB", column_type::blob},
     {"JSON", column_type::json},
@@ -73,9 +73,18 @@ const built_in* find_built_in(const grammar::ddl::qualified_name& type) {
   return found == std::end(built_ins) ? nullptr : found;
 }
 
-void set_sizes(column& target, const built_in& known, std::optional<int> first, std::optional<int> second) {
+void set_sizes(column& target, const built_in& known, const grammar::ddl::data_type& declared) {
+  const std::optional<int> first = declared.first_size;
+  const std::optional<int> second = declared.second_size;
   switch (known.sizes) {
     case sizing::none: break;
+    case sizing::length: {
+      const int unit_bytes = known.type == column_type::national_text ? 2
+                             : declared.counts_characters             ? 4
+                                                                      : 1;
+      target.is_short_string = first && *first <= short_string_bytes_max / unit_bytes;
+      break;
+    }
     case sizing::number:
       if (!first && !second) break;
       [[fallthrough]];
@@ -100,14 +109,21 @@ void set_type(column& target, const grammar::ddl::data_type& declared) {
   target.type_name = declared.name.name;
   target.type = known != nullptr ? known->type : column_type::unknown;
   target.precision = target.scale = std::nullopt;
+  target.is_short_string = false;
   if (known == nullptr) return;
   if (!known->stands_for.empty()) target.type_name = known->stands_for;
-  set_sizes(target, *known, declared.first_size, declared.second_size);
+  set_sizes(target, *known, declared);
 }
 
 bool has_object_type(const column& candidate) {
   return candidate.type == column_type::unknown && !candidate.type_name.empty() &&
          find_built_in({"", candidate.type_name}) == nullptr;
+}
+
+bool may_be_extended(const column& candidate) {
+  const std::string& name = candidate.type_name;
+  return !candidate.is_short_string &&
+         (name.empty() || name == "VARCHAR2" || name == "NVARCHAR2" || name == "RAW");
 }
 
 column make_column(std::string name, std::string_view data_type) {

@@ -63,7 +63,9 @@ class follower {
     out_.kind = ddl_kind::create;
     if (read_.if_not_exists && known_) return;
     table created{name_};
-    if (read_.columns_derived) {
+    if (read_.of_xml_type) {
+      created.columns = {make_column("SYS_NC_ROWINFO$", "XMLTYPE"), make_column("SYS_NC_OID$", "RAW")};
+    } else if (read_.columns_derived) {
       report("its columns come from a query, a type or another table");
     } else {
       report(edit_table(created, read_, tables_));

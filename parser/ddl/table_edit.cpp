@@ -303,6 +303,7 @@ class editor {
       target->type = source->type;
       target->precision = source->precision;
       target->scale = source->scale;
+      target->is_short_string = source->is_short_string;
     }
   }
 

@@ -126,6 +126,7 @@ typed_value value_reader::read(const grammar::item& value, std::string_view text
       require_type(type, {column_type::clob, column_type::nclob, column_type::xml, column_type::text});
       return {value_kind::text, ""};
     case spelling::empty_blob:
+      if (type == column_type::xml) return {value_kind::text, ""};  // Binary XML is stored in a BLOB.
       require_type(type, {column_type::blob, column_type::json, column_type::raw});
       return {value_kind::bytes, ""};
     case spelling::withheld: return {value_kind::unavailable, text};

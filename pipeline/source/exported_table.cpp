@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "grammar/scan/characters.hpp"
+#include "parser/ddl/column_types.hpp"
 #include "pipeline/errors.hpp"
 #include "pipeline/source/cell_values.hpp"
 
@@ -75,6 +76,10 @@ void exported_table::add(const cells& row) {
   refuse_cut_type(described, row.line);
   if (const auto precision = number_in(row, dictionary_column::precision)) described.precision = *precision;
   if (const auto scale = number_in(row, dictionary_column::scale)) described.scale = *scale;
+  if (may_be_extended(described)) {
+    const auto bytes = number_in(row, dictionary_column::length);
+    described.is_short_string = bytes > 0 && bytes <= short_string_bytes_max;
+  }
   described.nullable = flag_in(row, dictionary_column::nullable);
   described.is_virtual = flag_in(row, dictionary_column::is_virtual).value_or(false);
   static const RE2 unused_name(R"(SYS_C\d{5}(_.*)?\$)");
@@ -112,7 +117,7 @@ table exported_table::finish(table_name name) {
     column& xml = columns_[i].described;
     const column& storage = columns_[i + 1].described;
     if (xml.type != column_type::xml || !columns_[i].id || columns_[i].id != columns_[i + 1].id ||
-        !storage.name.starts_with("SYS_NC"))
+        !(storage.name.starts_with("SYS_NC") || storage.name == "XMLDATA"))
       continue;
     xml.is_virtual = false;
     xml.stored_position = storage.stored_position;

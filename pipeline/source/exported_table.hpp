@@ -26,13 +26,14 @@ enum class dictionary_column {
   object_id,
   key_position,
   key_name,
+  length,
   pdb,
   ddl,
 };
 inline constexpr std::string_view dictionary_column_names[] = {
-    "COLUMN_NAME", "OWNER",        "TABLE_NAME", "DATA_TYPE",         "DATA_PRECISION",
-    "DATA_SCALE",  "NULLABLE",     "COLUMN_ID",  "SEGMENT_COLUMN_ID", "VIRTUAL_COLUMN",
-    "OBJECT_ID",   "KEY_POSITION", "KEY_NAME",   "CON_NAME",          ddl_heading,
+    "COLUMN_NAME", "OWNER",       "TABLE_NAME",        "DATA_TYPE",      "DATA_PRECISION", "DATA_SCALE",
+    "NULLABLE",    "COLUMN_ID",   "SEGMENT_COLUMN_ID", "VIRTUAL_COLUMN", "OBJECT_ID",      "KEY_POSITION",
+    "KEY_NAME",    "DATA_LENGTH", "CON_NAME",          ddl_heading,
 };
 inline constexpr vocabulary dictionary_columns = {dictionary_column_names,
                                                   1 | 1 << static_cast<int>(dictionary_column::ddl),

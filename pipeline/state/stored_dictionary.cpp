@@ -15,9 +15,15 @@ void fields(Archive& archive, table_name& it) {
 }
 template <typename Archive>
 void fields(Archive& archive, column& it) {
+  // The first release wrote only the lowest bit.
+  unsigned flags = (it.not_null_by_key ? 1U : 0U) | (it.is_short_string ? 2U : 0U);
   archive(it.name, it.type_name, it.type, it.precision, it.scale, it.nullable, it.stored_position,
-          it.is_virtual, it.unused, it.not_null_by_key, it.not_null_constraint);
-  archive_reader::require(it.type <= column_type::boolean);
+          it.is_virtual, it.unused, flags, it.not_null_constraint);
+  if constexpr (std::is_same_v<Archive, archive_reader>) {
+    archive_reader::require(it.type <= column_type::boolean && flags < 4);
+    it.not_null_by_key = (flags & 1) != 0;
+    it.is_short_string = (flags & 2) != 0;
+  }
 }
 template <typename Archive>
 void fields(Archive& archive, table& it) {
@@ -33,6 +39,7 @@ namespace {
 
 std::uint64_t checksum_of_definition(table definition) {
   definition.revision = 0;
+  for (column& each : definition.columns) each.is_short_string = false;  // As in the first release's states.
   std::string bytes;
   archive_writer{bytes}(definition);
   return checksum_of(bytes);

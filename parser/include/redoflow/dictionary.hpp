@@ -49,6 +49,7 @@ struct column {
   bool unused = false;              // After SET UNUSED: it keeps its stored position, under a system name.
   bool not_null_by_key = false;     // Only the primary key forbids NULL, so dropping the key allows it again.
   std::string not_null_constraint;  // The NOT NULL constraint's name, where known.
+  bool is_short_string = false;     // Declared with at most 4000 bytes, so it is no extended string.
 
   bool operator==(const column&) const = default;
 };

@@ -39,6 +39,10 @@ struct parser_options {
   // Asked once for each column. One that is not kept is neither converted nor reported.
   std::function<bool(const table_name&, std::string_view column)> keep_column;
   parser_limits limits;
+  // The mining session's NLS_DATE_LANGUAGE, such as "CZECH". Empty: any, as long as a name has one meaning.
+  std::string date_language;
+  // "AL16UTF16" or "UTF8", for national text that comes as stored bytes.
+  std::string db_national_charset = "AL16UTF16";
 };
 
 enum class failure_cause { truncated, unexpected_text, bad_value, over_limit };
