@@ -27,12 +27,17 @@ struct commit_facts {
   std::optional<std::uint64_t> scn;
   std::string time;
   std::string user;
+  std::string rejection;  // The message, when none of the transaction may be emitted.
 };
+
+// Why a row is rejected without being parsed.
+enum class row_defect : std::uint8_t { none, its_transaction, no_text, unknown_table };
 
 struct batch_row {
   const row* source;
   std::uint32_t seq;
   bool joins_previous;  // May fold into the rows before it.
+  row_defect defect;
 };
 
 // Rows of one transaction.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "pipeline/format/raw_format.hpp"
@@ -64,6 +65,10 @@ void encoder::encode(batch& work) {
 }
 
 bool encoder::encode_run(std::span<const batch_row> run) {
+  for (const batch_row& each : run) {
+    if (each.defect != row_defect::none) [[unlikely]]
+      return reject_run(run, each);
+  }
   // Raw rows are folded only to learn which operation they belong to.
   const bool needs_folding = options_.formatting.format != output_format::raw ||
                              (commit_ != nullptr && !(wanted_.has_operation(operation::insert) &&
@@ -205,6 +210,25 @@ bool encoder::reject(const change_rows& rows, std::string message) {
   write_raw_commit(commit_, json);
   work_->warnings.push_back({"rejected " + message, "rejected " + message});
   return true;
+}
+
+bool encoder::reject_run(std::span<const batch_row> run, const batch_row& defective) {
+  std::vector<std::size_t> all(run.size());
+  std::iota(all.begin(), all.end(), 0);
+  if (defective.defect == row_defect::its_transaction) return reject({run, all}, commit_->rejection);
+  const std::string place = describe_row(files_[defective.source->file], *defective.source);
+  if (defective.defect == row_defect::no_text) {
+    return reject({run, all},
+                  place +
+                      ": the change has no SQL_REDO text, so its values are lost. Cure: if this is a "
+                      "temporary table, leave it out with --exclude-table; else mine again, with "
+                      "supplemental logging on.");
+  }
+  return reject({run, all},
+                place +
+                    ": LogMiner could not name this row's table, so it may be a selected one. Cure: "
+                    "give a dictionary with OBJECT_ID, as `redoflow sql dictionary` exports it; or "
+                    "leave such rows out with --exclude-table 'OBJ# .*'.");
 }
 
 void encoder::reject_expired(const batch_row& next) {

@@ -52,6 +52,7 @@ class encoder {
   bool encode_folded(std::span<const batch_row> run);
   bool emit(const change_rows& rows, const record& change, std::string_view row_id);
   bool reject(const change_rows& rows, std::string message);
+  bool reject_run(std::span<const batch_row> run, const batch_row& defective);
 
   void reject_expired(const batch_row& next);
   void emit_raw(const change_rows& rows);

@@ -85,7 +85,8 @@ struct row {
   bool is_undo : 1 = false;
   bool continues : 1 = false;  // CSF=1 on its last piece so far.
   bool is_utf8 : 1 = true;
-  bool selected : 1 = true;  // By its table's name.
+  bool selected : 1 = true;       // By its table's name.
+  bool is_undecided : 1 = false;  // An undo row of which the rows before it do not show how many it cancels.
 
   std::string_view sql() const { return {reinterpret_cast<const char*>(this + 1), sql_size}; }
   std::string_view text(row_text which) const {

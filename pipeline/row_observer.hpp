@@ -45,7 +45,7 @@ struct fate {
   const row* other = nullptr;
 };
 
-enum class ending : std::uint8_t { committed, rolled_back, open };
+enum class ending : std::uint8_t { committed, rolled_back, open, repeated };
 
 class row_observer {
  public:

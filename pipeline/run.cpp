@@ -222,15 +222,31 @@ class pipeline {
       }
       totals[counter::open] = totals[counter::read] - decided;
     }
+    std::vector<table_name> seen;
     for (const thread_tools& each : workers_) {
       for (const auto& [key, tally] : each.records.tallies()) {
+        seen.push_back(tally.name);
         if (tally.changes == changes_by_operation{}) continue;
         changes_by_operation& sum =
             result_.tables[dotted_name(tally.name.pdb, dotted_name(tally.name.schema, tally.name.name))];
         for (std::size_t op = 0; op < sum.size(); ++op) sum[op] += tally.changes[op];
       }
     }
+    if (!result_.failure && !result_.output_closed && !result_.is_interrupted)
+      warn_of_idle_patterns(std::move(seen));
     return std::move(result_);
+  }
+
+  // A mistyped name would otherwise pass for a table with no changes.
+  void warn_of_idle_patterns(std::vector<table_name> seen) {
+    if (options_.selecting.tables.empty() || options_.is_live) return;
+    for (const std::shared_ptr<const table>& each : assembler_.tables().definitions())
+      seen.push_back(each->name);
+    for (const std::string& pattern : wanted_.patterns_that_miss(seen)) {
+      writer_.show({"pattern " + pattern, "--table " + pattern +
+                                              " matches no table of the dictionary, and no change that was "
+                                              "emitted. Cure: check its spelling."});
+    }
   }
 
   const run_options& options_;

@@ -96,7 +96,8 @@ selection::table_pattern selection::compile_table(std::string_view like, std::st
   if (parts.front().empty() || parts.back().empty()) {
     throw usage_error(fmt::format("{}: expected SCHEMA.TABLE, with % for any name, not '{}'", option, like));
   }
-  return {compile(parts.size() == 2 ? parts.front() : ".*", option), compile(parts.back(), option)};
+  return {compile(parts.size() == 2 ? parts.front() : ".*", option), compile(parts.back(), option),
+          std::string(like)};
 }
 
 std::vector<selection::column_pattern> selection::compile_columns(const std::vector<std::string>& rules,
@@ -127,9 +128,21 @@ bool selection::has_table(std::string_view schema, std::string_view table) const
     return false;
   if (table.empty()) return true;
   const auto includes = [&](const table_pattern& each) { return each.matches(schema, table); };
-  const auto excludes = [&](const pattern& each) { return matches_whole(*each, table); };
-  return (tables_.empty() || std::any_of(tables_.begin(), tables_.end(), includes)) &&
-         std::none_of(excluded_tables_.begin(), excluded_tables_.end(), excludes);
+  return (tables_.empty() || std::any_of(tables_.begin(), tables_.end(), includes)) && !excludes_table(table);
+}
+
+bool selection::excludes_table(std::string_view table) const {
+  return std::any_of(excluded_tables_.begin(), excluded_tables_.end(),
+                     [&](const pattern& each) { return matches_whole(*each, table); });
+}
+
+std::vector<std::string> selection::patterns_that_miss(const std::vector<table_name>& tables) const {
+  std::vector<std::string> missing;
+  for (const table_pattern& each : tables_) {
+    const auto is_matched = [&](const table_name& name) { return each.matches(name.schema, name.name); };
+    if (std::none_of(tables.begin(), tables.end(), is_matched)) missing.push_back(each.as_given);
+  }
+  return missing;
 }
 
 bool selection::has_column(const table_name& table, std::string_view column) const {

@@ -45,6 +45,9 @@ class selection {
   // What is not named cannot be ruled out, so an empty name passes.
   bool has_pdb(std::string_view pdb) const;
   bool has_table(std::string_view schema, std::string_view table) const;
+  bool excludes_table(std::string_view table) const;
+  // The --table patterns that match none of these tables.
+  std::vector<std::string> patterns_that_miss(const std::vector<table_name>& tables) const;
   bool has_column(const table_name& table, std::string_view column) const;
 
   bool has_operation(operation op) const { return (operations_ >> static_cast<int>(op) & 1) != 0; }
@@ -61,6 +64,7 @@ class selection {
   struct table_pattern {
     pattern schema;
     pattern table;
+    std::string as_given;
     bool matches(std::string_view schema_name, std::string_view table_name) const;
   };
   struct column_pattern {

@@ -24,12 +24,12 @@ class writer {
   void begin();
   // False when the run is over; the result then says why.
   bool write(batch& work);
+  void show(const warning& next);
 
  private:
   void save(pending_checkpoint made, bool is_needed, bool is_last);
   std::string_view with_events(const batch& work);
   bool is_news(const table_use& use);
-  void show(const warning& next);
 
   const run_options& options_;
   const run_targets& targets_;

@@ -1,6 +1,7 @@
 #include "parser/lob/change_folder.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <iterator>
 #include <utility>
 
@@ -18,7 +19,10 @@ using source = large_value::source;
 constexpr std::string_view export_all_rows = "export all of the transaction's rows, in their order";
 
 constexpr value_error orphan_error = {
-    "a locator before this LOB write, or an insert with one such LOB after it"};
+    "a locator before this LOB write, or a change with one such LOB beside it"};
+constexpr value_error two_owners_error = {
+    "an INTERNAL row that shows whether this LOB write is of the change before it or of the insert after it",
+    "export the INTERNAL rows too (OPERATION_CODE 0, also those with no owner), as `redoflow sql dump` does"};
 
 parse_failure failure_of(const value_error& error) {
   return {failure_cause::bad_value, 0, std::string(error.expected),
@@ -40,25 +44,34 @@ bool has_large_value(const held_change& change, std::uint16_t column) {
 }
 
 // An insert leaves XML out, and may leave out a LOB or write NULL for it.
-bool awaits_value(const held_change& insert, std::uint16_t column) {
-  const held_value* value = insert.find_after(column);
-  const column_type type = insert.table->columns[column].type;
-  if (has_large_value(insert, column)) return false;
-  if (value != nullptr && value->kind != value_kind::null) return value->is_empty_lob();
-  return (type == column_type::xml && value == nullptr) || (is_lob(type) && insert.had_placeholder);
+bool awaits_value(const held_change& change, std::uint16_t column) {
+  const held_value* value = change.find_after(column);
+  const column_type type = change.table->columns[column].type;
+  if (has_large_value(change, column)) return false;
+  if (value != nullptr && value->kind != value_kind::null)
+    return value->is_empty_lob() || (value->is_stand_in() && change.had_placeholder);
+  return change.op == operation::insert &&
+         ((type == column_type::xml && value == nullptr) || (is_lob(type) && change.had_placeholder));
 }
 
-// The one column of an insert that writes without a locator can be meant for.
-std::optional<std::uint16_t> only_lob_column(const held_change& insert, bool binary) {
+// The first of an XMLType table's two inserts.
+bool awaits_document(const held_change& change) {
+  return change.table && change.op == operation::insert && change.after.size() == 1 &&
+         change.table->columns[change.after.front().column].name == xml_table_column &&
+         change.after.front().is_stand_in() && change.large_values.empty();
+}
+
+// The one column of a change that writes without a locator can be meant for.
+std::optional<std::uint16_t> only_lob_column(const held_change& change, bool binary) {
   std::vector<std::uint16_t> candidates;
-  for (const held_value& value : insert.after) {
+  for (const held_value& value : change.after) {
     if (value.is_empty_lob() && (value.kind == value_kind::bytes) == binary)
       candidates.push_back(value.column);
   }
-  if (candidates.empty() && insert.table->definition) {
-    for (const column& each : insert.table->definition->columns) {
+  if (candidates.empty() && change.op == operation::insert && change.table->definition) {
+    for (const column& each : change.table->definition->columns) {
       if (is_lob(each.type) && is_binary(each.type) == binary)
-        candidates.push_back(insert.table->index_of(each));
+        candidates.push_back(change.table->index_of(each));
     }
   }
   return candidates.size() == 1 ? std::optional(candidates.front()) : std::nullopt;
@@ -68,10 +81,11 @@ std::optional<std::uint16_t> only_lob_column(const held_change& insert, bool bin
 
 std::span<held_change> change_folder::fold(std::span<const run_row> rows, std::string_view pdb) {
   pdb_ = pdb;
+  rows_ = rows;
   gaps_ = 0;
   changes_.clear();
   waiting_rows_.clear();
-  is_open_ = false;
+  is_open_ = is_named_ = false;
   for (row_ = 0; row_ < rows.size(); ++row_) {
     room_.clear();
     if (rows[row_].does == run_row::role::change) {
@@ -109,10 +123,12 @@ void change_folder::take_change(const run_row& row) {
   next.rows = {row_};
   if (next.table && next.op == operation::insert) adopt_earlier_writes(next);
   settle_orphans();
-  is_open_ = false;
+  is_open_ = is_named_ = false;
   if (!changes_.empty()) join_last_change({});
   if (may_belong_to_unread(next)) return changes_.back().absorb(next);
-  if (!next.table || next.op != operation::update || !fold_fill(next)) changes_.push_back(std::move(next));
+  const bool has_folded =
+      next.table && (next.op == operation::update ? fold_fill(next) : fold_document(next));
+  if (!has_folded) changes_.push_back(std::move(next));
 }
 
 // A statement that could not be read at all takes along what may be the rest of it, so that no part of a
@@ -121,7 +137,7 @@ bool change_folder::may_belong_to_unread(const held_change& next) const {
   if (changes_.empty() || (changes_.back().table && next.table)) return false;
   const held_change& last = changes_.back();
   if (are_different_rows(last.row_id, next.row_id)) return false;
-  return !next.has_statement || (last.had_placeholder && last.row_id.empty());
+  return !next.has_statement || last.is_unclosed();
 }
 
 // The last change, when `next` is about the same row. Their column indexes then agree.
@@ -130,19 +146,66 @@ held_change* change_folder::last_change_for(held_change& next) {
   held_change& last = changes_.back();
   if (!last.table || last.table->name != next.table->name) return nullptr;
   if (last.op != operation::insert && last.op != operation::update) return nullptr;
+  if (!next.has_statement && next.row_id.empty() && are_different_rows(last.row_id, closing_row_id()))
+    return nullptr;
   if (next.move_to(last.table)) return last.is_row_of(next) ? &last : nullptr;
   fail(*next.failure);
   return nullptr;
 }
 
+// The ROW_ID in the INTERNAL row that closes the current row's statement, if there is one.
+std::string_view change_folder::closing_row_id() const {
+  const auto closing = std::find_if(
+      rows_.begin() + static_cast<std::ptrdiff_t>(row_), rows_.end(),
+      [](const run_row& each) { return each.does == run_row::role::change || is_real_row_id(each.row_id); });
+  return closing != rows_.end() && closing->does == run_row::role::other ? closing->row_id : "";
+}
+
 bool change_folder::fold_fill(held_change& update) {
-  held_change* insert = last_change_for(update);
-  if (insert == nullptr || insert->op != operation::insert) return false;
-  const auto awaited = [&](std::uint16_t column) { return awaits_value(*insert, column); };
+  held_change* change = last_change_for(update);
+  if (change == nullptr || (change->op != operation::insert && !change->is_unclosed())) return false;
+  const auto awaited = [&](std::uint16_t column) { return awaits_value(*change, column); };
   if (!std::all_of(update.changed.begin(), update.changed.end(), awaited)) return false;
-  for (const std::uint16_t column : update.changed) insert->assign(*update.find_after(column));
-  insert->absorb(update);
+  for (const std::uint16_t column : update.changed) change->assign(*update.find_after(column));
+  change->absorb(update);
   return true;
+}
+
+bool change_folder::fold_document(held_change& insert) {
+  if (changes_.empty() || !awaits_document(changes_.back()) || !changes_.back().is_unclosed() ||
+      insert.op != operation::insert || insert.after.size() != 1 || insert.table != changes_.back().table ||
+      awaits_document(insert))
+    return false;
+  changes_.back().assign(insert.after.front());
+  changes_.back().absorb(insert);
+  return true;
+}
+
+std::optional<std::uint16_t> change_folder::column_for_orphans(const held_change& change) const {
+  const bool binary = orphans_.front().step.binary;
+  const auto same_locator = [&](const lob_edit& edit) { return edit.step.binary == binary; };
+  return std::all_of(orphans_.begin(), orphans_.end(), same_locator) ? only_lob_column(change, binary)
+                                                                     : std::nullopt;
+}
+
+// False when it waits for no such writes.
+bool change_folder::give_orphans_to_last_change() {
+  if (orphans_.empty() || !last_change_awaits_orphans()) return false;
+  held_change& change = changes_.back();
+  const lob_edit& first = orphans_.front();
+  const std::size_t last_row = orphans_.back().row;
+  large_value written = {*column_for_orphans(change), source::lob, first.step.binary, first.row};
+  written.edits = std::exchange(orphans_, {});
+  change.large_values.push_back(std::move(written));
+  join_last_change({}, last_row);
+  return true;
+}
+
+bool change_folder::last_change_awaits_orphans() const {
+  if (changes_.empty() || !changes_.back().table) return false;
+  const held_change& change = changes_.back();
+  const std::optional<std::uint16_t> column = column_for_orphans(change);
+  return column && awaits_value(change, *column) && (change.is_unclosed() || !change.had_placeholder);
 }
 
 void change_folder::adopt_earlier_writes(held_change& insert) {
@@ -156,11 +219,23 @@ void change_folder::adopt_earlier_writes(held_change& insert) {
     }
   }
   if (orphans_.empty()) return;
-  const bool binary = orphans_.front().step.binary;
-  const auto same_locator = [&](const lob_edit& edit) { return edit.step.binary == binary; };
-  const std::optional<std::uint16_t> column = only_lob_column(insert, binary);
+  const std::optional<std::uint16_t> column = column_for_orphans(insert);
+  if (last_change_awaits_orphans()) {
+    // Where a run of inserts ends with writes, each insert's writes follow it.
+    const auto last = std::find_if(rows_.rbegin(), rows_.rend(),
+                                   [](const run_row& each) { return each.does != run_row::role::other; });
+    if (!column || last->does == run_row::role::lob) {
+      give_orphans_to_last_change();
+    } else {
+      insert.failure = failure_of(two_owners_error);
+      insert.failed_row = orphans_.front().row;
+      fail(*insert.failure);
+    }
+    return;
+  }
   held_change writes;
-  if (column && std::all_of(orphans_.begin(), orphans_.end(), same_locator)) {
+  if (column) {
+    const bool binary = orphans_.front().step.binary;
     insert.large_values.push_back({*column, source::lob, binary, row_, std::move(orphans_)});
   } else {
     writes.failure = failure_of(orphan_error);
@@ -190,6 +265,7 @@ void change_folder::take(const run_row& row) {
       if (large_value* value = open_value(); value != nullptr && row.does == run_row::role::end)
         value->is_ended = true;
       is_named_ = row.does == run_row::role::other;
+      if (is_named_ && !changes_.empty()) give_orphans_to_last_change();
       if (!changes_.empty() && orphans_.empty()) join_last_change(row.row_id);
   }
 }
@@ -240,7 +316,8 @@ void change_folder::take_lob_block(const run_row& row) {
       if (step.hex && !step.binary) data = decode_stored(data, step.amount);
     }
     step.text = {};
-    if (large_value* value = open_value(); value != nullptr && value->from == source::lob && !is_named_) {
+    if (large_value* value = open_value();
+        value != nullptr && value->from == source::lob && (!is_named_ || is_real_row_id(row.row_id))) {
       if (step.binary != value->binary) throw value_error{"a call on the locator that is open"};
       value->edits.push_back({step, std::move(data), row_});
       join_last_change(row.row_id);
@@ -299,9 +376,19 @@ void change_folder::join_last_change(std::string_view row_id, std::size_t last_r
   if (change.row_id.empty() && is_real_row_id(row_id)) change.row_id = row_id;
 }
 
-// A row that cannot be read may belong to the change before it, so that change is not whole.
+bool change_folder::is_unfinished(const held_change& change) const {
+  if (change.failure || (is_open_ && !is_named_) || change.is_unclosed()) return true;
+  if (is_named_) return false;
+  return std::any_of(change.after.begin(), change.after.end(), std::mem_fn(&held_value::is_stand_in)) ||
+         (change.op == operation::insert && !change.had_placeholder);
+}
+
+// A row that cannot be read takes the change before it along, unless that change is whole without it.
 void change_folder::fail(parse_failure failure) {
-  if (changes_.empty()) changes_.emplace_back();
+  if (changes_.empty() || (!waiting_rows_.empty() && !is_unfinished(changes_.back()))) {
+    changes_.emplace_back();
+    is_open_ = false;
+  }
   held_change& change = changes_.back();
   if (const large_value* value = open_value(); value != nullptr && failure.column.empty()) {
     failure.column = change.table->columns[value->column].name;
@@ -315,7 +402,7 @@ void change_folder::fail(parse_failure failure) {
   join_last_change({});
 }
 
-// No insert has taken them, so they go on with the open locator or fail.
+// No insert has taken them, so they go on with the open locator, or fill the last change, or fail.
 void change_folder::settle_orphans() {
   if (orphans_.empty()) return;
   if (large_value* value = open_value(); value != nullptr && value->from == source::lob) {
@@ -323,6 +410,7 @@ void change_folder::settle_orphans() {
     orphans_.clear();
     return join_last_change({}, value->edits.back().row);
   }
+  if (give_orphans_to_last_change()) return;
   const std::size_t row = std::exchange(row_, orphans_.front().row);
   const bool own_row_waits = !waiting_rows_.empty() && waiting_rows_.back() == row;
   if (own_row_waits) waiting_rows_.pop_back();
@@ -368,6 +456,7 @@ held_value change_folder::finish_pieces(const large_value& value) {
 }
 
 void change_folder::finish(held_change& change) {
+  if (awaits_document(change)) change.after.front().kind = value_kind::unavailable;
   std::vector<std::uint16_t> finished_lobs;
   for (const large_value& value : change.large_values) {
     if (change.failure || change.table->hidden[value.column]) continue;

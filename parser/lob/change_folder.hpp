@@ -1,4 +1,4 @@
-// Folds LOB, XML and 32k rows, and the update that fills an insert's empty LOBs, into their change.
+// Folds LOB, XML and 32k rows, and the update that fills a change's empty LOBs, into their change.
 //
 // It takes one adjacent run of a transaction's rows, all of one table. A row is folded only into the change
 // just before it, so order is kept. When one row of a change cannot be read, the whole change fails: a value
@@ -40,7 +40,13 @@ class change_folder {
   void open(std::string_view statement, const run_row& row, large_value::source from, bool binary);
   bool may_belong_to_unread(const held_change& next) const;
   bool fold_fill(held_change& update);
+  bool fold_document(held_change& insert);
   void adopt_earlier_writes(held_change& insert);
+  std::optional<std::uint16_t> column_for_orphans(const held_change& change) const;
+  bool last_change_awaits_orphans() const;
+  bool give_orphans_to_last_change();
+  bool is_unfinished(const held_change& change) const;
+  std::string_view closing_row_id() const;
   held_change parse(std::string_view sql, const run_row& row);
   held_change* last_change_for(held_change& next);
   large_value* open_value();
@@ -54,11 +60,12 @@ class change_folder {
 
   engine& parser_;
   std::string_view pdb_;
+  std::span<const run_row> rows_;
   std::size_t row_ = 0;
   std::uint64_t gaps_ = 0;  // The units that this run's LOBs have been filled with.
   std::vector<held_change> changes_;
   std::vector<std::size_t> waiting_rows_;  // Not yet part of any change.
-  std::vector<lob_edit> orphans_;          // Writes with no locator, which belong to the insert after them.
+  std::vector<lob_edit> orphans_;          // Writes with no locator, of the change before them or the next.
   bool is_open_ = false;                   // The last change's last large value takes pieces.
   bool is_named_ =
       false;  // An INTERNAL row has since ended its operation, so a write is more likely an orphan.

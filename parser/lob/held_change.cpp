@@ -59,7 +59,7 @@ bool held_change::is_row_of(const held_change& later) const {
   for (const held_value& term : later.before) {
     const held_value* now = find_value(after, term.column);
     const held_value* earlier = find_value(before, term.column);
-    if (now == nullptr || now->is_empty_lob() || now->kind == value_kind::unavailable) continue;
+    if (now == nullptr || now->is_stand_in()) continue;
     if (*now != term && (earlier == nullptr || *earlier != term)) return false;
     agrees = true;
   }

@@ -22,6 +22,9 @@ constexpr bool are_different_rows(std::string_view left, std::string_view right)
   return is_real_row_id(left) && is_real_row_id(right) && left != right;
 }
 
+// The one column of an XMLType table.
+inline constexpr std::string_view xml_table_column = "SYS_NC_ROWINFO$";
+
 struct held_value {
   std::uint16_t column = 0;
   value_kind kind = value_kind::null;
@@ -32,6 +35,8 @@ struct held_value {
   bool is_empty_lob() const {
     return text.empty() && (kind == value_kind::text || kind == value_kind::bytes);
   }
+  // Later rows of its statement may bring the value.
+  bool is_stand_in() const { return is_empty_lob() || kind == value_kind::unavailable; }
 };
 
 struct lob_edit {
@@ -80,6 +85,8 @@ struct held_change {
   [[nodiscard]] bool move_to(const std::shared_ptr<table_plan>& plan);
   // Whether a later statement's where clause and ROWID name this change's row.
   bool is_row_of(const held_change& later) const;
+  // No row has closed its statement yet.
+  bool is_unclosed() const { return had_placeholder && row_id.empty(); }
   // Takes over the rows, the ROWID and any failure of a change that is folded into this one.
   void absorb(const held_change& other);
 

@@ -65,7 +65,7 @@ void add_object_ranges(const std::vector<std::uint64_t>& ids, statement& query) 
 
 // No ORDER BY, which could shuffle the pieces of a statement. Beside the tables' own rows, these pass: those
 // that begin and end transactions, gaps, all DDL (it may rename a table into the selection), rows whose table
-// LogMiner cannot name, parts of large values, and INTERNAL rows that give a real ROW_ID.
+// LogMiner cannot name, and all rows that name no table, as INTERNAL rows and parts of large values may.
 statement contents_statement(const std::string& list, const server& from, const settings& chosen,
                              const selection_options& wanted, const contents_filter& filter) {
   statement query = {fmt::format("SELECT {} FROM V$LOGMNR_CONTENTS WHERE ", list)};
@@ -74,7 +74,7 @@ statement contents_statement(const std::string& list, const server& from, const 
       " AND (OPERATION_CODE IN (6, 7, 34, 36) OR STATUS IN (4, 1291, 1343) OR ({}"
       "((OPERATION_CODE = 5 AND (INFO IS NULL OR INFO NOT LIKE 'INTERNAL%'))"
       " OR TABLE_NAME LIKE 'OBJ# %'"
-      " OR (TABLE_NAME IS NULL AND (OPERATION_CODE <> 0 OR ROW_ID NOT LIKE '%AAAAAAAAAAAA')) OR ",
+      " OR TABLE_NAME IS NULL OR (OPERATION_CODE = 0 AND SEG_OWNER IS NULL) OR ",
       from.pdb().empty() ? "" : "(SRC_CON_NAME = ? OR SRC_CON_NAME IS NULL) AND ");
   if (!from.pdb().empty()) query.binds.push_back(from.pdb());
   add_table_condition(wanted, "SEG_OWNER", "TABLE_NAME", query);

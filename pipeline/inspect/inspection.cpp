@@ -89,7 +89,8 @@ class surveyor final : public row_observer {
     facts.end(owner, how, clock_);
     if (how == ending::open) {
       note_open(facts);
-    } else if (how == ending::committed ? owner.in_range : is_in_range(facts.last)) {
+    } else if (how == ending::committed ? owner.in_range
+                                        : how == ending::rolled_back && is_in_range(facts.last)) {
       rank(facts);
     }
     facts = {};
@@ -163,7 +164,7 @@ class surveyor final : public row_observer {
 
   void check_order(const row& commit) {
     const std::uint64_t before = std::exchange(last_commit_scn_, commit.scn);
-    if (commit.scn >= before) return;
+    if (std::exchange(last_commit_file_, commit.file) != commit.file || commit.scn >= before) return;
     const std::lock_guard lock(mutex_);
     dangers_.add(danger_kind::out_of_order, fmt::format("{}: this commit follows one at SCN {}.",
                                                         describe_row(files_[commit.file], commit), before));
@@ -220,6 +221,7 @@ class surveyor final : public row_observer {
   redo_point now_;
   bool has_time_of_day_ = false;
   std::uint64_t last_commit_scn_ = 0;
+  std::uint32_t last_commit_file_ = 0;  // The next file may overlap.
   histogram by_time_{time_factors};
   histogram by_scn_{scn_factors};
   // The pipeline reuses its transactions, so there are only as many as are in use at once.

@@ -34,6 +34,7 @@ struct tracker_facts {
   bool saw_start = false;
   bool saw_end = false;
   bool saw_own_commit = false;
+  bool saw_closing_row = false;  // An INTERNAL row that ends an operation. Stored with the inputs' columns.
 };
 
 struct journal_mark {

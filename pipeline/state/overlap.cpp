@@ -43,10 +43,11 @@ std::uint64_t print_of_commit(std::uint64_t scn, xid id, std::uint64_t last_chan
 }
 
 [[noreturn]] void refuse_as_unread(std::uint64_t scn) {
-  throw overlap_error(fmt::format(
-      "the state has gone past SCN {} without ever reading this change, so it would be lost or out of order. "
-      "Cure: give dumps of one query, in their order; or replay this one without --state.",
-      scn));
+  throw overlap_error(
+      fmt::format("the earlier inputs have gone past SCN {} without ever reading this change, so it would be "
+                  "lost or out of order. "
+                  "Cure: give dumps of one query, in their order; or replay this one alone, without --state.",
+                  scn));
 }
 
 void add_range(std::vector<scn_range>& ranges, scn_range added) {
@@ -159,7 +160,7 @@ bool overlap_filter::catches_up(const row& next, row_mark::key key, std::uint64_
   }
   if (mark.skipped_rows || mark.matched > 0 || (mark.is_cut && key == mark.highest)) {
     throw overlap_error(
-        "this input goes over rows that the state has seen, but not up to the same last row, so old rows "
+        "this input goes over rows of an earlier one, but not up to the same last row, so old rows "
         "cannot be told from new. Cure: export every dump with the same query, RS_ID and SSN included.");
   }
   // A row that opens no transaction may have come before its first, unseen, so it proves nothing.

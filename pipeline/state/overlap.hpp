@@ -1,4 +1,4 @@
-// Under --state, tells what a new input repeats of the earlier ones.
+// Tells what a new input repeats of the earlier ones, in this run or under the same --state.
 //
 // A transaction that has been delivered is known by its commit. One that is still open is known row by row:
 // rows below the highest SCN that it has seen are old, and those at that SCN are compared. Where there are no
@@ -90,6 +90,10 @@ class overlap_filter {
   void note_rejects() { holds_rejects_ = true; }
   // Takes an input's first row. True when that leaves no gap after the input before it.
   bool takes_over(const row& first);
+  bool starts_after_earlier_inputs() const {
+    return !state_.read_before.empty() && state_.read_now &&
+           state_.read_now->first > state_.read_before.back().last + 1;
+  }
   // Takes every row.
   void note_read(const row& next);
 

@@ -11,7 +11,7 @@ void write_stored_row(archive_writer& archive, const row& source) {
   unsigned flags = 0;
   int bit = 0;
   for (const bool each : {source.has_scn, source.has_commit_scn, source.has_xid, source.has_seq,
-                          source.is_undo, source.continues, source.selected}) {
+                          source.is_undo, source.continues, source.selected, source.is_undecided}) {
     flags |= (each ? 1U : 0U) << bit++;
   }
   archive(source.kind, source.code, flags, source.scn, source.commit_scn, source.transaction,
@@ -36,6 +36,7 @@ row& read_stored_row(archive_reader& archive, byte_buffer& room) {
   header.is_undo = next_flag();
   header.continues = next_flag();
   header.selected = next_flag();
+  header.is_undecided = next_flag();
   header.sql_size = sql.size();
 
   room.clear();

@@ -14,9 +14,12 @@ assembler::assembler(const run_options& options, const run_targets& targets, con
       stream_(options, wanted, files, notes_),
       released_(options, wanted, files),
       tracker_(options, wanted, files, notes_, pool_, released_) {
-  if (targets.state == nullptr) return;
-  state_.emplace(options, *targets.state,
-                 state_keeper::stages{files, notes_, pool_, stream_, tracker_, released_});
+  if (targets.state != nullptr) {
+    state_.emplace(options, *targets.state,
+                   state_keeper::stages{files, notes_, pool_, stream_, tracker_, released_});
+  } else if (files.size() > 1 && !is_live_) {
+    tracker_.filter_repeats(overlap_.emplace(overlap_state{}));
+  }
 }
 
 void assembler::take(block& work) {
@@ -65,6 +68,7 @@ void assembler::count_waiting() {
 void assembler::take_rows(block& work) {
   constexpr std::size_t entry_bytes = 64;  // With the room that a list keeps for growing.
   if (state_) checkpoint_before_ = state_->begin_block(work);
+  if (overlap_ && std::exchange(file_, work.file) != work.file) overlap_->begin_input();
   stream_.begin_block(work);
   for (std::size_t i = 0; i < work.row_offsets.size(); ++i) {
     // The rows were written by another core, or have left this one's cache.

@@ -28,6 +28,9 @@ class assembler {
   assembler(const run_options& options, const run_targets& targets, const selection& wanted,
             std::vector<std::string>& files);
 
+  // As the DDL so far has left them.
+  const dictionary& tables() const { return released_.tables(); }
+
   // Each block yields at least one batch. Take the next block only when there is none to fill.
   bool has_batch() const { return has_batch_; }
   void take(block& work);
@@ -63,6 +66,8 @@ class assembler {
   release_queue released_;
   tracker tracker_;
   std::optional<state_keeper> state_;
+  std::optional<overlap_filter> overlap_;  // For several inputs with no state. A state has its own.
+  std::uint32_t file_ = 0;
   std::shared_ptr<pending_checkpoint> checkpoint_before_;
 
   std::vector<kept_block> window_{window_blocks + 1};  // A ring; the place after the newest is free.

@@ -31,6 +31,7 @@ void change_log::clear() {
   buckets_.clear();
   copies_.clear();
   row_bytes_ = base_ = indexed_ = copied_ = row_count_ = unselected_count_ = 0;
+  has_undecided_undo_ = false;
 }
 
 void change_log::count(const row& source, int step) {
@@ -43,6 +44,7 @@ void change_log::add(const row& source, std::uint64_t arrival) {
   entries_.push_back({{&source, arrival}, size() - 1, none});
   row_bytes_ += source.size_bytes();
   count(source, 1);
+  has_undecided_undo_ |= source.is_undecided;
 }
 
 void change_log::restore(position index, const row* source, std::uint64_t arrival, spill_store& store) {

@@ -53,6 +53,8 @@ class change_log {
   // Of those, DDL of tables that are not selected, which is held only to be followed.
   std::size_t unselected_count() const { return unselected_count_; }
 
+  bool has_undecided_undo() const { return has_undecided_undo_; }
+
   // Of a live entry. Without `pins`, a row is valid while no more than three others are asked for.
   arrived_row entry_at(position index, chunk_pins* pins = nullptr) {
     return index >= base_ ? entries_[index - base_] : spilled_->at(index, pins);
@@ -97,6 +99,7 @@ class change_log {
   position copied_ = 0;
   std::uint32_t row_count_ = 0;
   std::uint32_t unselected_count_ = 0;
+  bool has_undecided_undo_ = false;
 };
 
 }  // namespace redoflow

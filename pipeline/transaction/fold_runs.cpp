@@ -30,19 +30,7 @@ bool may_call(std::string_view sql, std::string_view name_end) {
 
 }  // namespace
 
-std::size_t count_emptied_values(const row& source) {
-  std::string_view sql = source.sql();
-  std::size_t count = 0;
-  while (!sql.empty()) {
-    for (const std::string_view mark :
-         {"EMPTY_CLOB(", "EMPTY_BLOB(", "LM_EMPTY_STRING", "'LM_EMPTY_STRING'"}) {
-      if (scan::starts_with_any_case(sql, mark)) ++count;
-    }
-    const std::size_t last = sql.front() == '\'' || sql.front() == '"' ? sql.find(sql.front(), 1) : 0;
-    sql.remove_prefix(std::min(last, sql.size() - 1) + 1);
-  }
-  return count;
-}
+bool may_empty_a_lob(const row& source) { return may_call(source.sql(), "LOB"); }
 
 bool opens_large_value(const row& source) {
   return source.kind == row_kind::xml_begin || source.kind == row_kind::extended_begin ||
@@ -71,12 +59,18 @@ bool fold_run::try_extend(const row& next) {
       !next.has_same_table(head))
     return false;
 
-  if (next.kind == row_kind::insert && awaits_insert_) {
+  // An XMLType table's insert comes twice, first with a stand-in for the document.
+  const bool may_repeat_insert = head.kind == row_kind::insert && is_placeholder(head.row_id()) &&
+                                 row_id_.empty() && !is_placeholder(next.row_id()) &&
+                                 may_call(next.sql(), "XMLType");
+  if (next.kind == row_kind::insert && (awaits_insert_ || may_repeat_insert)) {
     start(next);
     return true;
   }
+  const bool closes_update =
+      is_placeholder(head.row_id()) && row_id_.empty() && is_real_row_id(next.row_id());
   const bool joins = next.kind == row_kind::update
-                         ? head.kind == row_kind::insert && ++updates_ <= updates_max
+                         ? (head.kind == row_kind::insert || closes_update) && ++updates_ <= updates_max
                          : next.kind == row_kind::internal ||
                                (is_value_part(next.kind) &&
                                 (named_operations_ < named_operations_max || !opens_large_value(next)));
@@ -106,7 +100,7 @@ bool may_fold(std::span<const batch_row> run) {
   const auto is_plain = [](const batch_row& each) {
     return is_change(each.source->kind) && !may_call(each.source->sql(), "XMLType");
   };
-  return is_placeholder(head.row_id()) || may_call(head.sql(), "LOB") ||
+  return is_placeholder(head.row_id()) || may_empty_a_lob(head) ||
          !std::all_of(run.begin(), run.end(), is_plain);
 }
 

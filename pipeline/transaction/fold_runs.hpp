@@ -11,8 +11,8 @@
 
 namespace redoflow {
 
-// How many values of the row's text later rows may fill.
-std::size_t count_emptied_values(const row& source);
+// Whether the text has something like EMPTY_CLOB(), even in a string.
+bool may_empty_a_lob(const row& source);
 
 // Whether the row names the column that the rows after it write.
 bool opens_large_value(const row& source);
@@ -23,7 +23,8 @@ class fold_run {
 
   // False when the row starts the next run.
   bool extend(const row& next) {
-    return (head_->kind == row_kind::insert || next.kind > row_kind::unsupported || awaits_insert_) &&
+    return (head_->kind == row_kind::insert || next.kind > row_kind::unsupported || awaits_insert_ ||
+            is_placeholder(head_->row_id())) &&
            try_extend(next);
   }
 

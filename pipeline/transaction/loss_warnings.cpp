@@ -6,14 +6,6 @@
 
 namespace redoflow {
 
-void loss_warnings::note_missing_text(const row& next) {
-  ++notes_.counted[counter::changes_without_text];
-  if (std::exchange(warned_of_text_, true)) return;
-  notes_.warnings.push_back({"text", describe_row(files_[next.file], next) +
-                                         ": skipped a change with no SQL_REDO text. That is normal for a "
-                                         "temporary table; for any other, a change is lost."});
-}
-
 void loss_warnings::note_commit_without_start(const row& next) {
   if (first_without_start_.empty()) first_without_start_ = describe_row(files_[next.file], next);
   ++commits_without_start_;

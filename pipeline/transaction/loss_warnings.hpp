@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/row_kinds.hpp"
 #include "pipeline/transaction/row_stream.hpp"
 #include "pipeline/transaction/transaction_pool.hpp"
 
@@ -15,9 +14,6 @@ class loss_warnings {
  public:
   loss_warnings(const std::vector<std::string>& files, serial_notes& notes) : files_(files), notes_(notes) {}
 
-  void check_text(const row& next) {
-    if (lacks_text(next)) note_missing_text(next);
-  }
   // These are not counted until the dump shows that it has START rows.
   void note_commit_without_start(const row& next);
   void report_missing_starts();
@@ -26,11 +22,8 @@ class loss_warnings {
   std::string count_open(transaction_pool& pool);
 
  private:
-  void note_missing_text(const row& next);
-
   const std::vector<std::string>& files_;
   serial_notes& notes_;
-  bool warned_of_text_ = false;
   bool warned_of_start_ = false;
   std::uint64_t commits_without_start_ = 0;
   std::string first_without_start_;

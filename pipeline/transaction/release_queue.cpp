@@ -18,6 +18,17 @@ namespace {
 
 bool comes_later(const transaction* left, const transaction* right) { return left->order > right->order; }
 
+table_name table_of(const row& source) {
+  return {std::string(source.text(row_text::pdb)), std::string(source.text(row_text::schema)),
+          std::string(source.text(row_text::table))};
+}
+
+// Only its object id can say whose such a row is.
+bool lacks_table_name(const row& source) {
+  const std::string_view table = source.text(row_text::table);
+  return table.starts_with("OBJ# ") || (table.empty() && source.kind == row_kind::unsupported);
+}
+
 }  // namespace
 
 release_queue::release_queue(const run_options& options, const selection& wanted,
@@ -82,8 +93,11 @@ bool release_queue::take_rows(transaction& source, batch& out) {
     const std::size_t first_row = out.rows.size();
     for (const run_entry& each : run_) {
       const row& next = *each.source;
-      if (!source.is_expired && !is_wanted(source, next, out)) continue;
-      out.rows.push_back({&next, next.has_seq ? next.seq : source.next_seq, out.rows.size() > first_row});
+      const std::optional<row_defect> defect =
+          source.is_expired ? row_defect::none : admit(source, next, out);
+      if (!defect) continue;
+      out.rows.push_back(
+          {&next, next.has_seq ? next.seq : source.next_seq, out.rows.size() > first_row, *defect});
       batch_bytes_ += next.size_bytes();
       // Whether a locator starts a change of its own is known only after parsing, so it takes a number too.
       const bool may_emit = is_change(next.kind)
@@ -140,42 +154,69 @@ void release_queue::find_change_ends(transaction& source) {
   std::sort(source.change_ends.begin(), source.change_ends.end(), std::greater<>());
 }
 
-bool release_queue::is_wanted(const transaction& source, const row& next, batch& out) {
+std::optional<row_defect> release_queue::admit(const transaction& source, const row& next, batch& out) {
+  const auto leave_out = [&](counter entry, fate_cause cause) {
+    if (next.kind < row_kind::internal) settle(next, {entry, cause}, out.counted, options_.observer);
+    return std::nullopt;
+  };
   if (floors_ && source.scn &&
-      floors_->covers(*source.scn, next.text(row_text::schema), next.text(row_text::table))) {
-    if (next.kind < row_kind::internal) ++out.counted[counter::filtered];
-    return false;
-  }
-  if (next.kind == row_kind::ddl) return follow_ddl(source, next, out);
-  if (!is_change(next.kind) && !is_value_part(next.kind)) return source.in_range;  // Counted on arrival.
-  const bool is_stray = next.is_undo && options_.mode == run_mode::replay;
-  if (is_stray && source.in_range && !source.saw_start && has_object(next, out)) {
-    settle(next, {counter::rolled_back, fate_cause::undoes_earlier_change}, out.counted, options_.observer);
-    return false;
-  }
-  if (source.in_range && !lacks_text(next) && has_object(next, out)) return true;
-  const fate_cause cause = !source.in_range   ? fate_cause::range
-                           : lacks_text(next) ? fate_cause::no_text
-                                              : fate_cause::table;
-  settle(next, {counter::filtered, cause}, out.counted, options_.observer);
-  return false;
+      floors_->covers(*source.scn, next.text(row_text::schema), next.text(row_text::table)))
+    return leave_out(counter::filtered, fate_cause::range);
+  if (next.kind == row_kind::ddl)
+    return follow_ddl(source, next, out) ? std::optional(row_defect::none) : std::nullopt;
+  if (!source.in_range) return leave_out(counter::filtered, fate_cause::range);
+  if (!is_change(next.kind) && !is_value_part(next.kind)) return row_defect::none;
+  const std::optional<row_defect> defect =
+      lacks_table_name(next) ? admit_by_object_id(next, out) : row_defect::none;
+  if (!defect) return leave_out(counter::filtered, fate_cause::table);
+  if (!source.rejection.empty()) return row_defect::its_transaction;
+  if (next.is_undo && options_.mode == run_mode::replay && !source.saw_start)
+    return leave_out(counter::rolled_back, fate_cause::undoes_earlier_change);
+  return lacks_text(next) ? admit_without_text(next, out) : defect;
 }
 
-bool release_queue::has_object(const row& next, batch& out) {
-  if (!next.text(row_text::table).starts_with("OBJ# ")) return true;
-  table_name name = {std::string(next.text(row_text::pdb)), std::string(next.text(row_text::schema)),
-                     std::string(next.text(row_text::table))};
+// A temporary table's changes have no text. Of any other table, such a change is lost.
+std::optional<row_defect> release_queue::admit_without_text(const row& next, batch& out) {
+  ++out.counted[counter::changes_without_text];
+  if (next.kind != row_kind::lock && tables_.find(table_of(next))) return row_defect::no_text;
+  settle(next, {counter::filtered, fate_cause::no_text}, out.counted, options_.observer);
+  if (!std::exchange(warned_of_text_, true)) {
+    out.warnings.push_back(
+        {"text", describe_row(files_[next.file], next) +
+                     ": skipped a change with no SQL_REDO text, as a temporary table has them. "
+                     "If this is another table, give a --dictionary that has it."});
+  }
+  return std::nullopt;
+}
+
+std::optional<row_defect> release_queue::admit_by_object_id(const row& next, batch& out) {
+  table_name name = table_of(next);
+  if (name.name.empty()) name = {name.pdb, "UNKNOWN", fmt::format("OBJ# {}", next.object_id)};
   const bool is_known = find_definition(tables_, name) != nullptr;
-  if (filter_.has_table(name.schema, name.name)) return true;
-  if (is_known) return false;
+  if (filter_.has_table(name.schema, name.name)) return row_defect::none;
+  if (is_known || wanted_.excludes_table(name.name)) return std::nullopt;
+  if (name.name == "OBJ# 0") return row_defect::none;
+  if (!options_.is_live && !knows_selected_objects()) return row_defect::unknown_table;
   ++out.counted[counter::unnamed_rows_filtered];
   if (!std::exchange(warned_of_unnamed_, true)) {
     out.warnings.push_back(
         {"unnamed", describe_row(files_[next.file], next) +
-                        ": the table filter dropped a row whose table has no name, though it may be a "
-                        "selected one. Cure: give a dictionary with OBJECT_ID."});
+                        ": left out a row whose table has no name, since no selected table "
+                        "of the dictionary has its object id."});
   }
-  return false;
+  return std::nullopt;
+}
+
+// Whether the dictionary has tables for every --table, each with its object ids.
+bool release_queue::knows_selected_objects() {
+  if (std::exchange(objects_checked_at_, tables_version_) == tables_version_) return knows_selected_objects_;
+  std::vector<table_name> with_ids;
+  for (const std::shared_ptr<const table>& each : tables_.definitions()) {
+    if (!filter_.has_table(each->name.schema, each->name.name)) continue;
+    if (each->object_ids.empty()) return knows_selected_objects_ = false;
+    with_ids.push_back(each->name);
+  }
+  return knows_selected_objects_ = wanted_.patterns_that_miss(with_ids).empty();
 }
 
 bool release_queue::follow_ddl(const transaction& source, const row& next, batch& out) {

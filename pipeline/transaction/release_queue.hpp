@@ -43,8 +43,11 @@ class release_queue {
   };
 
   bool take_rows(transaction& source, batch& out);
-  bool is_wanted(const transaction& source, const row& next, batch& out);
-  bool has_object(const row& next, batch& out);
+  // Nothing for a row that is left out.
+  std::optional<row_defect> admit(const transaction& source, const row& next, batch& out);
+  std::optional<row_defect> admit_without_text(const row& next, batch& out);
+  std::optional<row_defect> admit_by_object_id(const row& next, batch& out);
+  bool knows_selected_objects();
   bool follow_ddl(const transaction& source, const row& next, batch& out);
   bool is_behind_another(std::uint64_t arrival) const;
   void collect_run(transaction& source, batch& out);
@@ -65,6 +68,9 @@ class release_queue {
   std::size_t batch_bytes_ = 0;
   bool batch_ends_ = false;
   bool warned_of_unnamed_ = false;
+  bool warned_of_text_ = false;
+  std::uint64_t objects_checked_at_ = 0;  // The version of the tables for which the next is known.
+  bool knows_selected_objects_ = false;
 };
 
 }  // namespace redoflow

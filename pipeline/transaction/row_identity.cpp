@@ -3,10 +3,22 @@
 #include <algorithm>
 #include <vector>
 
+#include "grammar/dml_reader.hpp"
 #include "grammar/lob_reader.hpp"
 #include "parser/values/text.hpp"
 
 namespace redoflow {
+namespace {
+
+std::optional<std::string> value_of(const grammar::item& value, const grammar::dml_statement& statement) {
+  using grammar::spelling;
+  if (value.form == spelling::null) return "";
+  const bool is_stand_in = value.form == spelling::empty_clob || value.form == spelling::empty_blob ||
+                           value.form == spelling::withheld || statement.text_of(value) == "LM_EMPTY_STRING";
+  return is_stand_in ? std::nullopt : std::optional(std::string(statement.text_of(value)));
+}
+
+}  // namespace
 
 std::string_view opening_statement(row_kind kind, std::string_view sql, std::string& room) {
   if (kind == row_kind::xml_begin) return grammar::xml_begin_statement(sql);
@@ -27,21 +39,23 @@ row_identity::row_identity(const row& source) {
       is_change(source.kind) ? source.sql() : opening_statement(source.kind, source.sql(), room);
   if (sql.empty() || reader.read(sql)) return;
   const grammar::dml_statement& statement = reader.result();
-  if (!is_change(source.kind) && !statement.assigned.empty()) {
-    written_column_ = statement.table->column_name(statement.assigned.front().column);
+  for (const grammar::item& each : statement.where) {
+    if (const std::optional<std::string> value = value_of(each, statement))
+      values_.emplace(statement.table->column_name(each.column), *value);
   }
-  const auto add = [&](const grammar::item& each) {
-    values_.emplace(statement.table->column_name(each.column), statement.text_of(each));
-  };
-  std::for_each(statement.where.begin(), statement.where.end(), add);
-  // A set list alone does not say what a column held before, and a LOB's own value names no row.
   for (const grammar::item& each : statement.assigned) {
-    const bool is_key_like =
-        grammar::has_quoted_payload(each.form) || each.form == grammar::spelling::bare_number;
-    if (is_key_like &&
-        (source.kind == row_kind::insert || values_.contains(statement.table->column_name(each.column))))
-      add(each);
+    const std::string column(statement.table->column_name(each.column));
+    assignment& made = assigned_[column];
+    if (is_change(source.kind)) made.value = value_of(each, statement);
+    if (const auto old = values_.find(column); old != values_.end()) made.old_value = old->second;
+    // A set list alone does not say what a column held before.
+    if (made.value && (source.kind == row_kind::insert || made.old_value))
+      values_.emplace(column, *made.value);
   }
+}
+
+bool row_identity::has_stand_in() const {
+  return std::any_of(assigned_.begin(), assigned_.end(), [](const auto& each) { return !each.second.value; });
 }
 
 bool row_identity::agrees_with(const row_identity& other) const {

@@ -6,6 +6,7 @@
 #include "grammar/scan/characters.hpp"
 #include "parser/lob/held_change.hpp"
 #include "pipeline/row_observer.hpp"
+#include "pipeline/transaction/fold_runs.hpp"
 #include "pipeline/transaction/undo.hpp"
 
 namespace redoflow {
@@ -69,7 +70,7 @@ void tracker::accept(row& next) {
   ++facts_.arrivals;
   if (options_.observer != nullptr) introduce(next, *options_.observer);
   if (!due_.empty() && next.has_scn) release_due(next.scn);
-  if (overlap_ != nullptr && is_repeat(next)) return count_repeats(1);
+  if (overlap_ != nullptr && is_repeat(next)) return count_repeat(next);
   if (ages_.is_set() && (overlap_ == nullptr || !overlap_->is_behind(next))) {
     while (transaction* old = ages_.first_too_old(next)) expire(*old, next);
   }
@@ -89,7 +90,10 @@ void tracker::accept(row& next) {
   // Without an XID, nothing says which changes such a row ends.
   if (!next.has_xid && next.kind >= row_kind::start) return;
   if (next.kind == row_kind::start) {
-    find_or_open(next).saw_start = facts_.saw_start = true;
+    transaction& owner = find_or_open(next);
+    if (owner.saw_start && next.has_scn && next.scn <= owner.newest_scn && !options_.is_live)
+      refuse_own_repeat(next);
+    owner.saw_start = facts_.saw_start = true;
     warnings_.report_missing_starts();
   } else if (next.kind == row_kind::commit || next.kind == row_kind::rollback) {
     accept_end(next);
@@ -117,17 +121,17 @@ void tracker::accept_unordered(row& next) {
     ++notes_.counted[counter::filtered];
     return;
   }
-  warnings_.check_text(next);
   unordered_->log.add(next, facts_.arrivals);
 }
 
-void tracker::accept_change(const row& next) {
+void tracker::accept_change(row& next) {
   const bool names_table = !next.text(row_text::table).empty();
   if (next.kind != row_kind::ddl &&
       (!next.selected || (next.kind == row_kind::lock && !wanted_.has_operation(next.kind)))) {
     settle(next, {counter::filtered, next.selected ? fate_cause::operation : fate_cause::table},
            notes_.counted, options_.observer);
-    if (is_value_part(next.kind)) find_or_open(next).skips_value_parts = true;
+    if (is_value_part(next.kind) || (is_placeholder(next.row_id()) && may_empty_a_lob(next)))
+      find_or_open(next).skips_value_parts = true;
     facts_.saw_own_commit = facts_.saw_own_commit || next.has_commit_scn;
     return;
   }
@@ -137,7 +141,7 @@ void tracker::accept_change(const row& next) {
   if (is_value_part(next.kind) && !names_table && owner.skips_value_parts)
     return settle(next, {counter::filtered, fate_cause::table}, notes_.counted, options_.observer);
   owner.skips_value_parts = false;
-  warnings_.check_text(next);
+  if (repeat_guard::repeats_row(owner, next) && !options_.is_live) refuse_own_repeat(next);
   hold(owner, next);
   if (next.has_commit_scn) note_own_commit(owner, next);
   if (next.kind == row_kind::ddl && !facts_.saw_end && !owner.scn && !options_.assume_committed &&
@@ -148,31 +152,42 @@ void tracker::accept_change(const row& next) {
   }
 }
 
-void tracker::accept_undo(const row& next) {
+void tracker::accept_undo(row& next) {
   transaction* owner = open_.find(next);
   if (options_.observer != nullptr && owner != nullptr) options_.observer->joined(*owner, next);
-  const std::size_t rows_before = owner != nullptr ? owner->log.row_count() : 0;
-  if (const auto cancelled =
-          owner != nullptr ? apply_undo(owner->log, next, options_.observer) : std::nullopt) {
-    if (owner->carried) note_cancelled(*owner, *cancelled);
+  // After one undo row that is undecided, so are all that follow.
+  if (owner != nullptr && owner->log.has_undecided_undo()) return hold(*owner, next);
+  const undo_match match = owner != nullptr
+                               ? find_undone(owner->log, next, facts_.saw_closing_row || options_.is_live)
+                               : undo_match{};
+  if (match.outcome == undo_match::result::found) {
+    const std::size_t rows_before = owner->log.row_count();
+    if (options_.observer != nullptr) tell_of_undo(owner->log, match.rows, next, *options_.observer);
+    owner->log.cancel(match.rows.first, match.rows.last);
+    if (owner->carried) note_cancelled(*owner, match.rows);
     notes_.counted[counter::rolled_back] += 1 + rows_before - owner->log.row_count();
     return;
   }
+  next.is_undecided = match.outcome == undo_match::result::undecided;
   const bool may_be_stray =
       is_change(next.kind) && next.kind != row_kind::lock && !scan::trim(next.sql()).empty();
-  // A stray one is an error only if its transaction commits.
-  if (owner != nullptr && (may_be_stray || owner->is_expired)) return hold(*owner, next);
+  // A stray or undecided one is an error only if its transaction commits.
+  if (owner != nullptr && (may_be_stray || next.is_undecided || owner->is_expired)) return hold(*owner, next);
   settle(next, {counter::rolled_back, fate_cause::undoes_nothing}, notes_.counted, options_.observer);
 }
 
-// An INTERNAL row may give the real ROW_ID of the rows just before it.
+// An INTERNAL row may close the operation just before it, and give the real ROW_ID of its rows.
 void tracker::accept_internal(const row& next) {
   if (next.is_undo || !is_real_row_id(next.row_id()) || !next.selected) return;
   transaction* owner = open_.find(next);
   if (owner != nullptr && owner->is_expired) return turn_away(next);
-  const row* last = owner != nullptr ? owner->log.newest() : nullptr;
-  if (last != nullptr && is_placeholder(last->row_id()) &&
-      (next.text(row_text::table).empty() || next.has_same_table(*last))) {
+  const row* last = owner != nullptr && !owner->skips_value_parts ? owner->log.newest() : nullptr;
+  if (last == nullptr || last->is_undo ||
+      (!next.text(row_text::table).empty() && !last->text(row_text::table).empty() &&
+       !next.has_same_table(*last)))
+    return;
+  if (is_placeholder(last->row_id()) || (is_value_part(last->kind) && last->row_id() == next.row_id())) {
+    facts_.saw_closing_row = true;
     hold(*owner, next);
   }
 }
@@ -234,7 +249,7 @@ transaction& tracker::find_or_open(const row& next) {
   if (owner.pdb.empty() && !container_of(next).empty()) owner.pdb = container_of(next);
   if (owner.user.empty() && next.has_xid && next.text(row_text::user) != "UNKNOWN")
     owner.user = next.text(row_text::user);
-  if ((ages_.is_set() || overlap_ != nullptr) && !owner.started) start_clock(owner, next);
+  if ((ages_.is_set() || has_state_) && !owner.started) start_clock(owner, next);
   if (options_.observer != nullptr) options_.observer->joined(owner, next);
   return owner;
 }
@@ -248,7 +263,9 @@ transaction& tracker::open(const row& next) {
   if (overlap_ == nullptr) return opened;
   opened.carried = std::make_unique<carried_facts>();
   opened.may_repeat = overlap_->is_behind(next);
-  if (goes_by_commits()) repeats_row_of(opened, next);
+  if (!goes_by_commits()) return opened;
+  check_for_gap(next);
+  repeats_row_of(opened, next);
   return opened;
 }
 
@@ -274,8 +291,13 @@ void tracker::commit(transaction& ended) {
   if (overlap_ != nullptr && goes_by_commits() && drops_as_repeat(ended)) return;
   if (ended.is_expired) return report_late_commit(ended);
   if (ended.next_seq == 0) ++notes_.counted[counter::transactions_committed];
+  // An earlier run has emitted its first changes, so an undo row that matches nothing comes too late.
+  if (ended.next_seq != 0) ended.saw_start = true;
+  if (ended.log.has_undecided_undo()) reject_undecided(ended);
   // Where no row ends it, its last change stands in for the commit.
   const row* last = ended.log.newest();
+  if (last != nullptr && ended.scn && !options_.is_live && own_repeats_.repeats_commit(*ended.scn, *last))
+    refuse_own_repeat(*last);
   ended.in_range = last == nullptr || in_range(ended.scn ? ended.scn : scn_of(*last),
                                                ended.time.empty() ? last->text(row_text::time) : ended.time);
   if (options_.observer != nullptr) options_.observer->ended(ended, ending::committed);
@@ -283,11 +305,22 @@ void tracker::commit(transaction& ended) {
   ended.is_held ? held_.push_back(&ended) : released_.push(ended);
 }
 
+void tracker::reject_undecided(transaction& ended) {
+  auto index = ended.log.first_from(0);
+  while (!ended.log.at(index).is_undecided) index = ended.log.first_from(index + 1);
+  ended.rejection =
+      describe(ended.log.at(index)) +
+      ": the rows before this undo row do not show where the statement that it cancels begins, so none of "
+      "its "
+      "transaction can be emitted. Cure: export the INTERNAL rows too (OPERATION_CODE 0, also those with no "
+      "owner) and the column RS_ID, as `redoflow sql dump` does.";
+}
+
 void tracker::release_due(std::optional<std::uint64_t> before_scn) {
   while (!due_.empty() && (!before_scn || std::get<0>(*due_.begin()) < *before_scn)) {
     release_ddl(std::get<0>(*due_.begin()));
     transaction& ended = *std::get<2>(*due_.begin());
-    ended.may_go_on = !before_scn && overlap_ != nullptr;
+    ended.may_go_on = !before_scn && has_state_;
     close(ended);
     commit(ended);
   }
@@ -326,14 +359,15 @@ void tracker::release_assumed() {
 
 void tracker::end_input(const std::string& last_file) {
   // Where COMMIT rows come, one that is missing will be in the next dump, with the rest of its transaction.
-  if (overlap_ == nullptr || !facts_.saw_end) release_due(std::nullopt);
+  if (!has_state_ || !facts_.saw_end) release_due(std::nullopt);
   if (facts_.saw_own_commit) release_ddl(std::nullopt);
   release_assumed();
+  if (overlap_ != nullptr && !has_state_) drop_unfinished_repeats();
 
   if (options_.observer != nullptr) tell_of_open(pool_, *options_.observer);
   const std::string still_open = warnings_.count_open(pool_);
   if (still_open.empty()) return;
-  if (!facts_.saw_end && !facts_.saw_own_commit && overlap_ == nullptr) {
+  if (!facts_.saw_end && !facts_.saw_own_commit && !has_state_) {
     const std::string text =
         last_file +
         ": the input has changes but no COMMIT or ROLLBACK, so the export most likely filtered them "
@@ -341,7 +375,7 @@ void tracker::end_input(const std::string& last_file) {
     if (options_.observer == nullptr) throw run_failure(text);
     return notes_.warnings.push_back({"commits", text});  // To an observer it is a finding.
   }
-  notes_.warnings.push_back({"open", still_open + (overlap_ != nullptr ? " The state keeps them." : "")});
+  notes_.warnings.push_back({"open", still_open + (has_state_ ? " The state keeps them." : "")});
 }
 
 }  // namespace redoflow

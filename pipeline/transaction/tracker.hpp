@@ -20,6 +20,7 @@
 #include "pipeline/transaction/loss_warnings.hpp"
 #include "pipeline/transaction/open_transactions.hpp"
 #include "pipeline/transaction/release_queue.hpp"
+#include "pipeline/transaction/repeat_guard.hpp"
 
 namespace redoflow {
 
@@ -28,6 +29,8 @@ class tracker {
   tracker(const run_options& options, const selection& wanted, const std::vector<std::string>& files,
           serial_notes& notes, transaction_pool& pool, release_queue& released);
 
+  // From now on, leaves out what an input repeats of the earlier ones.
+  void filter_repeats(overlap_filter& overlap) { overlap_ = &overlap; }
   // Goes on from a state, whose transactions are in the pool.
   void resume(const tracker_facts& facts, overlap_filter& overlap);
   const tracker_facts& facts() const { return facts_; }
@@ -51,8 +54,8 @@ class tracker {
   using due_key = std::tuple<std::uint64_t, std::uint64_t, transaction*>;
 
   void accept_unordered(row& next);
-  void accept_change(const row& next);
-  void accept_undo(const row& next);
+  void accept_change(row& next);
+  void accept_undo(row& next);
   void accept_internal(const row& next);
   void accept_end(const row& next);
   void accept_gap(const row& next);
@@ -63,6 +66,7 @@ class tracker {
   void hold(transaction& owner, const row& next);
   void close(transaction& ended);
   void commit(transaction& ended);
+  void reject_undecided(transaction& ended);
   void release_due(std::optional<std::uint64_t> before_scn);
   void release_ddl(std::optional<std::uint64_t> before_scn);
   void release_held();
@@ -73,8 +77,12 @@ class tracker {
   bool is_repeat(const row& next);
   bool repeats_row_of(transaction& owner, const row& next);
   bool drops_as_repeat(transaction& ended);
+  void drop_unfinished_repeats();
+  void drop_repeated(transaction& ended);
   void note_cancelled(transaction& owner, position_range range);
-  void count_repeats(std::uint64_t rows);
+  void count_repeat(const row& repeated);
+  void check_for_gap(const row& first) const;
+  [[noreturn]] void refuse_own_repeat(const row& repeated) const;
   bool goes_by_commits() const { return options_.mode == run_mode::replay && !options_.assume_committed; }
 
   // In tracker_expiry.cpp.
@@ -90,7 +98,9 @@ class tracker {
   serial_notes& notes_;
   transaction_pool& pool_;
   release_queue& released_;
-  overlap_filter* overlap_ = nullptr;  // Under --state.
+  overlap_filter* overlap_ = nullptr;  // With several inputs, or a state.
+  bool has_state_ = false;
+  repeat_guard own_repeats_;
   loss_warnings warnings_;
   age_limit ages_;
 

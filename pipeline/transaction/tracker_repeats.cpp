@@ -1,16 +1,19 @@
-// The tracker's part in --state: going on from a checkpoint, and leaving out what an earlier input held.
+// The tracker's part where inputs meet: going on from a checkpoint, and leaving out what an earlier input
+// held.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "pipeline/row_observer.hpp"
 #include "pipeline/transaction/tracker.hpp"
 
 namespace redoflow {
 
 void tracker::resume(const tracker_facts& facts, overlap_filter& overlap) {
   facts_ = facts;
-  overlap_ = &overlap;
+  has_state_ = true;
+  filter_repeats(overlap);
   for (transaction& each : pool_.all()) {
     if (!each.is_open) continue;
     notes_.counted[counter::read] += each.log.row_count();
@@ -55,6 +58,9 @@ bool tracker::is_repeat(const row& next) {
 }
 
 bool tracker::repeats_row_of(transaction& owner, const row& next) {
+  // An input that lay within the earlier ones may have held only the middle of an old transaction.
+  if (owner.may_repeat && owner.carried->rows.input != overlap_->state().input)
+    owner.carried->last_change = 0;
   if (overlap_->repeats_row(next, owner.carried->rows)) return true;
   if (next.kind < row_kind::internal && !next.is_undo)
     owner.carried->last_change = overlap_filter::short_print(next);
@@ -72,7 +78,8 @@ bool tracker::drops_as_repeat(transaction& ended) {
     if (!ended.may_repeat || !overlap_->repeats_commit(scn, id, last != nullptr ? last_change : 0)) {
       if (last != nullptr && scn < overlap_->state().delivered_before.scn && !options_.allow_gaps) {
         throw overlap_error(
-            "its transaction commits before others that the state has delivered. Cure: give dumps in their "
+            "its transaction commits before others that an earlier input has delivered. Cure: give dumps in "
+            "their "
             "order, or take it out of order with --allow-gaps.");
       }
       ended.may_repeat = false;
@@ -82,14 +89,51 @@ bool tracker::drops_as_repeat(transaction& ended) {
   } catch (const overlap_error& error) {
     throw run_failure(describe(*last) + ": " + error.what());
   }
-  count_repeats(ended.log.row_count());
-  pool_.give_back(ended);
+  drop_repeated(ended);
   return true;
 }
 
-void tracker::count_repeats(std::uint64_t rows) {
-  notes_.counted[counter::filtered] += rows;
-  notes_.counted[counter::rows_repeated] += rows;
+// The last input has ended inside transactions that an earlier one held whole.
+void tracker::drop_unfinished_repeats() {
+  for (transaction& each : pool_.all()) {
+    const auto first = each.is_open && each.may_repeat ? each.log.first_from(0) : change_log::none;
+    if (first == change_log::none || each.log.at(first).scn >= overlap_->state().delivered_before.scn)
+      continue;
+    close(each);
+    drop_repeated(each);
+  }
+}
+
+void tracker::drop_repeated(transaction& ended) {
+  for (auto index = ended.log.first_from(0); index != change_log::none;
+       index = ended.log.first_from(index + 1)) {
+    if (const row& each = ended.log.at(index); each.kind < row_kind::internal) count_repeat(each);
+  }
+  if (options_.observer != nullptr) options_.observer->ended(ended, ending::repeated);
+  pool_.give_back(ended);
+}
+
+void tracker::count_repeat(const row& repeated) {
+  settle(repeated, {counter::filtered}, notes_.counted, options_.observer);
+  ++notes_.counted[counter::rows_repeated];
+}
+
+// SCNs are not consecutive, so a gap between two inputs shows only by a transaction that began in it.
+void tracker::check_for_gap(const row& first) const {
+  if (first.kind == row_kind::start || !first.selected || !facts_.saw_start || options_.allow_gaps ||
+      options_.is_live || !overlap_->starts_after_earlier_inputs())
+    return;
+  throw run_failure(
+      describe(first) +
+      ": this input starts after the one before it ends, and neither has this transaction's START, "
+      "so rows between them are missing. Cure: mine from the last SCN of the input before, or go "
+      "on regardless with --allow-gaps.");
+}
+
+void tracker::refuse_own_repeat(const row& repeated) const {
+  throw run_failure(describe(repeated) +
+                    ": the input goes back over rows that it has had, as overlapping dumps do when they are "
+                    "pasted together. Cure: name each dump as a file of its own.");
 }
 
 void tracker::note_cancelled(transaction& owner, position_range range) {

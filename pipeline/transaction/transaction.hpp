@@ -13,7 +13,7 @@
 
 namespace redoflow {
 
-// What a transaction needs only under --state.
+// What a transaction needs only where inputs may overlap.
 struct carried_facts {
   row_mark rows;
   std::uint64_t last_change = 0;  // Its short print.
@@ -35,7 +35,9 @@ struct transaction_status {
   bool has_changed = true;              // Since the last checkpoint.
   std::optional<std::int64_t> started;  // In seconds of redo time, where that is needed.
   std::uint64_t first_arrival = 0;
-  std::size_t last_block = 0;  // One more than the number of the last block that it has rows in.
+  std::size_t last_block = 0;    // One more than the number of the last block that it has rows in.
+  std::uint64_t newest_scn = 0;  // These two are the repeat_guard's.
+  change_log::position first_at_newest_scn = 0;
 
   // While it is being released.
   std::uint64_t order = 0;

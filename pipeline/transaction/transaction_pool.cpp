@@ -43,6 +43,7 @@ void transaction_pool::give_back(transaction& done) {
   done.scn.reset();
   done.time.clear();
   done.user.clear();
+  done.rejection.clear();
   done.pdb.clear();
   done.carried.reset();
   static_cast<transaction_status&>(done) = {};

@@ -1,11 +1,12 @@
 #include "pipeline/transaction/undo.hpp"
 
-#include <set>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "pipeline/row_observer.hpp"
 #include "pipeline/transaction/fold_runs.hpp"
-#include "pipeline/transaction/row_identity.hpp"
+#include "pipeline/transaction/update_extent.hpp"
 
 namespace redoflow {
 namespace {
@@ -20,53 +21,94 @@ bool is_unnamed(const row& source) {
   return is_follower(source) ? !is_real_row_id(source.row_id()) : is_placeholder(source.row_id());
 }
 bool names_its_row(const row& source) { return opens_large_value(source) && !source.sql().empty(); }
+// LogMiner does not say what such a row did, so any undo row may be its own.
+bool is_unknown_change(const row& source) {
+  return source.kind == row_kind::unsupported || source.kind == row_kind::unrecognised;
+}
 
-class undo_search {
+class undo_search : undo_view {
  public:
-  undo_search(change_log& log, const row& undo) : log_(log), undo_(undo) {}
+  undo_search(change_log& log, const row& undo, bool has_closing_rows)
+      : undo_view(log, undo), log_(log), has_closing_rows_(has_closing_rows) {}
 
-  // The newest row of the operation that is undone.
-  position find_last() {
-    if (!is_real_row_id(undo_.row_id())) return find_unnamed();
-    const position top = log_.top();
-    if (top == none) return none;
-    if (at(top).row_id() == undo_.row_id() && change_log::can_cancel(undo_, at(top))) return top;
-    // Undo runs newest first, so a LOB update whose row was never named is the one meant.
-    const bool is_lob_update = at(top).kind == row_kind::update || is_value_part(at(top).kind);
-    if (undo_.kind == row_kind::update && is_lob_update && is_unnamed(at(top)) && may_belong(top)) return top;
-    const position named = log_.find_by_row_id(undo_);
-    return named != none && (undo_.kind != row_kind::update || at(named).kind != row_kind::insert)
-               ? named
-               : find_unnamed();
-  }
-
-  position find_first(position last) {
-    if (undo_.kind == row_kind::remove) return first_of_insert(last);
-    return undo_.kind == row_kind::update ? first_of_update(last) : last;
+  undo_match find() {
+    const position last = find_last();
+    if (last == none) return {};
+    const position head = at(last).kind == row_kind::internal && may_belong(below(last)) ? below(last) : last;
+    const row_kind kind = at(head).kind;
+    std::optional<position> first = none;
+    if (is_unknown_change(at(head))) {
+      first = head;
+    } else if (undo().kind == row_kind::remove) {
+      first = first_of_insert(last);
+    } else if (undo().kind == row_kind::update) {
+      if (kind == row_kind::update || is_value_part(kind))
+        first = first_row_of_update(*this, last, has_closing_rows_);
+    } else if (is_unknown_change(undo()) || kind == opposite()) {
+      first = head;
+    }
+    if (!first) return {undo_match::result::undecided};
+    return *first == none ? undo_match{} : undo_match{undo_match::result::found, {*first, last}};
   }
 
  private:
-  const row& at(position index) const { return log_.at(index); }
-
-  // LOB and INTERNAL rows may name no table.
-  bool has_undo_table(const row& each) const {
-    return each.text(row_text::table).empty() || undo_.text(row_text::table).empty() ||
-           each.has_same_table(undo_);
+  row_kind opposite() const {
+    const row_kind kind = undo().kind;
+    return kind == row_kind::insert ? row_kind::remove : kind == row_kind::remove ? row_kind::insert : kind;
   }
-  bool may_belong(position index) const {
-    return index != none && !at(index).is_undo && has_undo_table(at(index)) &&
-           !are_different_rows(at(index).row_id(), undo_.row_id());
+
+  // The newest row of the operation that is undone.
+  position find_last() {
+    const position top = newest_of_table();
+    if (top == none) return none;
+    if (is_real_row_id(undo().row_id()) && at(top).row_id() == undo().row_id() &&
+        change_log::can_cancel(undo(), at(top)))
+      return top;
+    // Undo runs newest first, so a LOB update that no row has named is the one meant.
+    if (undo().kind == row_kind::update && may_belong(top) && ends_unnamed_update(top)) return top;
+    const position named = is_real_row_id(undo().row_id()) ? log_.find_by_row_id(undo()) : none;
+    if (named == none || (undo().kind == row_kind::update && at(named).kind == row_kind::insert))
+      return find_unnamed();
+    return is_value_part(at(named).kind) ? end_of_call(named) : named;
+  }
+
+  // A row lock, or a change of a temporary table, has no undo row and may stand in the way.
+  position newest_of_table() {
+    constexpr std::size_t steps_max = 16;
+    position index = log_.top();
+    for (std::size_t steps = 0; index != none && steps < steps_max; ++steps, index = below(index)) {
+      if (has_undo_table(at(index)) && change_log::can_cancel(undo(), at(index))) return index;
+    }
+    return log_.top();
+  }
+
+  bool ends_unnamed_update(position last) {
+    if (!is_follower(at(last))) return at(last).kind == row_kind::update && is_unnamed(at(last));
+    // A trim or an erase has a placeholder, but its locator may name another row.
+    position index = last;
+    while (may_belong(index) && is_value_part(at(index).kind) && !opens_large_value(at(index)))
+      index = below(index);
+    if (index != none && is_value_part(at(index).kind) && !may_belong(index)) return false;
+    const position before = index == none ? none : below(index);
+    return before == none || at(before).kind != row_kind::lob || !at(before).sql().empty() ||
+           may_belong(before);
+  }
+
+  position end_of_call(position last) {
+    for (position next = log_.above(last);
+         may_belong(next) && at(next).kind == row_kind::lob && at(next).code != 9 &&
+         (!opens_large_value(at(next)) || at(last).sql().empty());
+         next = log_.above(last))
+      last = next;
+    return last;
   }
 
   // The newest change of the undo's table and of the opposite operation, where one of the two has no ROW_ID.
   position find_unnamed() {
     constexpr std::size_t steps_max = 4096;  // Undo runs newest first, so the change is never far.
-    const row_kind opposite = undo_.kind == row_kind::insert   ? row_kind::remove
-                              : undo_.kind == row_kind::remove ? row_kind::insert
-                                                               : undo_.kind;
     position index = log_.top();
-    for (std::size_t steps = 0; index != none && steps < steps_max; ++steps, index = log_.below(index)) {
-      if (at(index).kind != opposite || !may_belong(index)) continue;
+    for (std::size_t steps = 0; index != none && steps < steps_max; ++steps, index = below(index)) {
+      if (at(index).kind != opposite() || !may_belong(index)) continue;
       const position last = last_of(index);
       return may_belong(last) ? last : none;
     }
@@ -93,84 +135,58 @@ class undo_search {
     return last;
   }
 
-  position first_of_insert(position last) {
+  std::optional<position> first_of_insert(position last) {
     position index = last;
     while (at(index).kind != row_kind::insert) {
-      if (!is_follower(at(index)) && at(index).kind != row_kind::update) return last;
-      index = log_.below(index);
+      if (!is_follower(at(index)) && at(index).kind != row_kind::update) return none;
+      const position newer = std::exchange(index, below(index));
+      // The insert came before the input did, and these are the rows that completed it.
+      if (index == none) return newer;
       if (!may_belong(index) ||
-          (at(index).row_id().empty() && is_real_row_id(undo_.row_id()) && !is_follower(at(index))))
-        return last;
+          (at(index).row_id().empty() && is_real_row_id(undo().row_id()) && !is_follower(at(index))))
+        return none;
     }
-    return with_earlier_writes(index);
+    const position before = below(index);
+    if (!may_belong(before)) return index;
+    if (at(before).kind == row_kind::insert)
+      return is_unnamed(at(before)) && awaits_document(at(before)) ? before : index;
+    return with_earlier_writes(index, index != last && is_value_part(at(log_.above(index)).kind));
+  }
+
+  // An XMLType table's insert comes twice, first with a stand-in for the document.
+  static bool awaits_document(const row& insert) {
+    const row_identity first(insert);
+    return first.assigned().size() == 1 && first.assigned().contains(std::string(xml_table_column)) &&
+           first.has_stand_in();
   }
 
   // LOB writes can come before their insert: with no locator, or with one that names its row.
-  position with_earlier_writes(position insert) {
+  std::optional<position> with_earlier_writes(position insert, bool has_later_writes) {
     position first = insert;
     position piece = insert;
-    for (position index = log_.below(insert); may_belong(index) && is_value_part(at(index).kind);
-         index = log_.below(index)) {
+    position index = below(insert);
+    for (; may_belong(index) && is_value_part(at(index).kind); index = below(index)) {
       piece = index;
       if (!names_its_row(at(index))) continue;
       if (!row_identity(at(insert)).agrees_with(row_identity(at(index)))) return first;
       first = index;
     }
-    return piece;
-  }
-
-  // Back over placeholder and LOB rows of the same table row, to the update that emptied the LOBs if there is
-  // one.
-  position first_of_update(position last) {
-    const bool is_plain = !is_follower(at(last));
-    position index = is_plain ? log_.below(last) : last;
-    if (is_plain && (at(last).kind != row_kind::update || is_unnamed(at(last)) || !may_belong(index) ||
-                     !is_unnamed(at(index))))
-      return last;
-
-    std::optional<row_identity> identity;
-    if (is_plain) identity.emplace(at(last));
-    const auto is_same_row = [&](const row_identity& each) {
-      return identity ? identity->agrees_with(each) : (identity = each, true);
-    };
-    // Rows that have the real ROW_ID can be of several operations, which only their columns tell apart.
-    const bool takes_named = is_value_part(at(last).kind) && !is_placeholder(at(last).row_id());
-    std::set<std::string> columns;
-    position first = last;
-    position newest_sequence = none;
-    bool starts_sequence = false;
-    for (; may_belong(index); index = log_.below(index)) {
-      const row& each = at(index);
-      if (each.kind == row_kind::insert) {
-        const bool is_its_row =
-            is_same_row(row_identity(each));  // Then the earlier sequences are the insert's own.
-        return !is_its_row ? first : is_plain ? last : newest_sequence != none ? newest_sequence : first;
-      }
-      if (each.kind == row_kind::update) {
-        const bool began_it = is_unnamed(each) || (takes_named && std::max<std::size_t>(columns.size(), 1) <=
-                                                                      count_emptied_values(each));
-        return began_it && is_same_row(row_identity(each)) ? index : first;
-      }
-      if (index != last &&
-          (!is_follower(each) || (!is_unnamed(each) && (!takes_named || each.kind == row_kind::internal))))
-        break;
-      if (!opens_large_value(each)) continue;
-      if (names_its_row(each)) {
-        const row_identity opened(each);
-        const bool is_repeated = !columns.insert(opened.written_column()).second;
-        if (!is_same_row(opened) || (is_repeated && starts_sequence && !is_unnamed(each))) break;
-      }
-      // In the self-contained form every row opens the locator again, and an empty one starts the sequence.
-      starts_sequence = each.kind != row_kind::lob || each.code == 9;
-      first = index;
-      if (starts_sequence && newest_sequence == none) newest_sequence = index;
-    }
-    return first;
+    if (piece == first || !may_belong(index) || !is_change(at(index).kind) || !is_unnamed(at(index)) ||
+        !row_identity(at(index)).has_stand_in())
+      return piece;
+    // They may as well follow the change before them.
+    return has_later_writes ? std::optional(first) : std::nullopt;
   }
 
   change_log& log_;
-  const row& undo_;
+  const bool has_closing_rows_;
 };
+
+}  // namespace
+
+undo_match find_undone(change_log& log, const row& undo, bool has_closing_rows) {
+  return undo_search(log, undo, has_closing_rows).find();
+}
 
 void tell_of_undo(change_log& log, position_range undone, const row& undo, row_observer& observer) {
   for (position index = undone.last;; index = log.below(index)) {
@@ -179,18 +195,6 @@ void tell_of_undo(change_log& log, position_range undone, const row& undo, row_o
     if (index == undone.first) break;
   }
   observer.settled(undo, {counter::rolled_back, fate_cause::undoes, &log.at(undone.first)});
-}
-
-}  // namespace
-
-std::optional<position_range> apply_undo(change_log& log, const row& undo, row_observer* observer) {
-  undo_search search(log, undo);
-  const position last = search.find_last();
-  if (last == none) return std::nullopt;
-  const position first = search.find_first(last);
-  if (observer != nullptr) tell_of_undo(log, {first, last}, undo, *observer);
-  log.cancel(first, last);
-  return position_range{first, last};
 }
 
 }  // namespace redoflow

@@ -1,10 +1,8 @@
-// What an undo row cancels.
+// What an undo row cancels: one operation.
 //
 // For a plain change that is the newest live one with its ROW_ID. An operation on a row with large values is
-// several rows, some with a placeholder for a ROW_ID, and still has only one undo row.
+// several rows, most with a placeholder for a ROW_ID, and still has only one undo row.
 #pragma once
-
-#include <optional>
 
 #include "pipeline/transaction/change_log.hpp"
 
@@ -12,7 +10,16 @@ namespace redoflow {
 
 class row_observer;
 
-// Gives the entries that it has cancelled; nothing when the row matches no change.
-std::optional<position_range> apply_undo(change_log& log, const row& undo, row_observer* observer);
+struct undo_match {
+  enum class result { found, none, undecided };
+
+  result outcome = result::none;
+  position_range rows = {};
+};
+
+// `has_closing_rows` says that the input keeps INTERNAL rows.
+undo_match find_undone(change_log& log, const row& undo, bool has_closing_rows);
+
+void tell_of_undo(change_log& log, position_range undone, const row& undo, row_observer& observer);
 
 }  // namespace redoflow

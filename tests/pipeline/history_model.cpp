@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tests/pipeline/history_large_values.hpp"
 #include "tests/pipeline/history_session.hpp"
 #include "tests/pipeline/history_tables.hpp"
 
@@ -13,7 +14,11 @@ using namespace model;
 class database {
  public:
   database(std::uint64_t seed, const history_options& options)
-      : random_(seed), options_(options), row_id_terms_(seed % 2 == 0), delimiter_(seed % 3 != 0) {}
+      : random_(seed),
+        options_(options),
+        row_id_terms_(seed % 2 == 0),
+        delimiter_(seed % 3 != 0),
+        is_self_contained_(seed % 4 < 2) {}
 
   history play() {
     for (const auto& definition : tables_) out_.tables.put(definition);
@@ -106,6 +111,7 @@ class database {
     by.pending.pop_front();
     const std::size_t first_row = out_.rows.size();
     write_row(by, next.row);
+    has_closed_a_statement_ = has_closed_a_statement_ || next.row.code == internal;
     if (!next.starts_change) return;
     model_change& change = changes_[*next.starts_change];
     change.first_row = first_row;
@@ -127,7 +133,7 @@ class database {
     const int table = random_.one_in(25) ? 2 : random_.pick({0, 0, 1, lob_table});
     if (random_.one_in(3)) return table == lob_table ? insert_with_lobs(by) : insert_row(by, table);
     const std::size_t index = lock_row(by, table);
-    if (table == lob_table && random_.one_in(2)) return rewrite_lob(by, by.locked[index]);
+    if (table == lob_table && !random_.one_in(3)) return change_large_values(by, index);
     if (!random_.one_in(4)) return update_row(by, by.locked[index]);
     delete_row(by, by.locked[index]);
     by.locked.erase(by.locked.begin() + index);
@@ -138,7 +144,7 @@ class database {
     stored_row row = {table, fmt::format("AAAW1{}AAFAA+/{:05}", table, keys_), {{"ID", enclosed(key), key}}};
     const auto& columns = tables_[table].columns;
     for (std::size_t i = first_free_column; i < columns.size(); ++i)
-      if (!is_lob(columns[i])) row.cells.push_back(random_cell(random_, columns[i]));
+      if (!is_large(columns[i])) row.cells.push_back(random_cell(random_, columns[i]));
     return row;
   }
 
@@ -185,14 +191,21 @@ class database {
   void add_row(session& by, code what, std::string sql, const std::string& row_id) {
     step& last = by.steps.back();
     by.pending.push_back({{what, std::move(sql), last.undo.table, row_id}, {}});
-    if (what == internal)
-      ++out_.ledger[counter::control];
-    else if (last.rows++ == 0)
-      by.pending.back().starts_change = last.change;
+    if (last.rows++ == 0) by.pending.back().starts_change = last.change;
+  }
+
+  // Without this row, a change whose rows all have a placeholder never learns its ROW_ID.
+  void close_with_internal_row(session& by, const stored_row& row) {
+    if (!options_.internal_rows) {
+      if (by.pending.back().row.row_id == placeholder) changes_.back().record.erase("row_id");
+      return;
+    }
+    by.pending.push_back({{internal, "", random_.one_in(2) ? "" : tables_[row.table].name.name, row.id}, {}});
+    ++out_.ledger[counter::control];
   }
 
   void maybe_spoil(model_image& cells) {
-    if (!options_.bad_values || !random_.one_in(12)) return;
+    if (!options_.bad_values || !random_.one_in(10)) return;
     cells.push_back(text_cell("CODE", "abc"));
     changes_.back().bad = true;
   }
@@ -240,60 +253,120 @@ class database {
     add_row(by, remove, sql.remove(row.cells, row.id), row.id);
   }
 
+  large_value_writer writer_for(const stored_row& row) {
+    note(is_self_contained_ ? "self-contained LOB rows" : "split LOB rows");
+    return {random_, speller(lob_table), row, is_self_contained_};
+  }
+
+  model_cell short_value(const std::string& name) {
+    return random_cell(random_, make_column(name, name == "SCAN" ? "BLOB" : "CLOB"));
+  }
+
   void insert_with_lobs(session& by) {
     stored_row row = insert_slot(by, lob_table);
     const model_speller sql = speller(lob_table);
     flat_record& record = add_step(by, row, "insert", remove, sql.undo_insert(row.id));
     maybe_spoil(row.cells);
-    row.cells.push_back({"BODY", "EMPTY_CLOB()", flat_string("")});
-    row.cells.push_back({"SCAN", "EMPTY_BLOB()", flat_string("")});
-    put_image(record, "after", row.cells);
+    large_value_writer writer = writer_for(row);
+    model_image filled;
+    model_image written;
+    for (const std::string name : large_columns) {
+      const int how = random_.below(4);
+      if (is_lob_column(name) || (name == "TERMS" && how < 2))
+        row.cells.push_back({name, stand_in(name), flat_string("")});
+      if (how == 0) written.push_back(writer.write_whole(name));
+      if (how == 1 && name != "SPEC") filled.push_back(short_value(name));
+    }
     add_row(by, insert, sql.insert(row.cells), placeholder);
-    if (random_.one_in(2)) {
-      model_image fill = {random_cell(random_, make_column("BODY", "CLOB"))};
-      if (random_.one_in(2)) fill.push_back(random_cell(random_, make_column("SCAN", "BLOB")));
-      put_image(record, "after", fill);
-      add_row(by, update, sql.update(fill, {row.cells[0]}, row.id), row.id);
-      return label("LOB fill");
+    for (const model_image& cells : {row.cells, written, filled}) {
+      put_image(record, "after", cells);
+      for (const model_cell& cell : cells) by.locked.back().large_values[cell.column] = cell.sql;
     }
-    const bool written = !random_.one_in(4);
-    if (written) put_image(record, "after", {write_lob(by, row)});
-    add_row(by, internal, "", row.id);
-    label(written ? "LOB insert with writes" : "empty LOB insert");
+    finish_statement(by, row, writer, filled);
+    label(!written.empty() ? "LOB insert with writes" : !filled.empty() ? "LOB fill" : "empty LOB insert");
   }
 
-  void rewrite_lob(session& by, const stored_row& row) {
-    // Right after a change of the same row, the writes could also be read as part of it, so they never last.
-    const bool doomed = !by.steps.empty() && by.steps.back().undo.row_id == row.id;
+  void finish_statement(session& by, const stored_row& row, const large_value_writer& writer,
+                        const model_image& filled) {
+    for (const written_row& each : writer.rows) add_row(by, each.what, each.sql, each.row_id);
+    if (filled.empty()) return close_with_internal_row(by, row);
+    add_row(by, update, speller(lob_table).update(filled, {row.cells[0]}, row.id), row.id);
+  }
+
+  // Right after a change of the same row, large values are folded into that change. The model does not follow
+  // that, so it undoes them. That leaves the hardest case for undo: the change before must stay.
+  void change_large_values(session& by, std::size_t index) {
     const savepoint before = {by.steps.size(), by.locked};
-    flat_record& record =
-        add_step(by, row, "update", update, speller(lob_table).update({{"BODY"}}, {}, row.id));
-    put_update(record, {write_lob(by, row)}, {row.cells[0]});
-    add_row(by, internal, "", row.id);
-    label("LOB rewrite");
-    if (doomed) roll_back_to(by, before);
+    stored_row& row = by.locked[index];
+    const bool follows_same_row = !by.steps.empty() && by.steps.back().undo.row_id == row.id;
+    if (!follows_same_row) update_large_values(by, row, true);
+    const savepoint kept = {by.steps.size(), by.locked};
+    for (int left = random_.between(follows_same_row ? 1 : 0, 2); left > 0; --left)
+      random_.one_in(3) && row.large_values.contains("BODY") && row.large_values["BODY"] != "NULL"
+          ? call_dbms_lob(by, row)
+          : update_large_values(by, row, false);
+    roll_back_to(by, follows_same_row ? before : kept);
   }
 
-  model_cell write_lob(session& by, const stored_row& row) {
-    const bool binary = random_.one_in(3);
-    const char* name = binary ? "SCAN" : "BODY";
-    const char kind = binary ? 'b' : 'c';
-    add_row(by, locator, speller(lob_table).locator(name, binary, {row.cells[0]}), placeholder);
-    std::string whole;
-    std::size_t length = 0;
-    for (int left = random_.between(1, 3); left > 0; --left) {
-      const std::u32string text = odd_text(random_);
-      const std::string piece = binary ? fmt::format("{:016x}", random_.bits()) : utf8_of(text);
-      const std::size_t amount = binary ? 8 : text.size();
-      add_row(by, write,
-              fmt::format("\n buf_{0} := {1}; \n  dbms_lob.write(loc_{0}, {2}, {3}, buf_{0});\n", kind,
-                          binary ? "HEXTORAW('" + piece + "')" : enclosed(piece), amount, length + 1),
-              placeholder);
-      whole += piece;
-      length += amount;
+  model_cell old_value(stored_row& row, const std::string& name) {
+    return {name, row.large_values.try_emplace(name, "NULL").first->second};
+  }
+
+  void update_large_values(session& by, stored_row& row, bool may_last) {
+    large_value_writer writer = writer_for(row);
+    model_image old;
+    model_image head;
+    model_image written;
+    model_image filled;
+    const bool has_head = random_.one_in(2);
+    const std::size_t surely = random_.below(std::size(large_columns));
+    for (std::size_t i = 0; i < std::size(large_columns); ++i) {
+      const std::string name = large_columns[i];
+      if (i != surely && !random_.one_in(3)) continue;
+      old.push_back(old_value(row, name));
+      const int how = name == "SPEC" ? 0 : random_.below(3);
+      if (has_head && name != "SPEC") head.push_back({name, stand_in(name), flat_string("")});
+      if (how == 1 && (has_head || !may_last)) {
+        filled.push_back(short_value(name));
+      } else if (how != 2 || !has_head || name == "TERMS") {
+        written.push_back(writer.write_whole(name));
+      }
     }
-    add_row(by, trim, fmt::format("\n  dbms_lob.trim(loc_{}, {});\n", kind, length), placeholder);
-    return {name, "", flat_string(whole)};
+    model_image terms = {row.cells[0]};
+    // Until an INTERNAL row has come, nothing says that the dump has them, so a scalar must show the way.
+    if (has_head && (random_.one_in(2) || (options_.internal_rows && !has_closed_a_statement_))) {
+      terms.push_back(row.cells[1]);
+      old.insert(old.begin(), row.cells[1]);
+      head.insert(head.begin(), row.cells[1] = text_cell("NOTE", random_.digits(9)));
+    }
+    const model_speller sql = speller(lob_table);
+    flat_record& record = add_step(by, row, "update", update, sql.update(old, {}, row.id));
+    model_image set = head;
+    for (const model_image& cells : {written, filled}) {
+      for (const model_cell& cell : cells) {
+        const auto same = std::find_if(set.begin(), set.end(),
+                                       [&](const auto& each) { return each.column == cell.column; });
+        (same != set.end() ? *same : set.emplace_back()) = cell;
+      }
+    }
+    put_update(record, set, terms);
+    for (const model_cell& cell : set) row.large_values[cell.column] = cell.sql;
+    if (!head.empty())
+      add_row(by, update, model_speller{sql.table, sql.alias}.update(head, terms, ""), placeholder);
+    finish_statement(by, row, writer, filled);
+    label(!filled.empty() ? "update closed by short LOBs"
+          : head.empty()  ? "LOB rewrite"
+                          : "update with LOB rows");
+  }
+
+  void call_dbms_lob(session& by, stored_row& row) {
+    const code what = random_.pick({write, trim, erase});
+    add_step(by, row, "update", update, speller(lob_table).update({old_value(row, "BODY")}, {}, row.id));
+    large_value_writer writer = writer_for(row);
+    writer.call(what);
+    row.large_values["BODY"] = stand_in("BODY");
+    finish_statement(by, row, writer, {});
+    label(what == write ? "DBMS_LOB.WRITE" : what == trim ? "DBMS_LOB.TRIM" : "DBMS_LOB.ERASE");
   }
 
   void label(const char* feature) { labels_[changes_.size() - 1] = feature; }
@@ -301,7 +374,8 @@ class database {
   void roll_back_to(session& by, const savepoint& point) {
     std::vector<step> undone(by.steps.rbegin(), by.steps.rend() - point.steps);
     for (std::size_t i = 1; i < undone.size(); ++i) {
-      if (undone[i - 1].undo.row_id == undone[i].undo.row_id || !random_.one_in(4)) continue;
+      if (undone[i - 1].undo.row_id == undone[i].undo.row_id || !options_.internal_rows || !random_.one_in(4))
+        continue;
       std::swap(undone[i - 1], undone[i]);
       note("undo out of order");
     }
@@ -371,6 +445,8 @@ class database {
   history_options options_;
   bool row_id_terms_;
   bool delimiter_;
+  bool is_self_contained_;
+  bool has_closed_a_statement_ = false;
   history out_;
   std::vector<table> tables_ = model_tables();
   std::map<int, std::vector<stored_row>> idle_;

@@ -40,7 +40,8 @@ struct model_change {
 struct history_options {
   int steps = 500;
   bool bad_values = false;
-  bool control_rows = true;  // Without them every change that is not undone counts, in input order.
+  bool control_rows = true;   // Without them every change that is not undone counts, in input order.
+  bool internal_rows = true;  // Without them some undo rows cannot be decided.
 };
 
 struct history {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,13 +23,21 @@ enum code {
   locator = 9,
   write,
   trim,
-  rollback = 36
+  erase = 29,
+  rollback = 36,
+  xml_begin = 68,
+  xml_write = 70,
+  xml_end,
+  extended_begin = 91,
+  extended_write,
+  extended_end
 };
 
 struct stored_row {
   int table = 0;
   std::string id;
-  model_image cells;  // The key first, and no LOBs.
+  model_image cells;                                // The key first, and no large values.
+  std::map<std::string, std::string> large_values;  // As an undo row would spell them. NULL if not here.
 };
 
 // One operation of the application, with the row that would undo it.

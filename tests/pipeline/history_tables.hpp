@@ -48,10 +48,15 @@ inline std::vector<table> model_tables() {
   add("NOTE", 0);
   tables.back().columns.push_back(make_column("BODY", "CLOB"));
   tables.back().columns.push_back(make_column("SCAN", "BLOB"));
+  tables.back().columns.push_back(make_column("TERMS", "VARCHAR2"));
+  tables.back().columns.push_back(make_column("SPEC", "XMLTYPE"));
   return tables;
 }
 
-inline bool is_lob(const column& of) { return of.type == column_type::clob || of.type == column_type::blob; }
+inline bool is_large(const column& of) {
+  return of.type == column_type::clob || of.type == column_type::blob || of.type == column_type::xml ||
+         of.name == "TERMS";
+}
 
 inline model_cell text_cell(const std::string& name, const std::string& text) {
   return {name, enclosed(text), flat_string(text)};

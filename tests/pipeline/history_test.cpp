@@ -67,8 +67,12 @@ TEST(history, generator_produces_every_feature) {
         "empty commit", "NULL", "absent columns", "no old values", "added column", "empty last piece",
         "cut inside a character", "cut inside a doubled quote"})
     EXPECT_TRUE(seen.contains(feature)) << feature;
-  for (const std::string lob : {"LOB fill", "LOB insert with writes", "empty LOB insert", "LOB rewrite"})
+  for (const std::string lob : {"LOB fill", "LOB insert with writes", "empty LOB insert", "LOB rewrite",
+                                "update with LOB rows", "update closed by short LOBs"})
     EXPECT_TRUE(seen.contains(lob) && seen.contains("undone " + lob)) << lob;
+  for (const char* feature : {"undone DBMS_LOB.WRITE", "undone DBMS_LOB.TRIM", "undone DBMS_LOB.ERASE",
+                              "self-contained LOB rows", "split LOB rows"})
+    EXPECT_TRUE(seen.contains(feature)) << feature;
   for (const char* op : {"insert", "update", "delete"})
     for (const char* name : {"CRATE", "Pilot's (log), set", "WIDE", "WAYBILL"})
       EXPECT_TRUE(seen.contains(fmt::format("{} {}", op, name))) << op << " " << name;
@@ -84,6 +88,58 @@ TEST(history, records_are_the_committed_changes) {
   for_histories(seeds, {}, [](const history& source) {
     expect_changes(replay(write_dump(source, dump_form::csv), options_for(source)).records, source.changes);
   });
+}
+
+TEST(history, without_internal_rows_a_transaction_is_right_or_rejected_whole) {
+  std::size_t kept = 0;
+  std::size_t rejected = 0;
+  for_histories(4 * seeds, {.internal_rows = false}, [&](const history& source) {
+    run_options options = options_for(source);
+    options.skip_errors = true;
+    const finished_run done = replay(write_dump(source, dump_form::csv), options);
+    std::set<std::string> undecided;
+    for (const flat_record& each : read_records(done.rejects)) {
+      if (!each.contains("error")) continue;
+      EXPECT_NE(each.at("error").find("Cure: export the INTERNAL rows"), std::string::npos)
+          << each.at("error");
+      undecided.insert(each.at("XID"));
+    }
+    const auto decided = changes_where(
+        source, [&](const auto& change) { return !undecided.contains(change.record.at("xid")); });
+    expect_changes(done.records, decided);
+    kept += decided.size();
+    rejected += source.changes.size() - decided.size();
+  });
+  EXPECT_GT(rejected, 0);
+  EXPECT_GT(kept, 10 * rejected);
+}
+
+TEST(history, overlapping_inputs_give_what_one_clean_input_gives) {
+  for (const bool assumes : {false, true}) {
+    for_histories(seeds, {.control_rows = !assumes}, [&](const history& source) {
+      run_options options = options_for(source, 2, 3000);
+      options.assume_committed = assumes;
+      const finished_run clean = replay(write_dump(source, dump_form::csv), options);
+      // As `where scn between` cuts them.
+      const std::uint64_t span = source.rows.back().scn - source.rows.front().scn;
+      const auto part = [&](std::uint64_t from_percent, std::uint64_t to_percent, dump_form form) {
+        history cut;
+        std::copy_if(source.rows.begin(), source.rows.end(), std::back_inserter(cut.rows),
+                     [&](const dump_row& each) {
+                       const std::uint64_t offset = each.scn - source.rows.front().scn;
+                       return offset >= span * from_percent / 100 && offset <= span * to_percent / 100;
+                     });
+        return write_dump(cut, form);
+      };
+      const finished_run joined =
+          run_on_several({part(0, 40, dump_form::csv), part(25, 70, dump_form::json_lines),
+                          part(30, 50, dump_form::csv), part(70, 100, dump_form::csv)},
+                         options);
+      EXPECT_EQ(joined.result.failure.value_or(""), "");
+      expect_same_text(joined.records, clean.records);
+      expect_balanced(joined.result.totals);
+    });
+  }
 }
 
 TEST(history, ledger_has_the_counts_of_the_model) {

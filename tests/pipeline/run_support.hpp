@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <deque>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -41,9 +42,10 @@ struct finished_run {
   std::vector<std::string> warnings;
 };
 
-inline finished_run run_on(std::string_view input, run_options options = {}) {
-  const temporary_file file(input);
-  options.files = {file.path()};
+inline finished_run run_on_several(const std::vector<std::string_view>& inputs, run_options options) {
+  std::deque<temporary_file> files;
+  options.files.clear();
+  for (const std::string_view input : inputs) options.files.push_back(files.emplace_back(input).path());
   string_sink records;
   string_sink rejects;
   finished_run done;
@@ -52,6 +54,10 @@ inline finished_run run_on(std::string_view input, run_options options = {}) {
   done.records = std::move(records.text);
   done.rejects = std::move(rejects.text);
   return done;
+}
+
+inline finished_run run_on(std::string_view input, run_options options = {}) {
+  return run_on_several({input}, std::move(options));
 }
 
 }  // namespace redoflow::testing

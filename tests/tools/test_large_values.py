@@ -93,6 +93,31 @@ HISTORIES = {
         [*unnamed(locate(), put("a"), locate(), trim(1)), NAMING_ROW, UNDO_UPDATE],
         [],
     ),
+    "writes with no locator follow their insert": (
+        [*unnamed(new_row(), put("one"), new_row(2), put("t"), put("wo", 2))],
+        [("insert", "one"), ("insert", "two")],
+    ),
+    "or their update": ([*unnamed(update(EMPTIED), put("one"))], [("update", "one")]),
+    "or each insert follows its writes": (
+        [*unnamed(put("one"), new_row(), put("two"), new_row(2))],
+        [("insert", "one"), ("insert", "two")],
+    ),
+    "an INTERNAL row gives writes with no locator to the insert before them": (
+        [*unnamed(new_row(), put("one")), NAMING_ROW, new_row(2)],
+        [("insert", "one"), ("insert", "")],
+    ),
+    "an undone insert leaves the writes of the insert before it": (
+        [*unnamed(new_row(2), put("kept"), new_row(), put("gone")), UNDO_INSERT],
+        [("insert", "kept")],
+    ),
+    "one locator serves two calls, of which one is undone": (
+        [new_row(), locate(), put("ab"), NAMING_ROW, put("c", 3), NAMING_ROW, UNDO_UPDATE],
+        [("insert", "ab")],
+    ),
+    "twins are told apart by their INTERNAL rows": (
+        [*unnamed(locate(), put("a"), trim(1)), NAMING_ROW, *unnamed(locate(), put("b"), trim(1)), row(0, None, ROW_ID=ROW_2)],
+        [("update", "a"), ("update", "b")],
+    ),
     "a row of Oracle's own between two pieces": (
         [new_row(), locate(), put("ab"), {**update('"Q" = 5'), "SEG_OWNER": "SYS"}, put("c", 3, table=None)],
         [("insert", "abc")],
@@ -149,6 +174,26 @@ def test_an_insert_that_cannot_be_read_takes_its_lob_rows_along(rest):
     rows = [new_row(value="EMPTY_CLOB(),"), *rest, new_row(2), commit()]
     outcome = replay(*rows, options=["--on-error", "skip"], exit=3)
     assert (outcome.afters, outcome.ledger["rejected"]) == ([{"N": "2", "C": ""}], 1 + len(rest))
+
+
+def test_writes_that_two_inserts_could_own_are_an_error():
+    outcome = replay(*unnamed(new_row(), put("whose"), new_row(2)), commit(), exit=1)
+    assert (outcome.records, "INTERNAL" in outcome.errors) == ([], True)
+
+
+@pytest.mark.parametrize("bad", [row(9, "DECLARE BEGIN selec", ROW_ID=PLACEHOLDER), *unnamed(put("orphan"))])
+@pytest.mark.parametrize("whole", [[update("\"C\" = 'a'")], [new_row(), update("\"C\" = 'a'")]])
+def test_a_bad_lob_row_spares_a_change_that_is_whole_without_it(whole, bad):
+    outcome = replay(*whole, bad, commit(), options=["--on-error", "skip"], exit=3)
+    assert (outcome.afters, outcome.ledger["rejected"]) == ([{"N": "1", "C": "a"}], 1)
+
+
+def test_the_two_inserts_of_an_xmltype_table_are_one_row():
+    first = row(1, 'insert into "S"."T" values (EMPTY_CLOB());', ROW_ID=PLACEHOLDER)
+    second = row(1, """insert into "S"."T" values (XMLType('<a/>'));""", ROW_ID=ROW_1)
+    assert replay(first, second, first, second, commit()).afters == [{"SYS_NC_ROWINFO$": "<a/>"}] * 2
+    assert replay(start(), first, second, UNDO_INSERT, commit()).records == []
+    assert replay(first, commit()).records[0]["unavailable"] == ["SYS_NC_ROWINFO$"]
 
 
 def test_an_undo_of_another_row_does_not_take_a_named_insert():

@@ -30,7 +30,7 @@ def undo_insert(row_id, **columns):
 
 def test_a_transaction_may_span_files():
     one = write("one", json_lines(insert(1), insert(2, XID_B), commit(XID_B)))
-    assert numbers(redoflow("replay", one, write("two", json_lines(commit())))) == ["2", "1"]
+    assert numbers(redoflow("replay", one, write("two", json_lines(commit(SCN=104))))) == ["2", "1"]
 
 
 def test_a_table_filter_wins_over_rolled_back_and_open():
@@ -101,13 +101,50 @@ def test_raw_rows_read_back_to_the_same_records(command, scn):
     [
         ([row(1, None), row(3, "")], [], "changes_without_text", "no SQL_REDO"),
         ([commit(XID_B), commit(XID_B), start()], [], "commits_without_start", "START is missing"),
-        ([insert(1, table="OBJ# 7")] * 2, ["--table", "S.T"], "unnamed_rows_filtered", "OBJECT_ID"),
         ([row(34, None)] * 2, ["--allow-gaps"], "gaps", "MISSING_SCN"),
     ],
 )
 def test_what_may_hide_a_loss_gets_one_warning_and_a_counter(rows, options, counter, said):
     outcome = replay(*rows, commit(), options=options)
     assert (outcome.errors.count(said), outcome.stats["warnings"][counter]) == (1, 2)
+
+
+WITH_IDS = "OWNER,TABLE_NAME,COLUMN_NAME,DATA_TYPE,OBJECT_ID\nS,T,N,NUMBER,77\nS,U,N,NUMBER,78\n"
+
+
+def nameless_rows(object_id):
+    return [insert(9, table=f"OBJ# {object_id}"), row(255, "Unsupported", table=None, **{"DATA_OBJ#": object_id})]
+
+
+@pytest.mark.parametrize("nameless", nameless_rows(7))
+def test_a_row_with_no_table_name_is_left_out_only_when_object_ids_rule_it_out(nameless):
+    rows, only_t = [nameless, nameless, insert(1), commit()], ["--table", "S.T"]
+    assert "OBJECT_ID" in replay(*rows, options=only_t, exit=1).errors
+    assert numbers(replay(*rows, options=[*only_t, "--exclude-table", "OBJ# .*"])) == ["1"]
+
+    with_ids = [*only_t, "--dictionary", write("t.csv", WITH_IDS)]
+    outcome = replay(*rows, options=with_ids)
+    assert (numbers(outcome), outcome.errors.count("no name")) == ([1], 1)
+    assert outcome.stats["warnings"]["unnamed_rows_filtered"] == 2
+    assert "OBJECT_ID" in replay(*rows, options=[*with_ids, "--table", "S.OTHER"], exit=1).errors
+
+
+def test_an_unsupported_row_is_selected_by_its_object_id():
+    options = ["--dictionary", write("t.csv", WITH_IDS), "--exclude-table", "U"]
+    assert replay(nameless_rows(78)[1], commit(), options=options).ledger == {"filtered": 1, "control": 1}
+    assert "Unsupported" in replay(nameless_rows(77)[1], commit(), options=options, exit=1).errors
+
+
+def test_a_change_with_no_text_is_an_error_in_a_table_of_the_dictionary():
+    rows, options = [row(3, None), insert(1, table="U"), commit()], ["--dictionary", write("t.csv", WITH_IDS)]
+    assert "no SQL_REDO text" in replay(*rows, options=options, exit=1).errors
+    assert numbers(replay(*rows, options=[*options, "--exclude-table", "T"])) == [1]
+
+
+def test_a_table_pattern_that_matches_nothing_is_named():
+    options = ["--dictionary", write("t.csv", WITH_IDS), "--table", "S.U", "--table", "S.NEW", "--table", "S.TYPO"]
+    errors = replay(insert(1, table="NEW"), commit(), options=options).errors
+    assert [f"--table {name} matches no" in errors for name in ("S.U", "S.NEW", "S.TYPO")] == [False, False, True]
 
 
 def test_a_dump_without_csf_and_rollback_gets_one_warning():

@@ -29,7 +29,8 @@ end;
 /
 
 -- Add no ORDER BY, which would shuffle the pieces of long statements. To export less, add:
---   where seg_owner in ('SALES', 'UNKNOWN') or operation_code in (6, 7, 34, 36)
+--   where seg_owner in ('SALES', 'UNKNOWN') or seg_owner is null or operation_code in (0, 6, 7, 34, 36)
+-- Keep the rows of code 0 (INTERNAL) in any filter: they show where a statement on a LOB ends.
 -- On Oracle 11g, leave out src_con_name.
 select scn,
        to_char(timestamp, 'YYYY-MM-DD HH24:MI:SS') as timestamp,
@@ -68,7 +69,7 @@ select case when sys_context('USERENV', 'CON_ID') > 2 then sys_context('USERENV'
                join all_cons_columns pc on pc.owner = p.owner and pc.constraint_name = p.constraint_name
               where p.constraint_type = 'P' and p.status = 'ENABLED') k
     on k.owner = c.owner and k.table_name = c.table_name and k.column_name = c.column_name
- where c.owner in (select username from all_users where oracle_maintained = 'N')
+ where c.owner in (select username from all_users where oracle_maintained = 'N') and o.temporary = 'N'
  order by c.owner, c.table_name, c.internal_column_id;
 
 exit
