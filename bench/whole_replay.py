@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -51,9 +51,9 @@ class Dump:
             os.fsync(written.fileno())  # So that writing it back does not compete with the runs.
         self.megabytes = self.path.stat().st_size / 1e6
 
-    def replay(self, threads: int, *more: str) -> Sample:
+    def replay(self, threads: int, *more: str, program: str | None = None) -> Sample:
         options = ["--dictionary", str(self.dictionary), "--threads", str(threads), "--stats", str(self.stats)]
-        sample = measure([self.program, "replay", str(self.path), *options, *more])
+        sample = measure([program or self.program, "replay", str(self.path), *options, *more])
         stages = json.loads(self.stats.read_text())["cpu_nanoseconds"]
         sample.serial_share = sum(stages[name] for name in SERIAL_STAGES) / sum(stages.values())
         return sample
@@ -104,14 +104,26 @@ def print_formats(dump: Dump, name: str, threads: int, repeats: int) -> None:
     print_row(name, threads, *speeds, *(ratio(runs[0], samples) for samples in runs[1:]))
 
 
-def speed_table(program: str, folder: Path, size: int, repeats: int) -> None:
-    speeds = ("md5sum MB/s", "1 thread MB/s", "2 threads MB/s", "2 threads / 1", "2 threads / md5sum")
-    print_heading("Dump", *speeds, "Serial share", "Ceiling (projection)")
+def each_dump(program: str, folder: Path, size: int) -> Iterator[tuple[Dump, str]]:
     for workload in ("narrow", "wide", "text", "mixed"):
         for form in ("csv", "jsonl"):
             dump = Dump(program, folder, workload, form, size // 2)
-            print_speed(dump, f"{workload}, {form}", repeats)
+            yield dump, f"{workload}, {form}"
             dump.path.unlink()
+
+
+def beside_table(other: str, program: str, folder: Path, size: int, repeats: int) -> None:
+    print_heading("Dump", "This MB/s", "The other MB/s", "This / the other")
+    for dump, name in each_dump(program, folder, size):
+        ours, theirs = interleave(repeats, partial(dump.replay, 2), partial(dump.replay, 2, program=other))
+        print_row(name, *(f"{dump.megabytes / seconds(each):.0f}" for each in (ours, theirs)), ratio(theirs, ours))
+
+
+def speed_table(program: str, folder: Path, size: int, repeats: int) -> None:
+    speeds = ("md5sum MB/s", "1 thread MB/s", "2 threads MB/s", "2 threads / 1", "2 threads / md5sum")
+    print_heading("Dump", *speeds, "Serial share", "Ceiling (projection)")
+    for dump, name in each_dump(program, folder, size):
+        print_speed(dump, name, repeats)
 
 
 def growth_table(program: str, folder: Path, size: int, repeats: int) -> None:
@@ -140,12 +152,14 @@ def main() -> None:
     parser.add_argument("--megabytes", type=int, default=2048, help="MiB in the largest dump; the others have half")
     parser.add_argument("--repeats", type=int, default=7)
     parser.add_argument("--only", choices=TABLES, help="print this table alone")
+    parser.add_argument("--beside", metavar="PROGRAM", help="only compare with this other build, on 2 threads")
     chosen = parser.parse_args()
     size = chosen.megabytes << 20
 
     with tempfile.TemporaryDirectory() as name:
-        for table in [chosen.only] if chosen.only else TABLES:
-            TABLES[table](chosen.program, Path(name), size, chosen.repeats)
+        tables = [TABLES[chosen.only]] if chosen.only else list(TABLES.values())
+        for table in [partial(beside_table, chosen.beside)] if chosen.beside else tables:
+            table(chosen.program, Path(name), size, chosen.repeats)
             print()
 
 

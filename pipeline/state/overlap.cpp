@@ -10,7 +10,6 @@ namespace redoflow {
 namespace {
 
 constexpr std::size_t prints_max = 1 << 16;
-constexpr std::size_t recent_max = 1 << 16;
 constexpr std::size_t ranges_max = 10'000;
 
 std::uint64_t order_scn(const row& source) { return source.has_commit_scn ? source.commit_scn : source.scn; }
@@ -75,12 +74,12 @@ void commit_mark::advance(std::uint64_t commit_scn, xid id) {
   transactions.push_back(id);
 }
 
-void recent_items::add(std::uint64_t scn, std::uint64_t print) {
-  if (prints.size() >= recent_max) {
-    prints.erase(prints.begin(), prints.begin() + recent_max / 2);
+void recent_items::add(std::uint64_t scn, std::uint64_t print, std::size_t count_max) {
+  if (prints.size() >= count_max) {
+    prints.erase(prints.begin(), prints.end() - static_cast<std::ptrdiff_t>(count_max / 2));
     from_scn = half_scn;
   }
-  if (prints.size() == recent_max / 2) half_scn = highest_scn + 1;
+  if (prints.size() == count_max / 2) half_scn = highest_scn + 1;
   prints.push_back(static_cast<std::uint32_t>(print));
   highest_scn = std::max(highest_scn, scn);
 }
@@ -92,7 +91,7 @@ void overlap_filter::begin_input() {
   state_.read_now.reset();
   state_.orders_by_commit = state_.rows_by_commit.descents <= state_.rows_by_scn.descents;
   sorted_recent_.clear();
-  holds_rejects_ = false;
+  holds_rejects_ = has_checked_repeat_ = has_unchecked_repeat_ = false;
 }
 
 bool overlap_filter::takes_over(const row& first) {
@@ -128,7 +127,7 @@ bool overlap_filter::repeats_row(const row& next) {
     if (next.kind < row_kind::internal) check_is_recent(order_scn(next), print);
     return true;
   }
-  if (next.kind < row_kind::internal) state_.recent.add(order_scn(next), print);
+  if (next.kind < row_kind::internal) state_.recent.add(order_scn(next), print, recent_max_);
   remember(by_scn, print, state_.rows_by_scn);
   remember(by_commit, print, state_.rows_by_commit);
   return false;
@@ -182,7 +181,7 @@ bool overlap_filter::repeats_commit(std::uint64_t scn, xid id, std::uint64_t las
 
 void overlap_filter::note_commit(std::uint64_t scn, xid id, std::uint64_t last_change) {
   state_.delivered.advance(scn, id);
-  if (last_change != 0) state_.recent.add(scn, print_of_commit(scn, id, last_change));
+  if (last_change != 0) state_.recent.add(scn, print_of_commit(scn, id, last_change), recent_max_);
 }
 
 void overlap_filter::check_was_read(std::uint64_t scn) const {
@@ -196,7 +195,9 @@ void overlap_filter::check_is_recent(std::uint64_t scn, std::uint64_t print) {
     throw overlap_error(
         "these are rejects, and the state has gone past them. Cure: replay them without --state.");
   }
-  if (scn < state_.recent.from_scn) return;
+  const bool is_too_old = scn < state_.recent.from_scn;
+  (is_too_old ? has_unchecked_repeat_ : has_checked_repeat_) = true;
+  if (is_too_old) return;
   if (sorted_recent_.empty()) {
     sorted_recent_ = state_.recent.prints;
     std::sort(sorted_recent_.begin(), sorted_recent_.end());

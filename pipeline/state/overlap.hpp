@@ -56,7 +56,7 @@ struct recent_items {
   std::uint64_t half_scn = 0;         // ...nor from here on, once the older half has gone.
   std::uint64_t highest_scn = 0;
 
-  void add(std::uint64_t scn, std::uint64_t print);
+  void add(std::uint64_t scn, std::uint64_t print, std::size_t count_max);
 };
 
 struct overlap_state {
@@ -81,7 +81,9 @@ struct overlap_error : std::runtime_error {
 
 class overlap_filter {
  public:
-  explicit overlap_filter(overlap_state state) : state_(std::move(state)) {}
+  // A state writes its recent commits with every checkpoint, so it keeps fewer.
+  overlap_filter() : recent_max_(1 << 20) {}
+  explicit overlap_filter(overlap_state state) : state_(std::move(state)), recent_max_(1 << 16) {}
 
   const overlap_state& state() const { return state_; }
 
@@ -94,6 +96,8 @@ class overlap_filter {
     return !state_.read_before.empty() && state_.read_now &&
            state_.read_now->first > state_.read_before.back().last + 1;
   }
+  // Whether all that this input has repeated is too old to be compared.
+  bool has_only_unchecked_repeats() const { return has_unchecked_repeat_ && !has_checked_repeat_; }
   // Takes every row.
   void note_read(const row& next);
 
@@ -119,7 +123,10 @@ class overlap_filter {
 
   overlap_state state_;
   std::vector<std::uint32_t> sorted_recent_;  // Made when an input first needs it.
+  std::size_t recent_max_;
   bool holds_rejects_ = false;
+  bool has_checked_repeat_ = false;
+  bool has_unchecked_repeat_ = false;
 };
 
 }  // namespace redoflow

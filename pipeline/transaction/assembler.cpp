@@ -18,7 +18,7 @@ assembler::assembler(const run_options& options, const run_targets& targets, con
     state_.emplace(options, *targets.state,
                    state_keeper::stages{files, notes_, pool_, stream_, tracker_, released_});
   } else if (files.size() > 1 && !is_live_) {
-    tracker_.filter_repeats(overlap_.emplace(overlap_state{}));
+    tracker_.filter_repeats(overlap_.emplace());
   }
 }
 
@@ -76,6 +76,7 @@ void assembler::take_rows(block& work) {
     if (row* next = stream_.whole_row(work, i)) tracker_.accept(*next);
   }
   stream_.end_block(work);
+  if (work.text.ends_file && !work.is_interrupted) tracker_.end_file(files_[work.file]);
   if (state_) state_->end_block(work);
   if (!work.ends_input) {
     pool_.keep_within_limit(work.row_bytes.size() + work.joined_row.size() +

@@ -45,7 +45,8 @@ class tracker {
   // written.
   void accept(row& next);
   void end_block();
-  // Throws run_failure.
+  // Both throw run_failure.
+  void end_file(const std::string& name) const;
   void end_input(const std::string& last_file);
   // Under --assume-committed, all that has been accepted. Throws run_failure.
   void release_assumed();

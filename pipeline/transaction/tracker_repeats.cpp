@@ -130,6 +130,13 @@ void tracker::check_for_gap(const row& first) const {
       "on regardless with --allow-gaps.");
 }
 
+void tracker::end_file(const std::string& name) const {
+  if (overlap_ == nullptr || !overlap_->has_only_unchecked_repeats() || options_.allow_gaps || options_.is_live) return;
+  throw run_failure(name + ": all of this input lies so far back in what has been read that its changes cannot be "
+                           "compared, and none was emitted. Cure: if it has been replayed, leave it out; else "
+                           "replay it alone, without --state.");
+}
+
 void tracker::refuse_own_repeat(const row& repeated) const {
   throw run_failure(describe(repeated) +
                     ": the input goes back over rows that it has had, as overlapping dumps do when they are "

@@ -152,7 +152,9 @@ def test_undone_statements_leave_what_they_found(is_self_contained, has_internal
     got = replay_each(with_undo, has_internal_rows, exit=0 if has_internal_rows else 3)
     want = replay_each(without, has_internal_rows)
     assert [history for history, a, b in zip(histories, got, want, strict=True) if a not in (b, None)] == []
-    assert got.count(None) <= (0 if has_internal_rows else len(histories) // 20)
+    # Only after a LOB that was merely emptied, or after XML, can the same rows mean two things.
+    undecided = [" / ".join([*kept, *undone]) for (kept, undone), a in zip(histories, got, strict=True) if a is None]
+    assert [each for each in undecided if not re.search("set:C |xml:X end! / (set|short):C!", each)] == []
 
 
 def undecided_history(**first_rows):
