@@ -11,7 +11,7 @@ from installed import BUILD, PROGRAMS, blocks, exported_symbols, needed_librarie
 from support import ORDERS, ROOT, redoflow, write
 
 SYSTEM = {"libc", "libm", "libgcc_s", "libstdc++", "ld-linux-x86-64", "ld-linux-aarch64"}
-PIPELINE_PACKAGES = ["simdjson", "TBB", "ZLIB", "PkgConfig"]
+PIPELINE_PACKAGES = ["simdjson", "TBB", "ZLIB", "LibArchive", "PkgConfig"]
 CONFIGURE = ["cmake", "-B", "build", "-G", "Ninja"]
 
 
@@ -43,7 +43,7 @@ def test_the_first_example_needs_none_of_the_pipelines_libraries(prefix):
     assert len(example["cpp first.cpp"].splitlines()) <= 10
     run(*CONFIGURE, f"-DCMAKE_PREFIX_PATH={prefix}", *hiding(PIPELINE_PACKAGES))
     check_example(example, prefix)
-    assert needed_libraries("build/first") - SYSTEM <= {"libcctz", "libfmt", "libhwy"}
+    assert needed_libraries("build/first") - SYSTEM <= {"libcctz", "libfmt", "libhwy", "libicui18n", "libicuuc"}
 
 
 def test_a_missing_library_is_named(prefix):

@@ -47,7 +47,8 @@ public final class Misuse {
     System.setProperty("redoflow.tmpdir", folder);
     new RedoParser().close();
     List<String> mapped = Files.readAllLines(Path.of("/proc/self/maps"));
-    for (String library : List.of("libcctz", "libhwy", "libfmt", "libre2", "libsimdjson")) {
+    for (String library :
+        List.of("libcctz", "libhwy", "libfmt", "libicuuc", "libicudata", "libre2", "libsimdjson")) {
       same(
           List.of(true),
           mapped.stream()
