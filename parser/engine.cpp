@@ -210,7 +210,6 @@ void engine::build_record(table_plan& plan, record& out) {
   out.table = &plan;
   out.has_unavailable = has_unavailable_;
   out.lost_time_of_day = values_.lost_time_of_day();
-  out.lost_region = values_.lost_region();
 }
 
 // Apart, so that its few values stay in registers.
@@ -290,9 +289,9 @@ void engine::convert(const table_plan& plan, const grammar::item& value, field& 
   const column_plan how = plan.plans[value.column];
   current_ = &value;
   if (how.passes == passes_as::misplaced) {
-    throw value_error{
-        "a column name, since the stored order of this table's columns is not known",
-        "give a dictionary with SEGMENT_COLUMN_ID, exported after any DDL that could not be followed"};
+    throw value_error{"a column name, since the stored order of this table's columns is not known this far",
+                      "give a dictionary with SEGMENT_COLUMN_ID, exported as `redoflow sql dictionary` shows "
+                      "after the table's last DDL before this row"};
   }
   typed_value typed;
   try {

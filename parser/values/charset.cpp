@@ -36,6 +36,16 @@ std::string iconv_name_of(const std::string& oracle_name) {
                               "'; give NLS_CHARACTERSET, such as AL32UTF8 or WE8MSWIN1252");
 }
 
+// UTF-16 has a control character's byte in every letter of the alphabets up to Thai. Only other scripts can
+// pass, and seldom for more than a few characters.
+bool may_be_utf8_text(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const int code = take_code_point(bytes);
+    if (code < ' ' && code != '\t' && code != '\n' && code != '\r') return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 utf8_converter::utf8_converter(const std::string& iconv_name)
@@ -84,6 +94,25 @@ std::string_view database_charset::to_utf8(std::string_view bytes, scratch& room
     throw value_error{"text in the database's character set", "check --db-charset"};
   }
   return room.keep(out);
+}
+
+national_charset::national_charset(std::string_view oracle_name)
+    : is_known_(!oracle_name.empty()), is_utf8_(scan::equal_any_case(oracle_name, "UTF8")) {
+  if (is_known_ && !is_utf8_ && !scan::equal_any_case(oracle_name, "AL16UTF16")) {
+    throw std::invalid_argument("unknown national character set '" + std::string(oracle_name) +
+                                "'; give NLS_NCHAR_CHARACTERSET, which is AL16UTF16 or UTF8");
+  }
+}
+
+std::string_view national_charset::to_utf8(std::string_view bytes, scratch& room) const {
+  constexpr std::string_view cure = "give the database's NLS_NCHAR_CHARACTERSET as --db-national-charset";
+  if (!is_known_ && may_be_utf8_text(bytes))
+    throw value_error{"national text whose bytes show whether it is AL16UTF16 or UTF8", cure};
+  try {
+    return is_utf8_ ? checked_utf8(bytes, true, room) : utf16be_to_utf8(bytes, room);
+  } catch (const value_error& error) {
+    throw value_error{error.expected, cure};
+  }
 }
 
 }  // namespace redoflow

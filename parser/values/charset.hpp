@@ -44,4 +44,18 @@ class database_charset {
   std::optional<utf8_converter> converter_;
 };
 
+// The character set in which a database stores NCHAR and NVARCHAR2.
+class national_charset {
+ public:
+  // Takes AL16UTF16, UTF8, or nothing when it is not known. Throws std::invalid_argument for any other name.
+  explicit national_charset(std::string_view oracle_name);
+
+  // Throws value_error, also when the set is not known and the bytes may be text in UTF8.
+  std::string_view to_utf8(std::string_view bytes, scratch& room) const;
+
+ private:
+  bool is_known_;
+  bool is_utf8_;
+};
+
 }  // namespace redoflow

@@ -9,6 +9,9 @@
 
 namespace redoflow {
 
+// A byte of a letter, in any script.
+constexpr bool is_word_byte(char c) { return scan::is_letter(c) || (c & 0x80) != 0; }
+
 // After a part that is missing, `ok` stays false.
 struct cursor {
   std::string_view rest;

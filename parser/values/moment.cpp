@@ -1,42 +1,36 @@
 #include "parser/values/moment.hpp"
 
+#include <tuple>
 #include <utility>
 
 #include "parser/values/calendar.hpp"
+#include "parser/values/region_ids.hpp"
 #include "parser/values/value_error.hpp"
 
 namespace redoflow {
 namespace {
 
-bool is_word_byte(char c) { return scan::is_letter(c) || (c & 0x80) != 0; }
-
-// Each month's names in English, German, French, Spanish, Italian, Portuguese and Dutch. No word means
-// different months in two of them, so the session's language need not be known.
-constexpr std::string_view month_names[] = {
-    "JAN JANUARY JANUAR JANV JANVIER ENE ENERO GEN GENNAIO JANEIRO JANUARI",
-    "FEB FEBRUARY FEBRUAR FÉVR FÉVRIER FEBRERO FEBBRAIO FEV FEVEREIRO FEBRUARI",
-    "MAR MARCH MÄR MRZ MÄRZ MARS MARZO MARÇO MRT MAART",
-    "APR APRIL AVR AVRIL ABR ABRIL APRILE",
-    "MAY MAI MAYO MAG MAGGIO MAIO MEI",
-    "JUN JUNE JUNI JUIN JUNIO GIU GIUGNO JUNHO",
-    "JUL JULY JULI JUIL JUILLET JULIO LUG LUGLIO JULHO",
-    "AUG AUGUST AOÛT AGO AGOSTO AUGUSTUS",
-    "SEP SEPTEMBER SEPT SEPTEMBRE SEPTIEMBRE SET SETTEMBRE SETEMBRO",
-    "OCT OCTOBER OKT OKTOBER OCTOBRE OCTUBRE OTT OTTOBRE OUT OUTUBRO",
-    "NOV NOVEMBER NOVEMBRE NOVIEMBRE NOVEMBRO",
-    "DEC DECEMBER DEZ DEZEMBER DÉC DÉCEMBRE DIC DICIEMBRE DICEMBRE DEZEMBRO",
-};
-
-// Case is one bit in ASCII and in these accented letters.
-bool same_name(std::string_view word, std::string_view name) {
-  const auto same = [](char left, char right) { return (left | 0x20) == (right | 0x20); };
-  return std::equal(name.begin(), name.end(), word.begin(), word.end(), same);
-}
-
 bool is_date_separator(char c) { return c == '-' || c == '/' || c == '.' || c == ' ' || c == ','; }
 
-// The order of a date's three parts. `ambiguous` when a day and a month could change places.
-void sniff_date(moment_builder& out, int year_pivot, bool& ambiguous) {
+// Hungary's default puts the year first, as in 31-JÚL.  -09, with a dotted month that is padded to six
+// characters and a 24-hour clock. All other defaults that name the month start with the day.
+enum class date_order { certain, ambiguous, as_in_hungary };
+
+bool is_hungarian_month(std::string_view padded) {
+  const auto starts_character = [](char c) { return (c & 0xC0) != 0x80; };
+  return scan::trim(padded).ends_with('.') &&
+         std::count_if(padded.begin(), padded.end(), starts_character) == 6;
+}
+
+// Spares the usual zones a look into other languages, and keeps a region from being read as a word of one.
+bool starts_with_region(std::string_view text) {
+  const std::string_view word = text.substr(0, text.find(' '));
+  if (word == "UTC" || word == "Z" || word.find('/') != std::string_view::npos) return true;
+  return scan::is_letter(word.front()) && !oracle_region_named(word).empty();
+}
+
+date_order sniff_date(moment_builder& out, const date_session& session) {
+  const int year_pivot = session.year_pivot;
   cursor& in = out.in;
   timestamp& time = out.found.time;
   const auto separator = [&] {
@@ -48,17 +42,20 @@ void sniff_date(moment_builder& out, int year_pivot, bool& ambiguous) {
   out.before_common_era = in.take_sign();
   const std::size_t digits = in.count(scan::is_digit);
   if (digits == 0) {
-    out.month_name();
+    in.require(out.name(date_word::month, &session.language));
     in.take_while(is_date_separator);
     time.day = in.number(1, 2);
     separator();
-    return out.short_year(year_pivot);
+    out.short_year(year_pivot);
+    return date_order::certain;
   }
   const int first = in.number(1, 4);
   const bool dotted = separator() == ".";
-  const bool named = in.count(scan::is_digit) == 0;
+  const std::string_view from_month = in.rest;
+  const std::string_view after_digits = in.rest.substr(in.count(scan::is_digit));
+  const bool named = !after_digits.empty() && is_word_byte(after_digits.front());  // JUL, or 7月
   if (named) {
-    out.month_name();
+    in.require(in.ok && out.name(date_word::month, &session.language));
     in.take_while(is_date_separator);
   } else {
     time.month = in.number(1, 2);
@@ -67,14 +64,17 @@ void sniff_date(moment_builder& out, int year_pivot, bool& ambiguous) {
   if (digits == 4) {
     time.year = first;
     time.day = in.number(1, 2);
-    return;
+    return date_order::certain;
   }
   time.day = first;
   const bool full_year = in.count(scan::is_digit) == 4;
   out.short_year(year_pivot);
-  if (named || dotted) return;
+  if (named && !full_year && is_hungarian_month(from_month.substr(0, from_month.find('-'))))
+    return date_order::as_in_hungary;
+  if (named || dotted) return date_order::certain;
   if (time.month > 12) std::swap(time.day, time.month);
-  ambiguous = !full_year || (time.day <= 12 && time.day != time.month);
+  return !full_year || (time.day <= 12 && time.day != time.month) ? date_order::ambiguous
+                                                                  : date_order::certain;
 }
 
 void sniff_time_of_day(moment_builder& out) {
@@ -87,6 +87,7 @@ void sniff_time_of_day(moment_builder& out) {
   time.minute = in.number(2, 2);
   if (!separator()) return;
   time.second = in.number(2, 2);
+  out.found.has_whole_time = true;
   if (in.take(".") || in.take(",")) time.nanosecond = in.nanoseconds();
 }
 
@@ -100,31 +101,23 @@ void moment_builder::short_year(int year_pivot, bool may_be_full) {
   }
 }
 
-void moment_builder::month_name() {
-  const std::string_view word = in.take_while(is_word_byte);
-  for (int month = 0; month < 12; ++month) {
-    for (cursor names{month_names[month]}; !names.rest.empty(); names.skip_blanks()) {
-      const std::string_view name = names.take_while(is_word_byte);
-      if (same_name(word, name)) {
-        found.time.month = month + 1;
-        return;
-      }
-    }
-  }
-  in.require(false);
-}
-
-bool moment_builder::meridian() {
-  if (in.take("AM") || in.take("A.M.")) afternoon = false;
-  if (!afternoon && (in.take("PM") || in.take("P.M."))) afternoon = true;
-  return afternoon.has_value();
-}
-
-bool moment_builder::era() {
-  if (in.take("AD") || in.take("A.D.")) return true;
-  if (!in.take("BC") && !in.take("B.C.")) return false;
-  before_common_era = true;
+bool moment_builder::name(date_word kind, const date_language* language) {
+  std::optional<int> number = date_language::take_english(kind, in);
+  if (!number && language != nullptr) number = language->take_foreign(kind, in);
+  if (!number) return false;
+  if (kind == date_word::month) found.time.month = *number + 1;
+  if (kind == date_word::day_period) afternoon = *number == 1;
+  if (kind == date_word::era && *number == 0) before_common_era = true;
   return true;
+}
+
+void moment_builder::month_name() {
+  const date_language any;
+  try {
+    in.require(name(date_word::month, &any));
+  } catch (const value_error&) {
+    in.take_while(is_word_byte);
+  }
 }
 
 void moment_builder::offset_hours() {
@@ -160,31 +153,37 @@ moment moment_builder::finish() {
   return found;
 }
 
-moment sniff_moment(std::string_view text, int year_pivot, std::string_view cure) {
+moment sniff_moment(std::string_view text, const date_session& session, std::string_view cure) {
   moment_builder out(scan::trim(text));
   cursor& in = out.in;
-  bool ambiguous = false;
-  sniff_date(out, year_pivot, ambiguous);
-  if (!in.take("T")) in.take(",");
-  in.skip_blanks();
-  if (in.count(scan::is_digit) > 0) sniff_time_of_day(out);
+  const date_order order = sniff_date(out, session);
+  if (in.rest.size() > 1 && scan::is_digit(in.rest[1])) in.take("T");
+  in.take(",");
 
-  // Whole words only, since America/Lima starts like AM.
-  const auto word = [&](bool (moment_builder::*read)()) {
+  const auto word = [&](date_word kind, bool may_be_foreign) {
     in.skip_blanks();
-    moment_builder attempt = out;
-    if ((attempt.*read)() && (attempt.in.rest.empty() || scan::is_blank(attempt.in.rest.front())))
-      out = attempt;
+    if (!in.ok || in.rest.empty() || !is_word_byte(in.rest.front())) return;
+    const std::tuple before(in.rest, out.afternoon, out.before_common_era);
+    if (!out.name(kind, nullptr) &&
+        !(may_be_foreign && !starts_with_region(in.rest) && out.name(kind, &session.language)))
+      return;
+    in.take(".");
+    if (!in.rest.empty() && !scan::is_blank(in.rest.front()) && !scan::is_digit(in.rest.front()))
+      std::tie(in.rest, out.afternoon, out.before_common_era) = before;
     in.skip_blanks();
   };
-  word(&moment_builder::meridian);
-  word(&moment_builder::era);
+  word(date_word::day_period, true);  // Where it stands before the time, as in Chinese.
+  if (in.count(scan::is_digit) > 0) sniff_time_of_day(out);
+  if (!out.afternoon) word(date_word::day_period, true);
+  word(date_word::era, true);
   if (!in.rest.empty()) out.zone();
-  word(&moment_builder::era);
+  word(date_word::era, out.found.region.empty());
   out.found.abbreviation = in.take_while([](char c) { return !scan::is_blank(c); });
   in.require(out.found.abbreviation.empty() || !out.found.region.empty());
-  word(&moment_builder::era);
+  word(date_word::era, true);
 
+  const bool ambiguous =
+      order == date_order::ambiguous || (order == date_order::as_in_hungary && !out.afternoon);
   if (!in.finished()) throw value_error{"a date and time in a known form", cure};
   if (ambiguous) throw value_error{"a date whose day, month and year can be told apart", cure};
   return out.finish();

@@ -8,15 +8,25 @@
 #include <vector>
 
 #include "parser/values/cursor.hpp"
+#include "parser/values/date_words.hpp"
 #include "redoflow/record.hpp"
 
 namespace redoflow {
+
+// What a text leaves open about the session that printed it.
+struct date_session {
+  date_session(int pivot, std::string_view language_name = {}) : year_pivot(pivot), language(language_name) {}
+
+  int year_pivot;
+  date_language language;
+};
 
 struct moment {
   timestamp time;
   std::string_view region;  // Not yet resolved to an offset.
   std::string_view abbreviation;
   bool has_time_of_day = false;
+  bool has_whole_time = false;  // Minutes, seconds, and either 24 hours or AM and PM.
 
   bool has_zone() const { return time.offset_minutes || !region.empty(); }
 };
@@ -27,7 +37,7 @@ class nls_mask {
   static std::optional<nls_mask> compile(std::string_view text);
 
   // Throws value_error.
-  moment read(std::string_view text, int year_pivot) const;
+  moment read(std::string_view text, const date_session& session) const;
 
   enum class element : std::uint8_t;
 
@@ -38,12 +48,13 @@ class nls_mask {
   };
   std::vector<part> parts_;
   bool unpadded_ = false;
-  bool keeps_time_ = false;
+  bool has_time_of_day_ = false;
+  bool has_whole_time_ = false;
 };
 
 // Takes what can be read in one way only: 2031-07-09 18:05:42.25 +05:30, 09-JUL-31 06.05.42.25 PM,
 // 09.07.2031. Throws value_error, with `cure` when the text's form is unknown or ambiguous.
-moment sniff_moment(std::string_view text, int year_pivot, std::string_view cure);
+moment sniff_moment(std::string_view text, const date_session& session, std::string_view cure);
 
 // The parts that both share.
 struct moment_builder {
@@ -55,9 +66,10 @@ struct moment_builder {
   std::optional<bool> afternoon;
 
   void short_year(int year_pivot, bool may_be_full = true);
+  // Takes an English name, or else one of `language` if that is given, but not its final dot.
+  bool name(date_word kind, const date_language* language);
+  // Requires the name of a month in any language, even one that does not tell which month it is.
   void month_name();
-  bool meridian();
-  bool era();
   void offset_hours();
   void offset_minutes();
   void zone();

@@ -118,12 +118,13 @@ std::optional<nls_mask> nls_mask::compile(std::string_view text) {
   };
   const bool has_day = has({day_of_year}) || (has({day}) && has({month, month_name}));
   if (!has_day || !has({signed_year, year, short_year})) return std::nullopt;
-  mask.keeps_time_ =
-      has({second_of_day}) || (has({second}) && (has({hour24}) || (has({hour12}) && has({meridian}))));
+  const bool has_hour = has({hour24}) || (has({hour12}) && has({meridian}));
+  mask.has_time_of_day_ = has({hour24, hour12, minute, second, second_of_day, fraction, meridian});
+  mask.has_whole_time_ = has({second_of_day}) || (has_hour && has({minute}) && has({second}));
   return mask;
 }
 
-moment nls_mask::read(std::string_view text, int year_pivot) const {
+moment nls_mask::read(std::string_view text, const date_session& session) const {
   moment_builder out(scan::trim(text));
   cursor& in = out.in;
   timestamp& time = out.found.time;
@@ -131,6 +132,18 @@ moment nls_mask::read(std::string_view text, int year_pivot) const {
   bool twelve_hours = false;
   for (std::size_t i = 0; i < parts_.size(); ++i) {
     const element what = parts_[i].what;
+    // A name may end in a dot, and be padded.
+    const auto take_name = [&](date_word kind) {
+      const bool is_known = in.ok && out.name(kind, &session.language);
+      // No value depends on the weekday, so any word will do for it.
+      in.require(is_known || (kind == date_word::weekday && !in.take_while(is_word_byte).empty()));
+      const bool dot_follows = i + 1 < parts_.size() && parts_[i + 1].literal == '.';
+      if (cursor past = in; past.take(".")) {
+        past.skip_blanks();
+        if (!dot_follows || past.rest.starts_with('.')) in = past;
+      }
+      in.skip_blanks();
+    };
     // A value without a fraction or a zone just ends early, as one WITH LOCAL TIME ZONE does.
     if (in.rest.empty() && (what == radix || what == offset_hours || what == zone || what == abbreviation))
       break;
@@ -147,21 +160,14 @@ moment nls_mask::read(std::string_view text, int year_pivot) const {
       case short_year: {
         // In RRMMDD the digits that follow are the month's.
         const bool packed = i + 1 < parts_.size() && parts_[i + 1].what > ignored;
-        out.short_year(year_pivot, !packed);
+        out.short_year(session.year_pivot, !packed);
         break;
       }
       case month: time.month = in.number(1, 2); break;
-      case month_name:
-        out.month_name();
-        if (i + 1 == parts_.size() || parts_[i + 1].literal != '.') in.take(".");
-        in.skip_blanks();
-        break;
+      case month_name: take_name(date_word::month); break;
       case day: time.day = in.number(1, 2); break;
       case day_of_year: ordinal_day = in.number(1, 3); break;
-      case weekday_name:
-        in.require(!in.take_while([](char c) { return scan::is_letter(c) || (c & 0x80) != 0; }).empty());
-        in.skip_blanks();
-        break;
+      case weekday_name: take_name(date_word::weekday); break;
       case hour12: twelve_hours = true; [[fallthrough]];
       case hour24: time.hour = in.number(1, 2); break;
       case minute: time.minute = in.number(1, 2); break;
@@ -177,8 +183,8 @@ moment nls_mask::read(std::string_view text, int year_pivot) const {
         if (!in.take(".")) in.take(",");
         break;
       case fraction: time.nanosecond = in.nanoseconds(); break;
-      case meridian: in.require(out.meridian()); break;
-      case era: in.require(out.era()); break;
+      case meridian: take_name(date_word::day_period); break;
+      case era: take_name(date_word::era); break;
       case offset_hours: out.offset_hours(); break;
       case offset_minutes: out.offset_minutes(); break;
       case zone: out.zone(); break;
@@ -191,7 +197,8 @@ moment nls_mask::read(std::string_view text, int year_pivot) const {
     throw value_error{"a date and time that follow the mask", "check the mining session's NLS formats"};
   if (!twelve_hours) out.afternoon.reset();
   if (ordinal_day) set_day_of_year(time, *ordinal_day);
-  out.found.has_time_of_day = keeps_time_;
+  out.found.has_time_of_day = has_time_of_day_;
+  out.found.has_whole_time = has_whole_time_;
   return out.finish();
 }
 

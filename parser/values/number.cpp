@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdint>
 
 #include "grammar/scan/characters.hpp"
 #include "parser/values/value_error.hpp"
@@ -55,6 +56,27 @@ number_parts split_number(std::string_view text) {
   return parts;
 }
 
+// A NUMBER has up to 40 digits, and lies from 1E-130 to below 1E+126.
+void require_oracle_number(const number_parts& parts, bool may_be_double) {
+  constexpr std::size_t none = std::string_view::npos;
+  const auto whole_size = static_cast<std::int64_t>(parts.whole.size());
+  const std::size_t last_in_fraction = parts.fraction.find_last_not_of('0');
+  if (whole_size == 0 && last_in_fraction == none) return;
+  // The powers of ten of the first and the last digit that is not zero, before the exponent.
+  const auto power_in_fraction = [](std::size_t at) { return -1 - static_cast<std::int64_t>(at); };
+  const std::int64_t first =
+      whole_size > 0 ? whole_size - 1 : power_in_fraction(parts.fraction.find_first_not_of('0'));
+  const std::int64_t last =
+      last_in_fraction != none
+          ? power_in_fraction(last_in_fraction)
+          : whole_size - 1 - static_cast<std::int64_t>(parts.whole.find_last_not_of('0'));
+  const std::int64_t power = first + parts.power;
+  const bool in_range = may_be_double ? power >= -324 && power <= 308 : power >= -130 && power <= 125;
+  if (first - last >= 40 || !in_range) {
+    throw value_error{"a number that Oracle can hold: up to 40 digits, from 1E-130 to below 1E+126"};
+  }
+}
+
 char* put(std::string_view text, char* out) { return std::copy(text.begin(), text.end(), out); }
 
 std::string_view write_number(const number_parts& parts, scratch& room) {
@@ -77,6 +99,12 @@ std::optional<std::string_view> read_non_finite(std::string_view text) {
 
 std::string_view read_decimal(std::string_view text, scratch& room) {
   return write_number(split_number(text), room);
+}
+
+std::string_view read_oracle_number(std::string_view text, bool may_be_double, scratch& room) {
+  const number_parts parts = split_number(text);
+  if (text.size() > 40 || !parts.exponent.empty()) require_oracle_number(parts, may_be_double);
+  return write_number(parts, room);
 }
 
 std::string_view read_binary_float(std::string_view text, scratch& room) {

@@ -5,9 +5,9 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
-#include <utility>
 
 #include "parser/values/calendar.hpp"
+#include "parser/values/region_ids.hpp"
 #include "parser/values/value_error.hpp"
 
 namespace redoflow {
@@ -115,18 +115,20 @@ timestamp read_stored_timestamp(std::string_view bytes) {
 
 moment read_stored_zoned_timestamp(std::string_view bytes) {
   constexpr std::string_view expected = "the 13 bytes of a TIMESTAMP WITH TIME ZONE";
-  constexpr std::pair<std::uint64_t, std::string_view> regions[] = {
-      {0x8190, "America/New_York"}, {0x842c, "Asia/Tokyo"}, {0x8804, "UTC"}, {0xd004, "UTC"}};
   require(bytes.size() == 13, expected);
   moment found = {.time = read_fields(bytes, expected)};
-  if (byte_at(bytes, 11) < 0x80) {
-    const int minutes = byte_at(bytes, 12) - 60;
-    found.time.offset_minutes = (byte_at(bytes, 11) - 20) * 60 + minutes;
-    require(std::abs(minutes) < 60 && is_valid(found.time), expected);
+  if (byte_at(bytes, 11) >= 0x80) {
+    found.region = region_with_id(static_cast<int>((big_endian(bytes.substr(11)) & 0x7fff) >> 2));
+    if (found.region.empty()) {
+      throw value_error{"the id of a time zone region that this release knows",
+                        "mine with LogMiner's own dictionary, so that the value comes as text"};
+    }
+    return found;
   }
-  for (const auto& [code, name] : regions) {
-    if (code == big_endian(bytes.substr(11))) found.region = name;
-  }
+  const int hours = byte_at(bytes, 11) - 20;
+  const int minutes = byte_at(bytes, 12) - 60;
+  found.time.offset_minutes = hours * 60 + minutes;
+  require(std::abs(minutes) < 60 && hours * minutes >= 0 && is_valid(found.time), expected);
   return found;
 }
 

@@ -17,7 +17,7 @@ std::string_view read_stored_double(std::string_view bytes, scratch& room);
 
 timestamp read_stored_date(std::string_view bytes);
 timestamp read_stored_timestamp(std::string_view bytes);
-// The time is in UTC. With a region that is not known, there is neither region nor offset.
+// The time is in UTC.
 moment read_stored_zoned_timestamp(std::string_view bytes);
 
 std::string_view read_stored_interval(std::string_view bytes, value_kind kind, scratch& room);

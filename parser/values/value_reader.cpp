@@ -77,21 +77,22 @@ std::optional<nls_mask> compile_mask_option(const std::string& mask) {
 
 value_reader::value_reader(const parser_options& options, const grammar::reader_memory& memory)
     : memory_(memory),
-      year_pivot_(options.year_pivot),
+      session_(options.year_pivot, options.date_language),
       takes_shortcuts_(options.timestamp_format.empty() && options.timestamp_tz_format.empty() &&
                        options.date_format.empty()),
       date_mask_(compile_mask_option(options.date_format)),
       timestamp_mask_(compile_mask_option(options.timestamp_format)),
       zoned_mask_(compile_mask_option(options.timestamp_tz_format)),
       zones_(options.db_time_zone),
-      charset_(options.db_charset) {
-  if (year_pivot_ < 1 || year_pivot_ > 9900)
+      charset_(options.db_charset),
+      national_charset_(options.db_national_charset) {
+  if (options.year_pivot < 1 || options.year_pivot > 9900)
     throw std::invalid_argument("the year pivot must be from 1 to 9900");
 }
 
 void value_reader::begin_record() {
   room_.clear();
-  lost_time_of_day_ = lost_region_ = false;
+  lost_time_of_day_ = false;
   if (masks_generation_ != memory_.generation()) {
     masks_.clear();
     iso_mask_ = no_mask;
@@ -160,8 +161,9 @@ typed_value value_reader::read_number(std::string_view text, column_type type) {
       return {value_kind::non_finite, *special};
   }
   const bool is_float = type == column_type::binary_float || type == column_type::binary_double;
-  const std::string_view digits = is_float ? read_binary_float(text, room_) : read_decimal(text, room_);
-  if (is_float && may_leave_range(digits))
+  const std::string_view digits = is_float ? read_binary_float(text, room_)
+                                           : read_oracle_number(text, type == column_type::unknown, room_);
+  if (type != column_type::number && may_leave_range(digits))
     type == column_type::binary_float ? require_range<float>(digits) : require_range<double>(digits);
   return {is_float ? value_kind::binary_float : value_kind::decimal, digits, digits.size() <= 64};
 }
@@ -184,7 +186,7 @@ typed_value value_reader::read_hex(std::string_view digits, column_type type, bo
     case text:
     case clob:
     case xml: return {value_kind::text, charset_.to_utf8(bytes(), room_)};
-    case national_text:
+    case national_text: return {value_kind::text, national_charset_.to_utf8(bytes(), room_)};
     case nclob: return {value_kind::text, utf16be_to_utf8(bytes(), room_)};
     case date: return write_time(read_stored_date(bytes()), value_kind::date);
     case timestamp: return write_time(read_stored_timestamp(bytes()), value_kind::timestamp);
@@ -204,7 +206,6 @@ typed_value value_reader::read_hex(std::string_view digits, column_type type, bo
 
 typed_value value_reader::read_stored_zoned(std::string_view bytes) {
   moment found = read_stored_zoned_timestamp(bytes);
-  lost_region_ = lost_region_ || !found.has_zone();
   const int offset = found.region.empty() ? found.time.offset_minutes.value_or(0)
                                           : zones_.offset_at_utc(found.time, found.region);
   found.time.offset_minutes = offset;
@@ -216,7 +217,16 @@ typed_value value_reader::read_stored_zoned(std::string_view bytes) {
 typed_value value_reader::read_time(const grammar::item& value, std::string_view text, column_type type) {
   value_kind kind = time_kind(type, value.form);
   moment found = read_moment(value, text);
-  lost_time_of_day_ = lost_time_of_day_ || (!found.has_time_of_day && value.form != spelling::date_literal);
+  constexpr std::string_view cure = "mine with the NLS settings of `redoflow sql dump`";
+  if (found.has_time_of_day && !found.has_whole_time)
+    throw value_error{"a whole time of day, with minutes, seconds, and either 24 hours or AM and PM", cure};
+  if (!found.has_time_of_day && value.form != spelling::date_literal) {
+    // Oracle's default mask for a DATE has no time, but none for a TIMESTAMP is without.
+    if (value.form != spelling::date) throw value_error{"a time of day in a timestamp", cure};
+    lost_time_of_day_ = true;
+  }
+  if (type == column_type::timestamp_with_zone && !found.has_zone())
+    throw value_error{"a zone in a TIMESTAMP WITH TIME ZONE", cure};
   if (type == column_type::unknown && found.has_zone()) kind = value_kind::zoned_timestamp;
   const bool drops_zone = kind != value_kind::zoned_timestamp && found.has_zone();
   if (drops_zone || (kind == value_kind::date && found.time.nanosecond != 0)) throw wrong_type;
@@ -228,12 +238,12 @@ typed_value value_reader::read_time(const grammar::item& value, std::string_view
 
 moment value_reader::read_moment(const grammar::item& value, std::string_view text) {
   if (value.mask != 0) {
-    if (const std::optional<nls_mask>& mask = mask_of(value.mask)) return mask->read(text, year_pivot_);
+    if (const std::optional<nls_mask>& mask = mask_of(value.mask)) return mask->read(text, session_);
     throw value_error{"a mask of known elements, with a year, a month and a day",
                       "mine with the NLS settings of `redoflow sql dump`"};
   }
   const auto read_by = [&](const std::optional<nls_mask>& mask, std::string_view cure) {
-    return mask ? mask->read(text, year_pivot_) : sniff_moment(text, year_pivot_, cure);
+    return mask ? mask->read(text, session_) : sniff_moment(text, session_, cure);
   };
   switch (value.form) {
     case spelling::date:
@@ -243,7 +253,7 @@ moment value_reader::read_moment(const grammar::item& value, std::string_view te
     case spelling::zoned_timestamp:
       return read_by(zoned_mask_,
                      "give the mining session's NLS_TIMESTAMP_TZ_FORMAT as --timestamp-tz-format");
-    default: return sniff_moment(text, year_pivot_, {});
+    default: return sniff_moment(text, session_, {});
   }
 }
 

@@ -50,7 +50,6 @@ class value_reader {
 
   database_charset& charset() { return charset_; }
   bool lost_time_of_day() const { return lost_time_of_day_; }
-  bool lost_region() const { return lost_region_; }
 
  private:
   static constexpr int no_mask = -1;
@@ -65,20 +64,20 @@ class value_reader {
   const std::optional<nls_mask>& mask_of(std::uint16_t id);
 
   const grammar::reader_memory& memory_;
-  int year_pivot_;
+  date_session session_;
   bool takes_shortcuts_;
   std::optional<nls_mask> date_mask_;
   std::optional<nls_mask> timestamp_mask_;
   std::optional<nls_mask> zoned_mask_;
   zone_resolver zones_;
   database_charset charset_;
+  national_charset national_charset_;
 
   std::vector<std::optional<nls_mask>> masks_;  // By the reader's id.
   int iso_mask_ = no_mask;
   std::uint64_t masks_generation_ = 0;
   scratch room_;
   bool lost_time_of_day_ = false;
-  bool lost_region_ = false;
 };
 
 // Throws std::invalid_argument for a mask that cannot be read; gives nothing for an empty one.

@@ -16,10 +16,16 @@ class zone_resolver {
   // Throws std::invalid_argument unless the database's zone is an offset or a known region.
   explicit zone_resolver(std::string_view database_zone);
 
-  // The offset in minutes at a wall time; an empty region is the database's. In the repeated hour it is the
-  // earlier offset, unless `abbreviation` names the later. Both throw value_error for an unknown region.
+  // Offsets in minutes; an empty region is the database's. Both throw value_error for an unknown region. The
+  // first also does for a wall time that does not tell its instant: one that the clocks skipped, one that
+  // they repeated unless `abbreviation` decides, and one of the years when the offset was no whole minute.
   int offset_at_wall_time(const timestamp& wall, std::string_view region, std::string_view abbreviation);
   int offset_at_utc(const timestamp& utc, std::string_view region);
+
+  // In seconds, for any wall time in the database's zone. Where the clocks change it is the offset before
+  // that.
+  int usual_offset_seconds(const timestamp& wall) const;
+  bool skips(const timestamp& wall) const;
 
  private:
   const cctz::time_zone& find(std::string_view region);

@@ -25,8 +25,9 @@ class database_clock {
   explicit database_clock(std::string_view zone) : is_utc_(zone == "UTC"), zones_(zone) {}
 
   std::int64_t epoch_seconds(const timestamp& wall) {
-    return wall_seconds(wall) - (is_utc_ ? 0 : 60 * zones_.offset_at_wall_time(wall, {}, {}));
+    return wall_seconds(wall) - (is_utc_ ? 0 : zones_.usual_offset_seconds(wall));
   }
+  bool skips(const timestamp& wall) const { return !is_utc_ && zones_.skips(wall); }
   // Of a row's or a commit's time, which is empty when unknown.
   std::optional<std::int64_t> epoch_seconds(std::string_view iso_time);
 

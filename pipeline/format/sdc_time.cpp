@@ -28,17 +28,25 @@ std::int64_t standard_offset(database_clock& clock) {
   return std::min(offset_in(1), offset_in(7));
 }
 
+std::int64_t instant_of(const timestamp& time, const column& described, database_clock& clock) {
+  if (clock.skips(time)) {
+    refuse_value(described, "the clocks of --db-time-zone skipped this time, so no DATETIME shows it",
+                 "give --db-time-zone as an offset, such as +01:00");
+  }
+  return clock.epoch_seconds(time);
+}
+
 }  // namespace
 
 java_date java_date_of(const field& value, const column& described, database_clock& clock) {
   if (value.text() >= "1901") [[likely]] {
     const timestamp time = gregorian_time(value, described);
-    return {clock.epoch_seconds(time), time.nanosecond};
+    return {instant_of(time, described, clock), time.nanosecond};
   }
   // java.util.TimeZone knows no offsets before 1900, and takes the standard one for them.
   const timestamp time = value.as_timestamp();
   const std::int64_t seconds = historic_wall_seconds(time, described) - standard_offset(clock);
-  return {seconds < wall_seconds({1900}) ? seconds : clock.epoch_seconds(time), time.nanosecond};
+  return {seconds < wall_seconds({1900}) ? seconds : instant_of(time, described, clock), time.nanosecond};
 }
 
 }  // namespace redoflow

@@ -132,8 +132,9 @@ TEST(CInterface, ACallThatFailsSaysWhyAndChangesNothing) {
   session parser;
   ASSERT_EQ(redoflow_load_dictionary(parser.get(), "fixtures/orders/columns.csv"), REDOFLOW_OK);
   ASSERT_EQ(redoflow_set_option(parser.get(), "db-time-zone", "+05:30"), REDOFLOW_OK);
-  for (const char* name : {"db-time-zone", "db-charset", "date-format", "timestamp-format",
-                           "timestamp-tz-format", "year-pivot", "repair-quotes", "encoding", "colour"}) {
+  for (const char* name :
+       {"db-time-zone", "db-charset", "db-national-charset", "date-language", "date-format",
+        "timestamp-format", "timestamp-tz-format", "year-pivot", "repair-quotes", "encoding", "colour"}) {
     EXPECT_EQ(redoflow_set_option(parser.get(), name, "NONSENSE"), REDOFLOW_BAD_ARGUMENT) << name;
     EXPECT_TRUE(parser.says("'NONSENSE'") || parser.says("'colour'")) << redoflow_message(parser.get());
   }

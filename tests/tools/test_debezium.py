@@ -79,7 +79,7 @@ def test_decimals_as_strings_have_their_column_s_scale_and_no_exponent():
         ("NUMBER(9,2)", "'7.777'", "digits"),
         ("NUMBER(9)", "'.777'", "digits"),
         ("NUMBER(2)", "'777'", "more digits"),
-        ("NUMBER", "'777E+9999'", "digits"),
+        ("NUMBER(38,2)", "'777E-100'", "digits"),
         ("NUMBER", "'~'", "--decimals string"),
         ("NUMBER", "Unsupported Type", "no placeholder"),
         ("BINARY_FLOAT", "'Nan'", "NaN"),

@@ -20,6 +20,8 @@ namespace {
 constexpr std::pair<std::string_view, std::string parser_options::*> text_options[] = {
     {"db-time-zone", &parser_options::db_time_zone},
     {"db-charset", &parser_options::db_charset},
+    {"db-national-charset", &parser_options::db_national_charset},
+    {"date-language", &parser_options::date_language},
     {"date-format", &parser_options::date_format},
     {"timestamp-format", &parser_options::timestamp_format},
     {"timestamp-tz-format", &parser_options::timestamp_tz_format},

@@ -31,8 +31,7 @@ static_assert(same<operation::insert, REDOFLOW_INSERT> && same<operation::update
 
 std::uint32_t flags_of(const record& change) {
   return (change.repaired ? REDOFLOW_REPAIRED : 0) |
-         (change.lost_time_of_day ? REDOFLOW_LOST_TIME_OF_DAY : 0) |
-         (change.lost_region ? REDOFLOW_LOST_REGION : 0);
+         (change.lost_time_of_day ? REDOFLOW_LOST_TIME_OF_DAY : 0);
 }
 
 }  // namespace

@@ -2,7 +2,8 @@
 //
 // A parser learns the tables that it meets and gets faster on them, so keep one for each thread and reuse it.
 // Once warm it does not allocate. It reads nothing outside the text that it is given, starts no thread, and
-// opens no file but the system's time zone and character set tables. It does not check that text is UTF-8.
+// opens no file but the system's tables of time zones, character sets and languages. It does not check that
+// text is UTF-8.
 #pragma once
 
 #include <cstddef>
@@ -41,8 +42,9 @@ struct parser_options {
   parser_limits limits;
   // The mining session's NLS_DATE_LANGUAGE, such as "CZECH". Empty: any, as long as a name has one meaning.
   std::string date_language;
-  // "AL16UTF16" or "UTF8", for national text that comes as stored bytes.
-  std::string db_national_charset = "AL16UTF16";
+  // "AL16UTF16" or "UTF8", for national text that comes as stored bytes. Empty: the first, as long as
+  // the bytes are no text in the second.
+  std::string db_national_charset;
 };
 
 enum class failure_cause { truncated, unexpected_text, bad_value, over_limit };

@@ -111,7 +111,7 @@ struct record {
   bool has_unavailable = false;
   bool repaired = false;          // Read only after undoubled quotes were repaired.
   bool lost_time_of_day = false;  // A date's mask has no time, so the value reads as midnight.
-  bool lost_region = false;       // A stored timestamp names an unknown region, so it is given in UTC.
+  bool lost_region = false;       // Never set: an unknown region is an error.
 
   const column& column_of(const field& value) const { return table->columns[value.column]; }
 };

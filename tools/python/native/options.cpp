@@ -47,6 +47,8 @@ stream_options read_options(const nb::dict& given, std::vector<std::string>& war
   take("encoding", options.encoding);
   take("db_charset", parsing.db_charset);
   take("db_time_zone", parsing.db_time_zone);
+  take("db_national_charset", parsing.db_national_charset);
+  take("date_language", parsing.date_language);
   take("date_format", parsing.date_format);
   take("timestamp_format", parsing.timestamp_format);
   take("timestamp_tz_format", parsing.timestamp_tz_format);

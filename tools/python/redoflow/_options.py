@@ -18,7 +18,9 @@ class Options(TypedDict, total=False):
     dictionary: Paths | None
     encoding: str
     db_charset: str
+    db_national_charset: str
     db_time_zone: str
+    date_language: str
     date_format: str
     timestamp_format: str
     timestamp_tz_format: str
@@ -117,6 +119,7 @@ _CHECKS: dict[str, _Check] = {
     **dict.fromkeys(["sql", "exclude_table", "exclude_columns"], _several(_text, may_be_empty=True)),
     **dict.fromkeys(["encoding", "db_charset", "db_time_zone", "from_time", "to_time"], _text),
     **dict.fromkeys(["date_format", "timestamp_format", "timestamp_tz_format"], _text),
+    **dict.fromkeys(["date_language", "db_national_charset"], _text),
     **dict.fromkeys(["case_sensitive", "repair_quotes", "allow_gaps", "assume_committed", "include_sql"], _flag),
     **dict.fromkeys(["from_scn", "to_scn"], _number(0, 2**64 - 1)),
     **dict.fromkeys(["max_statement_size", "max_lob_size"], _number(2**10, 2**31)),

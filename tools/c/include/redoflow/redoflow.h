@@ -115,7 +115,7 @@ typedef enum redoflow_operation {
 typedef enum redoflow_flag {
   REDOFLOW_REPAIRED = 1,         /* Read only after undoubled quotes were repaired. */
   REDOFLOW_LOST_TIME_OF_DAY = 2, /* A date's mask has no time, so the value reads as midnight. */
-  REDOFLOW_LOST_REGION = 4       /* A stored timestamp names an unknown region, so it is given in UTC. */
+  REDOFLOW_LOST_REGION = 4       /* Never set: an unknown region is an error. */
 } redoflow_flag;
 
 /* May grow. */
@@ -159,10 +159,10 @@ void redoflow_free(redoflow_parser* parser); /* Takes null too. */
  * Never null, and valid until the next such call. */
 const char* redoflow_message(const redoflow_parser* parser);
 
-/* The names are those of the command line without "--": db-time-zone, db-charset, date-format,
- * timestamp-format, timestamp-tz-format, year-pivot, repair-quotes ("true" or "false"), max-statement-size
- * (in bytes), max-columns, max-nesting, and encoding, which is that of the dictionary files that are loaded
- * afterwards. */
+/* The names are those of the command line without "--": db-time-zone, db-charset, db-national-charset,
+ * date-language, date-format, timestamp-format, timestamp-tz-format, year-pivot, repair-quotes ("true" or
+ * "false"), max-statement-size (in bytes), max-columns, max-nesting, and encoding, which is that of the
+ * dictionary files that are loaded afterwards. */
 redoflow_status redoflow_set_option(redoflow_parser* parser, const char* name, const char* value);
 
 /* Adds the tables of an ALL_TAB_COLS export or a script of DDL. */

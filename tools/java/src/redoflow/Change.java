@@ -82,7 +82,7 @@ public final class Change {
     return (flags & LOST_TIME_OF_DAY) != 0;
   }
 
-  /** Whether a stored timestamp names an unknown region, so that it is given in UTC. */
+  /** Always false: an unknown region is an error. */
   public boolean lostRegion() {
     return (flags & LOST_REGION) != 0;
   }

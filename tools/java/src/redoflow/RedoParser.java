@@ -25,9 +25,9 @@ public final class RedoParser implements AutoCloseable {
 
   /**
    * Takes options by the names of the command line without "--": db-time-zone, db-charset,
-   * date-format, timestamp-format, timestamp-tz-format, year-pivot, repair-quotes ("true" or
-   * "false"), max-statement-size (in bytes), max-columns, max-nesting, and encoding, which is that
-   * of dictionary files.
+   * db-national-charset, date-language, date-format, timestamp-format, timestamp-tz-format,
+   * year-pivot, repair-quotes ("true" or "false"), max-statement-size (in bytes), max-columns,
+   * max-nesting, and encoding, which is that of dictionary files.
    *
    * @throws IllegalArgumentException for an unknown option, or a value that it cannot take
    */
