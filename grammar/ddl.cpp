@@ -2,6 +2,7 @@
 #include "grammar/ddl.hpp"
 
 #include <charconv>
+#include <set>
 #include <utility>
 
 #include "grammar/ddl_names.hpp"
@@ -34,6 +35,7 @@ struct builder {
   std::string label;                   // A CONSTRAINT name that waits for its body.
   std::optional<std::size_t> defined;  // The clause of the column whose properties are being read.
   std::size_t complete = 0;            // How many clauses were read to their end.
+  std::string_view unread;             // The text after those.
 
   clause& last() { return out.clauses.back(); }
   clause& begin(clause_kind kind) {
@@ -91,7 +93,8 @@ void extends_type_name(builder& b, std::string_view /*matched*/) {
   for (const std::string_view part : {Upper.view()...}) so_far.append(so_far.empty() ? "" : " ").append(part);
 }
 
-void completes(builder& b, std::string_view /*matched*/) {
+void completes(builder& b, std::string_view matched) {
+  b.unread.remove_prefix(matched.data() + matched.size() - b.unread.data());
   b.complete = b.out.clauses.size();
   b.defined.reset();
 }
@@ -99,6 +102,21 @@ void completes(builder& b, std::string_view /*matched*/) {
 void gives_up(builder& b, std::string_view /*matched*/) {
   b.out.unreadable = true;
   b.out.clauses.resize(b.complete);
+}
+
+// Blind to quotes and comments, since they may be what could not be read.
+std::vector<std::string> words_in(std::string_view text) {
+  std::set<std::string> words;
+  for (std::size_t at = 0; at < text.size() && words.size() < clauses_max; ++at) {
+    const std::string_view rest = text.substr(at, column_name_bytes_max);
+    if (rest.front() == '"') {
+      words.emplace(rest.substr(1, rest.find('"', 1) - 1));
+    } else if (const std::size_t size = name_bytes::length(rest); size > 0) {
+      words.insert(dictionary_spelling(rest.substr(0, size)));
+      at += size - 1;
+    }
+  }
+  return {words.begin(), words.end()};
 }
 
 // clang-format off
@@ -120,6 +138,7 @@ template <> constexpr effect on<derived_table>           = sets<&statement::colu
 template <> constexpr effect on<xml_table>               = sets<&statement::of_xml_type>;
 template <> constexpr effect on<index_organized>         = sets<&statement::index_organized>;
 template <> constexpr effect on<clustered>               = sets<&statement::clustered>;
+template <> constexpr effect on<ledger_variant>          = sets<&statement::is_ledger>;
 template <> constexpr effect on<purge>                   = sets<&statement::purge>;
 template <> constexpr effect on<rows_leave>              = sets<&statement::rows_affected>;
 template <> constexpr effect on<rows_filtered>           = sets<&statement::rows_affected>;
@@ -139,6 +158,8 @@ template <> constexpr effect on<modified_column>         = begins_column<clause_
 template <> constexpr effect on<column_type>             = [](builder& b, span) { b.last().type = b.type; };
 template <> constexpr effect on<virtual_expression>      = marks_column<&clause::is_virtual>;
 template <> constexpr effect on<never_null>              = marks_column<&clause::never_null>;
+template <> constexpr effect on<at_default>              = marks_column<&clause::has_default>;
+template <> constexpr effect on<at_invisible>            = marks_column<&clause::is_invisible>;
 template <> constexpr effect on<rename_column_start>     = begins<clause_kind::rename_column>;
 template <> constexpr effect on<drop_columns_start>      = begins<clause_kind::drop_columns>;
 template <> constexpr effect on<set_unused_start>        = begins<clause_kind::set_unused>;
@@ -146,6 +167,7 @@ template <> constexpr effect on<drop_unused>             = begins<clause_kind::d
 template <> constexpr effect on<hidden_period>           = begins<clause_kind::hidden_columns>;
 template <> constexpr effect on<drop_period>             = begins<clause_kind::hidden_columns>;
 template <> constexpr effect on<row_archival>            = begins<clause_kind::hidden_columns>;
+template <> constexpr effect on<shredded_xml>            = begins<clause_kind::hidden_columns>;
 template <> constexpr effect on<list_start>              = [](builder& b, span) { b.last().columns.clear(); };
 template <> constexpr effect on<listed_column>           = [](builder& b, span s) { b.last().columns.push_back(dictionary_spelling(s)); };
 template <> constexpr effect on<new_name>                = [](builder& b, span s) { b.last().new_name = dictionary_spelling(s); };
@@ -184,12 +206,13 @@ struct action<Rule> {
 
 statement read_statement(std::string_view sql) {
   input in(sql.data(), sql.size(), "");
-  builder b;
+  builder b = {.unread = sql};
   try {
     parse<table_statement, action>(in, b);
   } catch (const too_large&) {
     gives_up(b, sql);
   }
+  if (b.out.unreadable) b.out.unread_words = words_in(b.unread);
   return std::move(b.out);
 }
 

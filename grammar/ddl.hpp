@@ -48,6 +48,8 @@ struct clause {
 
   std::optional<data_type> type;
   bool is_virtual = false;
+  bool has_default = false;
+  bool is_invisible = false;
   bool never_null = false;  // An identity column, or DEFAULT ON NULL.
 
   std::string constraint;
@@ -64,12 +66,14 @@ struct statement {
   qualified_name table;  // Empty when it cannot be read.
   std::string new_name;  // RENAME TO, or a dropped table's name in the recycle bin.
   std::vector<clause> clauses;
-  bool unreadable = false;  // `clauses` then holds those before the one that could not be read.
+  bool unreadable = false;                // `clauses` then holds those before the one that could not be read.
+  std::vector<std::string> unread_words;  // Every name and keyword from there on, sorted.
   bool if_not_exists = false;
   bool columns_derived = false;  // They come from a query, a type or another table.
   bool of_xml_type = false;
   bool index_organized = false;
   bool clustered = false;
+  bool is_ledger = false;  // An immutable or blockchain table.
   bool purge = false;
   bool rows_affected = false;
 };

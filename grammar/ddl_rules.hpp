@@ -79,8 +79,13 @@ struct before_operand       : sor<any_word<"DEFAULT", "SET", "WHEN", "THEN", "EL
 struct null_operand         : seq<sor<before_operand, seq<word<"IS">, opt<word<"NOT">>>>, word<"NULL">> {};
 struct look_alike           : sor<null_operand, words<"STORE", "AS">, words<"DROP", "IDENTITY">> {};
 struct column_verb          : sor<any_word<"ADD", "MODIFY", "DROP", "RENAME">, words<"SET", "UNUSED">> {};
+// XML that is stored in a column for each of its elements.
+struct shredded_xml         : sor<word<"XMLSCHEMA">, words<"OBJECT", "RELATIONAL">> {};
 struct option_stop          : sor<column_verb, constraint_start, enable, disable> {};
-struct option               : sor<never_null, stored_expression, virtual_expression, look_alike, seq<not_at<option_stop>, step>> {};
+struct at_default           : at<word<"DEFAULT">> {};
+struct at_invisible         : at<word<"INVISIBLE">> {};
+struct option_body          : sor<never_null, stored_expression, virtual_expression, look_alike, shredded_xml, seq<not_at<option_stop>, step>> {};
+struct option               : seq<opt<sor<at_default, at_invisible>>, option_body> {};
 struct constraint           : seq<opt<constraint_word, constraint_label>, constraint_body, star<sor<constraint_state, option>>> {};
 struct properties           : star<sor<constraint, option>> {};
 
@@ -161,7 +166,7 @@ struct row_archival         : words<"ROW", "ARCHIVAL"> {};
 struct other_phrase         : sor<words<"ILM", "ADD">, words<"NO", "DROP">, words<"RENAME", "LOB">, add_other, modify_other, drop_other> {};
 struct other_token          : seq<not_at<column_verb>, sor<step, comma>> {};
 struct constraint_clause    : sor<modify_constraint, switch_constraint, drop_constraint, rename_constraint> {};
-struct column_clause        : sor<add_clause, modify_clause, drop_period, drop_unused, removal, rename_column, row_archival> {};
+struct column_clause        : sor<add_clause, modify_clause, drop_period, drop_unused, removal, rename_column, row_archival, shredded_xml> {};
 struct alter_clause         : sor<partition_clause, other_phrase, constraint_clause, column_clause, rename_table, rows_filtered, other_token> {};
 
 // What follows the items of CREATE TABLE
@@ -171,7 +176,7 @@ struct derived_columns      : sor<query, word<"OF">, words<"FOR", "EXCHANGE">> {
 struct index_organized      : words<"ORGANIZATION", "INDEX"> {};
 struct clustered            : word<"CLUSTER"> {};
 struct from_query           : seq<query, rest> {};
-struct table_property       : sor<from_query, index_organized, clustered, row_archival, switch_constraint, step, comma> {};
+struct table_property       : sor<from_query, index_organized, clustered, row_archival, shredded_xml, switch_constraint, step, comma> {};
 struct sharing              : seq<word<"SHARING">, symbol<'='>, plus<bare_word, not_at<query>>> {};
 struct listed_table         : seq<opt<sharing>, item_list<added_item>, star<table_property>, statement_end> {};
 struct xml_table            : seq<word<"OF">, opt<name, dot>, sor<word<"XMLTYPE">, seq<string<'"', 'X', 'M', 'L', 'T', 'Y', 'P', 'E', '"'>>>, rest> {};
@@ -182,8 +187,8 @@ struct derived_table        : seq<until<derived_columns, step>, rest> {};
 struct table                : qualified {};
 struct if_exists            : words<"IF", "EXISTS"> {};
 struct if_not_exists        : words<"IF", "NOT", "EXISTS"> {};
-struct table_variant        : any_word<"GLOBAL", "PRIVATE", "TEMPORARY", "SHARDED", "DUPLICATED", "IMMUTABLE", "BLOCKCHAIN",
-                                       "JSON", "COLLECTION"> {};
+struct ledger_variant       : any_word<"IMMUTABLE", "BLOCKCHAIN"> {};  // Oracle appends hidden columns to these.
+struct table_variant        : sor<any_word<"GLOBAL", "PRIVATE", "TEMPORARY", "SHARDED", "DUPLICATED", "JSON", "COLLECTION">, ledger_variant> {};
 struct bin_name             : name {};
 struct purge                : word<"PURGE"> {};
 

@@ -31,7 +31,7 @@ passes_as passing_of(column_type type) {
 }
 
 stand_in stand_in_for(const column& described) {
-  if (described.type_name == "LONG" || described.type_name == "LONG RAW") return stand_in::long_data;
+  if (is_long(described)) return stand_in::long_data;
   return may_be_extended(described) ? stand_in::extended_string : stand_in::none;
 }
 
@@ -67,14 +67,12 @@ void table_plan::catch_up(const grammar::table_memory& memory) {
     column_plan& plan = plans.emplace_back();
     plan.by_position =
         definition && position > 0 && (known == index_by_name_.end() || known->second >= defined);
-    const bool misplaced =
-        plan.by_position && (!definition->positions_trusted || find_defined([](const column& each) {
-                                                                 return each.stored_position > 0;
-                                                               }) == defined);
     const auto stands_there = [&](const column& each) {
       return static_cast<std::uint64_t>(each.stored_position) == *position;
     };
-    const std::size_t placed = plan.by_position && !misplaced ? find_defined(stands_there) : defined;
+    const std::size_t placed =
+        plan.by_position && definition->positions_trusted ? find_defined(stands_there) : defined;
+    const bool misplaced = plan.by_position && placed == defined;
     plan.column = placed < defined ? placed : index_of(named);
     plan.hidden = hidden[plan.column] && !misplaced;
     plan.type = misplaced ? column_type::raw : columns[plan.column].type;  // No shortcut reads a RAW.

@@ -24,7 +24,7 @@ enum class passes_as : std::uint8_t {
   nothing,
   text,
   number,
-  misplaced,  // Named "COL n" in a table whose positions are not known, so that even NULL is an error.
+  misplaced,  // Named "COL n", which no column is known to be, so that even NULL is an error.
 };
 
 // What LogMiner writes in quotes in place of a value that is too long for the statement.

@@ -120,8 +120,13 @@ bool has_object_type(const column& candidate) {
          find_built_in({"", candidate.type_name}) == nullptr;
 }
 
+bool is_long(const column& candidate) {
+  const std::string_view name = candidate.type_name;
+  return name == "LONG" || name == "LONG RAW";
+}
+
 bool may_be_extended(const column& candidate) {
-  const std::string& name = candidate.type_name;
+  const std::string_view name = candidate.type_name;
   return !candidate.is_short_string &&
          (name.empty() || name == "VARCHAR2" || name == "NVARCHAR2" || name == "RAW");
 }

@@ -4,6 +4,8 @@
 
 #include "grammar/ddl.hpp"
 #include "parser/ddl/recycle_bin.hpp"
+#include "parser/ddl/side_effects.hpp"
+#include "parser/ddl/stored_positions.hpp"
 #include "parser/ddl/table_edit.hpp"
 #include "parser/dictionary_contents.hpp"
 
@@ -69,6 +71,7 @@ class follower {
       report("its columns come from a query, a type or another table");
     } else {
       report(edit_table(created, read_, tables_));
+      if (context_.is_description) doubt_described_positions(created, read_);
       if (created.columns.empty()) report("it lists no column");
     }
     if (!out_.not_followed.empty()) return tables_.erase(name_);
@@ -131,10 +134,20 @@ class follower {
   ddl_outcome out_;
 };
 
+void follow_drop_user(dictionary& tables, std::string_view sql, const ddl_context& context) {
+  for (const table_name& user : find_side_effects(sql, context).tables) {
+    if (!user.name.empty() || user.schema.empty()) continue;
+    for (const std::shared_ptr<const table>& each : tables.definitions()) {
+      if (each->name.schema == user.schema) tables.erase({user.pdb, user.schema, each->name.name});
+    }
+  }
+}
+
 }  // namespace
 
 ddl_outcome apply_ddl(dictionary& tables, std::string_view sql, const ddl_context& context) {
   const statement read = grammar::ddl::read_statement(sql);
+  if (read.what == verb::other) follow_drop_user(tables, sql, context);
   if (read.what == verb::other || is_bin_housekeeping(read)) return {};
   return follower(tables, read, context).run();
 }

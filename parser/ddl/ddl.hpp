@@ -18,17 +18,20 @@ struct ddl_context {
   std::string_view owner;  // SEG_OWNER, for a name without a schema.
   std::string_view table;  // TABLE_NAME, for a statement whose own name cannot be read.
   std::optional<std::uint64_t> object_id;
+  // The statement is from a dictionary's script, so a CREATE TABLE shows the table but not how it came about.
+  bool is_description = false;
 };
 
 struct ddl_outcome {
-  ddl_kind kind = ddl_kind::other;  // `other`: not about a table, or internal. The dictionary is unchanged.
+  ddl_kind kind = ddl_kind::other;  // `other`: not about one table, or internal.
   table_name table;                 // After a rename, the new name.
   std::string old_table;
   bool rows_affected = false;  // Rows came or went with no DML, as when a partition is dropped.
   std::string not_followed;    // Why the effect on the columns is unknown; empty when it is known.
 };
 
-// Never fails: a table DDL that cannot be followed says so and marks the table's positions as untrusted.
+// Never fails: a table DDL that cannot be followed says so, marks the table's positions as untrusted, and
+// forgets the types and the key that it may have changed. Of the other DDL, only DROP USER changes `tables`.
 ddl_outcome apply_ddl(dictionary& tables, std::string_view sql, const ddl_context& context);
 
 }  // namespace redoflow

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "parser/ddl/column_types.hpp"
+#include "parser/ddl/stored_positions.hpp"
 
 namespace redoflow {
 namespace {
@@ -56,7 +57,12 @@ class editor {
       }
     }
     for (const clause* c : postponed) apply(*c, statement.what == grammar::ddl::verb::create);
-    if (statement.what == grammar::ddl::verb::create) lay_out(statement);
+    if (statement.what == grammar::ddl::verb::create) {
+      place_created_columns(table_, statement);
+    } else if (problem_.empty()) {  // After a problem no position is trusted.
+      doubt_added_positions(table_, statement);
+    }
+    if (statement.unreadable) forget_what_may_change(statement.unread_words);
     return problem_;
   }
 
@@ -70,7 +76,6 @@ class editor {
       case clause_kind::set_unused: return set_unused(c);
       case clause_kind::drop_unused: return drop_unused();
       case clause_kind::hidden_columns:
-        hidden_columns_ = true;
         if (!creating) report("it adds or drops hidden columns");
         return;
       case clause_kind::not_null:
@@ -113,21 +118,15 @@ class editor {
       return report(fmt::format("column \"{}\" has no type", added.name));
     }
     if (table_.columns.size() >= columns_max) return report("the table has more columns than Oracle allows");
-    if (!is_free(added.name)) return;
+    if (!is_free(added.name)) {
+      if (c.type) set_type(*find_column(table_, added.name), *c.type);  // The redo knows better.
+      return;
+    }
     if (c.type) set_type(added, *c.type);
     added.nullable = !c.never_null;
     added.is_virtual = c.is_virtual;
-    if (!added.is_virtual && !has_object_type(added)) added.stored_position = next_position();
+    if (!added.is_virtual && !has_object_type(added)) added.stored_position = next_position(table_);
     table_.columns.push_back(std::move(added));
-  }
-
-  int next_position() const {
-    int last = 0;
-    for (const column& c : table_.columns) {
-      if (!c.is_virtual && c.stored_position == 0) return 0;
-      last = std::max(last, c.stored_position);
-    }
-    return last + 1;
   }
 
   void modify_column(const clause& c) {
@@ -139,14 +138,20 @@ class editor {
     set_type(changed, *c.type);
     // Oracle converts no column to an object type, so the word is more likely an option that we do not know.
     if (has_object_type(changed) && changed.type_name != target->type_name) {
+      forget_type(*target);
       return report(fmt::format("the change to column \"{}\" cannot be read", target->name));
+    }
+    if (is_long(*target) && !is_long(changed)) {
+      doubt_positions_after_long(table_);
+      changed.stored_position = 0;
     }
     *target = std::move(changed);
   }
 
   void rename_column(const clause& c) {
     column* target = existing(c.columns.front());
-    if (target == nullptr || !is_free(c.new_name)) return;
+    if (target == nullptr) return;
+    if (!is_free(c.new_name)) return forget_type(*find_column(table_, c.new_name));
     for (auto* key : {&table_.key, &table_.disabled_key}) {
       std::replace(key->begin(), key->end(), target->name, c.new_name);
     }
@@ -172,36 +177,28 @@ class editor {
   }
 
   void drop_unused() {
-    for (const column& gone : table_.columns) {
-      if (!gone.unused || gone.stored_position == 0) continue;
-      const bool width_known = !has_object_type(gone);
-      for (column& later : table_.columns) {
-        if (later.stored_position <= gone.stored_position) continue;
-        later.stored_position = width_known ? later.stored_position - 1 : 0;
-      }
-    }
+    close_unused_positions(table_);
     std::erase_if(table_.columns, [](const column& c) { return c.unused; });
   }
 
-  // A new table's row starts with the key if it is index-organised, and ends with its LONG column.
-  void lay_out(const grammar::ddl::statement& statement) {
-    std::vector<column*> stored;
-    for (column& c : table_.columns) {
-      if (!c.is_virtual) stored.push_back(&c);
-    }
-    const name_places key = places_of(table_.key);
-    const auto rank = [&](const column* c) -> std::size_t {
-      if (c->type_name == "LONG" || c->type_name == "LONG RAW") return key.size() + 1;
-      if (!statement.index_organized) return 0;
-      return key.contains(c->name) ? key.at(c->name) : key.size();
+  // Its values are then typed by their spelling, where an old type could read '007' as 7.
+  static void forget_type(column& target) {
+    set_type(target, {});
+    target.nullable.reset();
+    target.not_null_by_key = false;
+  }
+
+  void forget_what_may_change(const std::vector<std::string>& unread_words) {
+    const auto is_unread = [&](std::string_view word) {
+      return std::binary_search(unread_words.begin(), unread_words.end(), word);
     };
-    std::stable_sort(stored.begin(), stored.end(),
-                     [&](const column* a, const column* b) { return rank(a) < rank(b); });
-    bool known = !statement.clustered && !hidden_columns_;
-    int position = 0;
-    for (column* c : stored) {
-      known = known && !has_object_type(*c);
-      c->stored_position = known ? ++position : 0;
+    const bool removes =
+        is_unread("DROP") || is_unread("DISABLE") || is_unread("UNUSED") || is_unread("RENAME");
+    const bool names_key = is_unread("PRIMARY") || is_unread("CONSTRAINT") ||
+                           std::any_of(table_.key.begin(), table_.key.end(), is_unread);
+    if (removes && names_key) drop_key();
+    for (column& each : table_.columns) {
+      if (is_unread(each.name)) forget_type(each);
     }
   }
 
@@ -229,6 +226,7 @@ class editor {
     }
     table_.disabled_key = c.columns;
     table_.key_constraint = c.constraint;
+    table_.key_has_system_name = c.constraint.empty();
     switch_key(c.enabled.value_or(true));
   }
 
@@ -247,10 +245,26 @@ class editor {
     switch_key(false);
     table_.disabled_key.clear();
     table_.key_constraint.clear();
+    table_.key_has_system_name = false;
   }
 
   bool names_key(const clause& c) const {
     return c.constraint.empty() || c.constraint == table_.key_constraint;
+  }
+
+  bool may_name_key(const clause& c) const {
+    return table_.key_constraint.empty() &&
+           (!table_.key_has_system_name || c.constraint.starts_with("SYS_C"));
+  }
+
+  // Changes merged under a key that is gone could overwrite other rows.
+  void doubt_key(const clause& c) {
+    if (table_.key.empty() || !may_name_key(c)) return;
+    drop_key();
+    report(
+        fmt::format("constraint \"{}\" may be the primary key, whose name the dictionary lacks, so the table "
+                    "now has none",
+                    c.constraint));
   }
 
   column* constrained_by(const clause& c) {
@@ -265,6 +279,8 @@ class editor {
       table_.key_constraint = c.new_name;
     } else if (column* target = constrained_by(c)) {
       target->not_null_constraint = c.new_name;
+    } else if (may_name_key(c)) {
+      table_.key_has_system_name = false;
     }
   }
 
@@ -274,6 +290,8 @@ class editor {
     } else if (column* target = constrained_by(c)) {
       set_own_not_null(*target, false);
       target->not_null_constraint.clear();
+    } else {
+      doubt_key(c);
     }
   }
 
@@ -283,6 +301,8 @@ class editor {
       switch_key(*c.enabled);
     } else if (column* target = constrained_by(c)) {
       set_own_not_null(*target, *c.enabled && c.holds_for_all_rows);
+    } else if (!*c.enabled) {
+      doubt_key(c);
     }
   }
 
@@ -310,7 +330,6 @@ class editor {
   table& table_;
   const dictionary& tables_;
   std::set<std::string_view> referencing_;  // The columns of the statement's foreign keys.
-  bool hidden_columns_ = false;
   std::string problem_;
 };
 

@@ -123,7 +123,6 @@ table exported_table::finish(table_name name) {
     xml.stored_position = storage.stored_position;
     columns_.erase(columns_.begin() + static_cast<std::ptrdiff_t>(i) + 1);
   }
-  derive_positions();
   std::sort(object_ids_.begin(), object_ids_.end());
   object_ids_.erase(std::unique(object_ids_.begin(), object_ids_.end()), object_ids_.end());
   table made = {.name = std::move(name), .key_constraint = key_name_, .object_ids = object_ids_};
@@ -134,18 +133,6 @@ table exported_table::finish(table_name name) {
   }
   for (const auto& part : key) made.key.push_back(part.second);
   return made;
-}
-
-// Without SEGMENT_COLUMN_ID, an unbroken run of COLUMN_IDs gives the stored order.
-void exported_table::derive_positions() {
-  for (std::size_t i = 0; i < columns_.size(); ++i) {
-    if (!columns_[i].id && columns_[i].described.is_virtual) continue;
-    if (columns_[i].described.stored_position != 0 || columns_[i].id != static_cast<std::int64_t>(i) + 1)
-      return;
-  }
-  int position = 0;
-  for (exported_column& each : columns_)
-    each.described.stored_position = each.described.is_virtual ? 0 : ++position;
 }
 
 }  // namespace redoflow

@@ -56,8 +56,6 @@ class exported_table {
     std::optional<std::int64_t> key_position;
   };
 
-  void derive_positions();
-
   std::vector<exported_column> columns_;
   std::map<std::string, std::size_t> index_by_name_;
   std::vector<std::uint64_t> object_ids_;

@@ -8,6 +8,24 @@
 #include "pipeline/storage/file_system.hpp"
 
 namespace redoflow {
+namespace {
+
+// Later flags are the higher bits of a number that was one flag at first, so older states read as they are.
+unsigned pack_flags(std::initializer_list<bool> flags) {
+  unsigned bits = 0;
+  for (auto flag = std::rbegin(flags); flag != std::rend(flags); ++flag) bits = 2 * bits + (*flag ? 1 : 0);
+  return bits;
+}
+
+void unpack_flags(unsigned bits, std::initializer_list<bool*> flags) {
+  for (bool* flag : flags) {
+    *flag = bits % 2 != 0;
+    bits /= 2;
+  }
+  archive_reader::require(bits == 0);
+}
+
+}  // namespace
 
 template <typename Archive>
 void fields(Archive& archive, table_name& it) {
@@ -15,20 +33,20 @@ void fields(Archive& archive, table_name& it) {
 }
 template <typename Archive>
 void fields(Archive& archive, column& it) {
-  // The first release wrote only the lowest bit.
-  unsigned flags = (it.not_null_by_key ? 1U : 0U) | (it.is_short_string ? 2U : 0U);
+  unsigned flags = pack_flags({it.not_null_by_key, it.is_short_string});
   archive(it.name, it.type_name, it.type, it.precision, it.scale, it.nullable, it.stored_position,
           it.is_virtual, it.unused, flags, it.not_null_constraint);
   if constexpr (std::is_same_v<Archive, archive_reader>) {
-    archive_reader::require(it.type <= column_type::boolean && flags < 4);
-    it.not_null_by_key = (flags & 1) != 0;
-    it.is_short_string = (flags & 2) != 0;
+    archive_reader::require(it.type <= column_type::boolean);
+    unpack_flags(flags, {&it.not_null_by_key, &it.is_short_string});
   }
 }
 template <typename Archive>
 void fields(Archive& archive, table& it) {
-  archive(it.name, it.columns, it.key, it.key_constraint, it.disabled_key, it.object_ids,
-          it.positions_trusted, it.revision);
+  unsigned flags = pack_flags({it.positions_trusted, it.key_has_system_name, it.may_end_hidden});
+  archive(it.name, it.columns, it.key, it.key_constraint, it.disabled_key, it.object_ids, flags, it.revision);
+  if constexpr (std::is_same_v<Archive, archive_reader>)
+    unpack_flags(flags, {&it.positions_trusted, &it.key_has_system_name, &it.may_end_hidden});
 }
 template <typename Archive>
 void fields(Archive& archive, dictionary_parts::entry& it) {
@@ -39,7 +57,9 @@ namespace {
 
 std::uint64_t checksum_of_definition(table definition) {
   definition.revision = 0;
-  for (column& each : definition.columns) each.is_short_string = false;  // As in the first release's states.
+  // Without the later flags, so that the checksums in older states still match.
+  definition.key_has_system_name = definition.may_end_hidden = false;
+  for (column& each : definition.columns) each.is_short_string = false;
   std::string bytes;
   archive_writer{bytes}(definition);
   return checksum_of(bytes);

@@ -131,11 +131,11 @@ constexpr alter_case alters[] = {
 };
 
 constexpr alter_case contradictions[] = {
-    {"add (b date default 'secret', d date)", "1 A DATE!, 2 B CHAR!, 3 C RAW, 4 D DATE; key A; untrusted"},
+    {"add (b date default 'secret', d date)", "1 A DATE!, 2 B DATE!, 3 C RAW, 4 D DATE; key A; untrusted"},
     {"drop (x, c)", "1 A DATE!, 2 B CHAR!; key A; untrusted"},
     {"modify x date", "1 A DATE!, 2 B CHAR!, 3 C RAW; key A; untrusted"},
-    {"modify c sideways", "1 A DATE!, 2 B CHAR!, 3 C RAW; key A; untrusted"},
-    {"rename column b to c", "1 A DATE!, 2 B CHAR!, 3 C RAW; key A; untrusted"},
+    {"modify c sideways", "1 A DATE!, 2 B CHAR!, 3 C; key A; untrusted"},
+    {"rename column b to c", "1 A DATE!, 2 B CHAR!, 3 C; key A; untrusted"},
     {"add d", "1 A DATE!, 2 B CHAR!, 3 C RAW; key A; untrusted"},
     {"add primary key (x)", "1 A DATE, 2 B CHAR!, 3 C RAW; untrusted"},
     {"add (d date, e char default 'secret", "1 A DATE!, 2 B CHAR!, 3 C RAW, 4 D DATE; key A; untrusted"},

@@ -75,6 +75,8 @@ struct table {
   // Set by dictionary::put. Differs from all earlier ones when the name, the columns or the key are new.
   std::uint64_t revision = 0;
   std::vector<std::string> disabled_key;  // The primary key while it is disabled; `key` is then empty.
+  bool key_has_system_name = false;  // The key was declared without a name, so Oracle has called it SYS_Cn.
+  bool may_end_hidden = false;       // Columns that `columns` lacks may be stored after all that it has.
 
   bool operator==(const table&) const = default;
 };
