@@ -5,8 +5,10 @@
 #include "redoflow/parser.hpp"
 #include "tests/parser/ddl_support.hpp"
 
-namespace redoflow::ddl_test {
+namespace redoflow {
 namespace {
+
+using ddl_test::describe;
 
 struct history_case {
   std::vector<const char*> statements;
@@ -122,4 +124,4 @@ TEST(DoubtfulDdl, AUserTakesItsTablesAlong) {
 }
 
 }  // namespace
-}  // namespace redoflow::ddl_test
+}  // namespace redoflow
