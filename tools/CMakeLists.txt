@@ -1,10 +1,13 @@
 find_package(CLI11 REQUIRED)
 find_package(tomlplusplus REQUIRED) # CLI11's own reader knows only part of TOML, and misreads the rest.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp cli/investigate/*.cpp)
 add_executable(redoflow ${sources})
 redoflow_expose(redoflow tools)
-target_link_libraries(redoflow PRIVATE redoflow_pipeline redoflow_harness CLI11::CLI11 tomlplusplus::tomlplusplus)
+target_link_libraries(redoflow
+  PRIVATE redoflow_pipeline redoflow_harness CLI11::CLI11 PkgConfig::RE2 tomlplusplus::tomlplusplus)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS REDOFLOW_VERSION="${PROJECT_VERSION}")
 # Reading options is not worth the optimiser's time.
 target_compile_options(redoflow PRIVATE $<$<CONFIG:Release>:-O1>)

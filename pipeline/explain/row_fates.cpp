@@ -15,6 +15,8 @@ constexpr std::uint32_t not_listed = UINT32_MAX;
 
 constexpr xid unresolved_sequence = 0xFFFFFFFF;
 
+xid slot_of(const transaction& owner) { return owner.id.value_or(0) | unresolved_sequence; }
+
 bool is_listed_mark(std::uint32_t mark) { return mark != not_chosen && mark != not_listed; }
 
 class fate_recorder final : public row_observer {
@@ -23,7 +25,8 @@ class fate_recorder final : public row_observer {
 
   std::uint32_t read(const row& next) override {
     now_ = clock_.point_of(next);
-    if ((choice_.scn && choice_.scn != now_.scn) || (choice_.id && !has_chosen_id(next))) return not_chosen;
+    if ((choice_.scn && choice_.scn != now_.scn) || (!choice_.ids.empty() && !has_chosen_id(next)))
+      return not_chosen;
     const std::lock_guard lock(mutex_);
     found_.ledger[counter::read] += next.pieces;
     found_.ledger[counter::continuation] += next.pieces - 1;
@@ -38,9 +41,10 @@ class fate_recorder final : public row_observer {
   }
 
   void joined(const transaction& owner, const row& next) override {
-    if (choice_.id && owner.id != choice_.id && mark_of(next) == not_chosen) return;
+    if (!choice_.ids.empty() && !(owner.id && choice_.ids.contains(*owner.id)) && mark_of(next) == not_chosen)
+      return;
     followed& each = transactions_[&owner];
-    if (choice_.id && !each.facts.has_begun) ++chosen_open_;
+    if (!choice_.ids.empty() && !each.facts.has_begun) open_slots_.insert(slot_of(owner));
     each.facts.take(owner, next, now_);
     if (!each.place && is_listed_mark(mark_of(next))) {
       each.place = found_.transactions.size();
@@ -52,7 +56,8 @@ class fate_recorder final : public row_observer {
     const auto known = transactions_.find(&owner);
     if (known == transactions_.end()) return;
     followed& each = known->second;
-    if (choice_.id) --chosen_open_;
+    if (const auto slot = open_slots_.find(slot_of(owner)); slot != open_slots_.end())
+      open_slots_.erase(slot);
     each.facts.end(owner, how, clock_);
     if (each.place) found_.transactions[*each.place] = std::move(each.facts);
     transactions_.erase(known);
@@ -94,8 +99,7 @@ class fate_recorder final : public row_observer {
 
   // A row whose sequence LogMiner could not resolve belongs to the transaction that is open in its slot.
   bool has_chosen_id(const row& next) const {
-    return next.has_xid && (next.transaction == choice_.id ||
-                            (chosen_open_ > 0 && next.transaction == (*choice_.id | unresolved_sequence)));
+    return next.has_xid && (choice_.ids.contains(next.transaction) || open_slots_.contains(next.transaction));
   }
 
   const row_choice choice_;
@@ -107,7 +111,9 @@ class fate_recorder final : public row_observer {
   redo_clock clock_;
   redo_point now_;
   std::unordered_map<const transaction*, followed> transactions_;
-  std::size_t chosen_open_ = 0;  // Two containers can use one XID at once.
+  // The XIDs of the chosen open transactions, with the sequence unresolved. Two containers can use one at
+  // once.
+  std::multiset<xid> open_slots_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ namespace redoflow {
 
 // A row must fit all that is given.
 struct row_choice {
-  std::optional<xid> id;
+  std::set<xid> ids;  // Any of these.
   std::optional<std::uint64_t> scn;
 };
 

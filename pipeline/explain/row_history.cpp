@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "pipeline/errors.hpp"
 #include "pipeline/inspect/silent_format.hpp"
 
 namespace redoflow {
@@ -128,11 +129,24 @@ class history_sink final : public sink {
   std::map<std::string, std::set<std::string>> row_ids_by_pdb_;
 };
 
+// The history needs only the row's table, so that takes the place of a selection that includes it.
+void check_table_is_selected(const selection_options& selecting, std::string_view name) {
+  if (selecting.tables.empty()) return;
+  const std::size_t dot = name.find('.');
+  if (dot != std::string_view::npos &&
+      selection(selecting).has_table(name.substr(0, dot), name.substr(dot + 1)))
+    return;
+  throw usage_error("--row: " + std::string(name) +
+                    " is not among the tables that --table selects. Cure: write the row's table as "
+                    "SCHEMA.TABLE, and add that to --table or leave --table out.");
+}
+
 }  // namespace
 
 row_history trace_row(run_options options, const run_targets& targets, const row_query& query,
                       std::uint64_t changes_max) {
   const format_options shown = options.formatting;
+  check_table_is_selected(options.selecting, query.table());
   options.selecting.tables = {query.table_pattern()};
   options.skip_errors = options.allow_gaps = true;
   options.formatting.make_own = [&](const selection& wanted) {

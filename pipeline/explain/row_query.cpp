@@ -1,6 +1,9 @@
 #include "pipeline/explain/row_query.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <chrono>
 
 #include "grammar/scan/characters.hpp"
 #include "parser/values/number.hpp"
@@ -70,20 +73,45 @@ std::string_view take_offset(std::string_view& time) {
   return offset;
 }
 
-// The parts that are left out must be zero, and a blank may stand for the T.
-bool is_same_time(std::string_view logged, std::string_view wanted) {
+int minutes_of(std::string_view offset) {
+  if (offset.empty()) return 0;
+  const auto two_digits = [&](std::size_t at) { return (offset[at] - '0') * 10 + offset[at + 1] - '0'; };
+  return (offset[0] == '-' ? -1 : 1) * (two_digits(1) * 60 + two_digits(4));
+}
+
+// The wall time of the same instant at another offset.
+std::string wall_time_at(const field& value, int offset_minutes) {
+  const timestamp time = value.as_timestamp();
+  const std::chrono::sys_days own_day = std::chrono::year(time.year) / time.month / time.day;
+  const auto moved = own_day + std::chrono::minutes(time.hour * 60 + time.minute + offset_minutes -
+                                                    time.offset_minutes.value_or(0));
+  const auto midnight = std::chrono::floor<std::chrono::days>(moved);
+  const std::chrono::year_month_day day(midnight);
+  const auto minutes = (moved - midnight).count();
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:09}", static_cast<int>(day.year()),
+                     static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()), minutes / 60,
+                     minutes % 60, time.second, time.nanosecond);
+}
+
+// The parts that are left out must be zero, and a blank may stand for the T. Times with zones are equal when
+// they are the same instant, as in Oracle.
+bool is_same_time(const field& value, std::string_view wanted) {
   constexpr std::size_t date_size = 10;
-  const std::string_view own_offset = take_offset(logged);
+  std::string_view own = value.text();
+  const std::string_view own_offset = take_offset(own);
+  if (wanted.ends_with('Z')) wanted.remove_suffix(1);
   const std::string_view given_offset = take_offset(wanted);
-  if (given_offset.empty() ? !own_offset.empty() && own_offset != "+00:00" : given_offset != own_offset)
-    return false;
+  if (own_offset.empty() && !given_offset.empty()) return false;
+  const int offset = minutes_of(given_offset);
+  const std::string logged =
+      offset == minutes_of(own_offset) ? std::string(own) : wall_time_at(value, offset);
   if (wanted.size() < date_size || wanted.size() > logged.size()) return false;
   // Only a fraction may be cut between digits: 18:05:4 is not 18:05:40.
   if (wanted.size() < logged.size() && scan::is_digit(logged[wanted.size()]) &&
       wanted.find('.') == std::string_view::npos)
     return false;
   return std::equal(wanted.begin(), wanted.end(), logged.begin(),
-                    [](char given, char own) { return given == own || (given == ' ' && own == 'T'); }) &&
+                    [](char given, char held) { return given == held || (given == ' ' && held == 'T'); }) &&
          logged.find_first_of("123456789", wanted.size()) == std::string_view::npos;
 }
 
@@ -93,7 +121,8 @@ row_query::row_query(std::string_view text, bool is_case_sensitive) : is_case_se
   const std::size_t colon = text.find(':');
   if (colon == std::string_view::npos || colon == 0 || text.front() == '.' || text[colon - 1] == '.')
     refuse_query("a table's name and a colon");
-  for (const char c : text.substr(0, colon)) {
+  table_ = text.substr(0, colon);
+  for (const char c : table_) {
     if (c == '%' || c == '_' || c == '\\') table_pattern_ += '\\';
     table_pattern_ += c;
   }
@@ -116,7 +145,7 @@ bool row_query::term::equals(const field& logged) const {
     case value_kind::binary_float: return number == number_of(logged.text());
     case value_kind::date:
     case value_kind::timestamp:
-    case value_kind::zoned_timestamp: return is_same_time(logged.text(), *value);
+    case value_kind::zoned_timestamp: return is_same_time(logged, *value);
     case value_kind::text: return without_padding(logged.text()) == without_padding(*value);
     default: return scan::equal_any_case(logged.text(), *value);
   }

@@ -22,6 +22,9 @@ class row_query {
   // Matches this table alone, as an argument of --table.
   const std::string& table_pattern() const { return table_pattern_; }
 
+  // As the query spells it: SCHEMA.TABLE, or only TABLE.
+  const std::string& table() const { return table_; }
+
   // `image` is one of the change's. The column ROWID stands for `row_id`.
   answer fits(const record& change, std::span<const field> image, std::string_view row_id) const;
 
@@ -35,6 +38,7 @@ class row_query {
   };
 
   bool is_case_sensitive_;
+  std::string table_;
   std::string table_pattern_;
   std::vector<term> terms_;
 };

@@ -25,10 +25,19 @@ void case_writer::add(const row& source) {
   lines_.clear();
 }
 
+// In SQL, only these and the row's own count as names.
+void case_writer::declare_names(const table& definition) {
+  for (const std::string& name :
+       {definition.name.pdb, definition.name.schema, definition.name.name, definition.key_constraint})
+    made_up_.name(name);
+  for (const column& each : definition.columns) made_up_.name(each.name);
+}
+
 const table* case_writer::note_table(table_name name) {
   const std::optional<std::uint64_t> object_id = object_id_in(name.name);
   const table* found = find_definition(tables_, name).get();
   if (found == nullptr) return nullptr;
+  if (!used_.contains(found)) declare_names(*found);
   std::set<std::uint64_t>& object_ids = used_[found];
   if (object_id) object_ids.insert(*object_id);
   return found;

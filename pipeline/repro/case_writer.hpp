@@ -26,6 +26,7 @@ class case_writer {
   std::string user_in_sight() const;
 
  private:
+  void declare_names(const table& definition);
   const table* note_table(table_name name);
   const table* note_tables(const row& source);
   const row& masked(const row& source, const table* definition);

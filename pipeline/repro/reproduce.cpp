@@ -163,8 +163,8 @@ std::vector<std::uint64_t> reaches_for(const cut::facts& found, bool has_xid) {
 }  // namespace
 
 made_case reproduce(const run_options& options, const request& asked) {
-  made_case made = {fs::path(asked.folder) / "redo.jsonl"};
-  const std::string dictionary_path = fs::path(asked.folder) / "columns.jsonl";
+  made_case made = {asked.dump_path()};
+  const std::string dictionary_path = asked.dictionary_path();
   for (const std::string& path : {made.dump, dictionary_path}) {
     if (fs::exists(fs::symlink_status(path)))
       throw usage_error(path + " exists. Cure: remove that case, or name another folder with -o.");

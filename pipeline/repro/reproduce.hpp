@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -15,6 +16,9 @@ struct request {
   masking masks = masking::values;
   std::string folder;
   progress_report progress;
+
+  std::string dump_path() const { return std::filesystem::path(folder) / "redo.jsonl"; }
+  std::string dictionary_path() const { return std::filesystem::path(folder) / "columns.jsonl"; }
 };
 
 struct made_case {

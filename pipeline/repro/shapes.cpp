@@ -108,10 +108,14 @@ std::string draw_bytes(std::string_view real, int attempt, std::minstd_rand& dic
 }  // namespace
 
 std::string draw_text(std::string_view real, std::minstd_rand& dice) {
-  const std::string_view exponent = real.substr(exponent_start(real));
   std::string out;
-  for (real.remove_suffix(exponent.size()); !real.empty();) draw_character(real, dice, out);
-  return out.append(exponent);
+  while (!real.empty()) draw_character(real, dice, out);
+  return out;
+}
+
+std::string draw_number(std::string_view real, std::minstd_rand& dice) {
+  const std::size_t exponent = exponent_start(real);
+  return draw_text(real.substr(0, exponent), dice).append(real.substr(exponent));
 }
 
 std::string draw_unistr(std::string_view real, std::minstd_rand& dice) {

@@ -9,6 +9,8 @@
 namespace redoflow::repro {
 
 std::string draw_text(std::string_view real, std::minstd_rand& dice);
+// The exponent stays.
+std::string draw_number(std::string_view real, std::minstd_rand& dice);
 std::string draw_unistr(std::string_view real, std::minstd_rand& dice);
 std::string draw_hex(std::string_view real, int attempt, std::minstd_rand& dice);
 // In a time that `is_valid`, a word that is no month is a zone or part of the mask, and stays.

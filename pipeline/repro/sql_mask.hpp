@@ -1,7 +1,8 @@
 // Masks a row's SQL, whether it parses or not. The result has the same length, so offsets stay true.
 //
 // Nothing is kept unless it is known to be structure. Quotes are believed only as far as the grammar got:
-// past that a value cannot be told from a name or a keyword, so nearly every word is masked.
+// past that a value cannot be told from a name or a keyword, so nearly every word is masked. The grammar of
+// DDL steps over what it does not know, so there a name is kept only if the dictionary or the row has it too.
 #pragma once
 
 #include <set>

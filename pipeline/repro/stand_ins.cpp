@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 
+#include "parser/values/cursor.hpp"
 #include "pipeline/repro/shapes.hpp"
 #include "pipeline/repro/sql_words.hpp"
 #include "pipeline/storage/file_system.hpp"
@@ -68,19 +70,37 @@ std::string stand_ins::verdict_on(std::string_view payload, const value_context&
   return verdict_of(judged_.after.front().kind);
 }
 
+// The parser steps over some words of a time, and those may be anything.
+std::string stand_ins::without_needless_words(std::string time, const value_context& context,
+                                              std::minstd_rand& dice) {
+  constexpr std::size_t time_bytes_max = 200;
+  if (time.size() > time_bytes_max) return draw_text(time, dice);
+  const auto is_word_byte = [](char c) { return scan::is_letter(c) || (c & 0x80) != 0; };
+  const std::string verdict = verdict_on(time, context);
+  for (cursor in{time}; !in.rest.empty(); in.take_while(std::not_fn(is_word_byte))) {
+    const std::string_view word = in.take_while(is_word_byte);
+    if (word.empty()) continue;
+    std::string other = time;
+    other.replace(word.data() - time.data(), word.size(), draw_text(word, dice));
+    if (verdict_on(other, context) == verdict) std::copy(other.begin(), other.end(), time.begin());
+  }
+  return time;
+}
+
 std::string stand_ins::value(std::string_view real, const value_context& context) {
   const std::string verdict = verdict_on(real, context);
   // The shape alone would show which of their few values these are.
   const bool is_word =
       verdict == verdict_of(value_kind::boolean) || verdict == verdict_of(value_kind::non_finite);
-  if (is_word || real == "LM_EMPTY_STRING") return std::string(real);
+  if ((is_word && real.size() > 2) || real == "LM_EMPTY_STRING") return std::string(real);
 
   std::minstd_rand dice = dice_for(real);
+  const bool may_be_number = verdict != verdict_of(value_kind::text);
   const auto draw = [&](int attempt) {
-    if (context.call.empty()) return draw_text(real, dice);
+    if (context.call.empty()) return may_be_number ? draw_number(real, dice) : draw_text(real, dice);
     if (context.call == "UNISTR") return draw_unistr(real, dice);
     if (context.call == "HEXTORAW") return draw_hex(real, attempt, dice);
-    return draw_time(real, verdict.starts_with(valid), attempt, dice);
+    return without_needless_words(draw_time(real, verdict.starts_with(valid), attempt, dice), context, dice);
   };
   // A stored zero is the only number of one byte, so in the end the real value may be drawn.
   const int attempts = real.size() > 1000 ? 12 : attempts_max;
@@ -100,9 +120,17 @@ std::string stand_ins::row_id(std::string_view real) {
                                                                                : text(real);
 }
 
-// DDL may spell a keyword where it means a column, so those must stay everywhere.
 std::string stand_ins::name(std::string_view real) {
-  if (!masks_names_ || is_oracles_name(real) || is_ddl_word(real)) return std::string(real);
+  if (!masks_names_ && !names_.contains(real)) {
+    names_.emplace(real, real);
+    taken_names_.emplace(real);
+  }
+  return possible_name(real);
+}
+
+// DDL may spell a keyword where it means a column, so those must stay everywhere.
+std::string stand_ins::possible_name(std::string_view real) {
+  if (is_oracles_name(real) || is_ddl_word(real)) return std::string(real);
   if (const auto known = names_.find(real); known != names_.end()) return known->second;
   const std::string_view prefix = real.starts_with("BIN$") ? "BIN$" : "";
   std::minstd_rand dice(seeder_());

@@ -34,11 +34,14 @@ class stand_ins {
   std::string value(std::string_view real, const value_context& context);
   // Only a ROWID that holds a key, as an index-organised table's does, is replaced.
   std::string row_id(std::string_view real);
-  // Different names stay different.
+  // For what is known to be a name. Different names stay different, and each has one stand-in in a case.
   std::string name(std::string_view real);
+  // For a word that stands where a name would. It is masked unless name() has had it before.
+  std::string possible_name(std::string_view real);
 
  private:
   std::minstd_rand dice_for(std::string_view real);
+  std::string without_needless_words(std::string time, const value_context& context, std::minstd_rand& dice);
   std::string verdict_on(std::string_view payload, const value_context& context);
 
   bool masks_names_;

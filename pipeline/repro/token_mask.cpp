@@ -43,7 +43,8 @@ class token_walk {
     return std::move(out_);
   }
 
-  bool has_open_quote() const { return has_open_quote_; }
+  // Whether quotes or comments are out of step, as they never are in what Oracle has run.
+  bool is_damaged() const { return is_damaged_; }
 
  private:
   void keep(std::size_t size) { put(rest_.substr(0, size)); }
@@ -56,6 +57,9 @@ class token_walk {
 
   void take_sure() {
     const char c = rest_.front();
+    if (awaits_password_ && !scan::is_blank(c) && !rest_.starts_with("/*") && !rest_.starts_with("--"))
+      return take_password();
+    is_damaged_ = is_damaged_ || rest_.starts_with("*/");
     if (c == '\'') return take_string();
     if (c == '"') return take_quoted_name();
     if (scan::is_digit(c)) return take_number();
@@ -68,6 +72,18 @@ class token_walk {
     if (c == ')' || c == ';') is_in_sizes_ = false;
     if (c == ',' && depth_ == 1 && is_in_values_) ++value_index_;
     keep(1);
+  }
+
+  // Its punctuation goes too.
+  void take_password() {
+    awaits_password_ = false;
+    const bool is_quoted = rest_.front() == '"' || rest_.front() == '\'';
+    const std::string_view ends = is_quoted ? rest_.substr(0, 1) : " \t\r\n,);";
+    if (is_quoted) keep(1);
+    const std::size_t size = std::min(rest_.find_first_of(ends), rest_.size());
+    is_damaged_ = is_damaged_ || (is_quoted && size == rest_.size());
+    put(std::string(size, 'x'));
+    if (is_quoted) keep(1);
   }
 
   void take_unsure() {
@@ -118,10 +134,19 @@ class token_walk {
     return name.find('\'') != nowhere || (is_last_sure && given_.sure_bytes < given_.sql.size());
   }
 
+  // Without a definition, a word counts as a name only where the grammar of DML vouches for it. After a
+  // string it does so only if the whole statement parses, since a lone quote makes a value's text look like
+  // SQL.
+  std::string stand_in_for_name(std::string_view name) {
+    const bool is_vouched_for = !given_.is_ddl && given_.definition == nullptr &&
+                                (!has_met_string_ || given_.sure_bytes >= given_.sql.size());
+    return is_vouched_for ? made_up_.name(name) : made_up_.possible_name(name);
+  }
+
   void take_quoted_name() {
     const std::size_t end = rest_.find('"', 1);
-    has_open_quote_ = has_open_quote_ || end == nowhere;
-    const bool is_private = end == nowhere || std::exchange(awaits_password_, false) || may_hold_value(end);
+    is_damaged_ = is_damaged_ || end == nowhere;
+    const bool is_private = end == nowhere || may_hold_value(end);
     keep(1);
     if (is_private) {
       hide(end == nowhere ? nowhere : end - 1);
@@ -129,7 +154,7 @@ class token_walk {
       name_ = rest_.substr(0, end - 1);
       if (depth_ == 1 && !is_in_values_) listed_.push_back(name_);
       if (!seen_names_.contains(name_)) seen_names_.emplace(name_);
-      put(made_up_.name(name_));
+      put(stand_in_for_name(name_));
     }
     keep(1);
     word_.clear();
@@ -141,7 +166,8 @@ class token_walk {
     const std::string_view payload = payload_of(rest_);
     is_in_sizes_ = false;
     keep(1);
-    has_open_quote_ = has_open_quote_ || payload.size() == rest_.size();
+    is_damaged_ = is_damaged_ || payload.size() == rest_.size();
+    has_met_string_ = true;
 
     // The mining session's mask is no data.
     cursor after{rest_.substr(payload.size())};
@@ -157,7 +183,10 @@ class token_walk {
     put(word == "ROWID" ? made_up_.row_id(payload)
                         : made_up_.value(payload, {has_call ? std::string_view(word) : "", format, type}));
     keep(format.empty() ? 1 : format.end() + 1 - rest_.begin());
-    if (!given_.is_ddl && !next_word().empty()) given_.sure_bytes = 0;  // That quote was an apostrophe.
+    if (next_word().empty()) return;
+    // That quote was an apostrophe.
+    is_damaged_ = true;
+    given_.sure_bytes = 0;
   }
 
   void take_number() {
@@ -167,7 +196,8 @@ class token_walk {
     if (has_exponent && (in.take("+") || in.take("-"))) in.take_while(is_name_byte);
     const std::string_view number = rest_.substr(0, rest_.size() - in.rest.size());
     const bool is_size = is_in_sizes_ || word_ == "E_LEN" || word_ == "AMOUNT" || out_.ends_with(':');
-    if (is_size && !(given_.is_ddl && !is_in_sizes_) &&
+    constexpr std::size_t size_digits_max = 5;  // Of a column.
+    if ((given_.is_ddl ? is_in_sizes_ && number.size() <= size_digits_max : is_size) &&
         std::all_of(number.begin(), number.end(), scan::is_digit))
       return keep(number.size());
     const column_type type = type_of_value();
@@ -177,7 +207,6 @@ class token_walk {
   void take_word() {
     const std::string_view word = next_word();
     const std::string_view after = rest_.substr(word.size());
-    const bool is_password = awaits_password_;
     const std::string last = std::exchange(word_, in_upper_case(word));
     awaits_password_ = last == "IDENTIFIED" && word_ == "BY";
     if (given_.is_ddl) is_in_sizes_ = false;  // No size follows a word.
@@ -185,15 +214,16 @@ class token_walk {
       is_in_sizes_ = is_among(sized_types, word_) || (!given_.is_ddl && is_among(lob_calls, word_));
     is_in_values_ = is_in_values_ || word_ == "VALUES";
 
-    if (is_password) return hide(word.size());
     if (given_.is_ddl && (word_ == "Q" || word_ == "NQ") && after.starts_with('\''))
       return take_q_string(word);
+    is_damaged_ =
+        is_damaged_ || (after.starts_with('\'') && word_ != "N" && !is_among(typed_literals, word_));
     const bool is_bind = !given_.is_ddl && out_.ends_with(':');
     if (given_.is_ddl ? is_ddl_word(word_) || (word_ == "N" && after.starts_with('\''))
                       : !is_bind && is_redo_word(word_))
       return keep(word.size());
     if (!given_.is_ddl && !is_bind) return hide(word.size());
-    std::string name = made_up_.name(word_);
+    std::string name = stand_in_for_name(word_);
     for (std::size_t i = 0; i < name.size(); ++i) {
       if (scan::is_letter(word[i])) name[i] = static_cast<char>(name[i] | (word[i] & 0x20));
     }
@@ -226,7 +256,8 @@ class token_walk {
   bool is_in_values_ = false;
   bool is_in_sizes_ = false;
   bool awaits_password_ = false;
-  bool has_open_quote_ = false;
+  bool has_met_string_ = false;
+  bool is_damaged_ = false;
 };
 
 }  // namespace
@@ -235,11 +266,12 @@ std::string mask_tokens(const text_to_mask& given, stand_ins& made_up,
                         std::set<std::string, std::less<>>& seen_names) {
   if (!given.is_ddl) return token_walk(given, made_up, seen_names).run();
 
-  // Oracle has run it, so an open quote means that a piece is lost. From there on, values pass for names.
+  // Oracle has run it, so a quote out of step means that the text is damaged. Values may then pass for
+  // keywords anywhere, even before that quote.
   std::set<std::string, std::less<>> names;
   token_walk trusting(given, made_up, names);
   std::string masked = trusting.run();
-  if (!trusting.has_open_quote()) {
+  if (!trusting.is_damaged()) {
     seen_names.merge(names);
     return masked;
   }

@@ -16,7 +16,9 @@
 namespace redoflow {
 
 file_sink::file_sink(const std::string& path, file_access allowed)
-    : path_(path == "-" ? "standard output" : path) {
+    : path_(path == "-" ? "standard output" : path),
+      compressor_(compressor::make(compression_named_by(path),
+                                   [this](std::string_view bytes) { write_out(bytes); })) {
   constexpr int flags = O_WRONLY | O_CREAT | O_CLOEXEC;
   struct stat status = {};
   const bool exists = path != "-" && stat(path.c_str(), &status) == 0;
@@ -44,10 +46,20 @@ file_sink::~file_sink() {
 }
 
 void file_sink::write(std::string_view lines) {
-  while (!lines.empty()) {
-    const ssize_t count = ::write(descriptor_, lines.data(), lines.size());
+  if (lines.empty()) return;
+  is_inside_frame_ = true;
+  compressor_->add(lines);
+}
+
+void file_sink::pause() {
+  if (std::exchange(is_inside_frame_, false)) compressor_->end_frame();
+}
+
+void file_sink::write_out(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
     if (count >= 0) {
-      lines.remove_prefix(count);
+      bytes.remove_prefix(count);
     } else if (errno == EPIPE) {
       throw closed{};
     } else if (errno == EAGAIN) {
@@ -62,6 +74,7 @@ void file_sink::write(std::string_view lines) {
 // What still lies in a pipe dies with its reader, so it does not count as delivered.
 std::optional<output_mark> file_sink::sync() {
   constexpr int patience_milliseconds = 1000;
+  pause();
   struct stat status = {};
   fstat(descriptor_, &status);
   if (S_ISREG(status.st_mode) && fdatasync(descriptor_) != 0 && errno != EINVAL) fail();
@@ -77,6 +90,11 @@ std::optional<output_mark> file_sink::sync() {
 }
 
 void file_sink::finish() {
+  try {
+    pause();
+  } catch (const closed&) {
+    return;  // Only a pipe can be closed, and that has no place to be put in.
+  }
   // Else a power cut could leave neither the old file nor the new.
   if (!partial_path_.empty()) sync();
   // Network file systems report a failed write only here.

@@ -1,11 +1,13 @@
 // Lines to standard output or to a file.
 //
 // A file that already has content is replaced only when the run succeeds; until then the output goes to
-// NAME.partial beside it.
+// NAME.partial beside it. A name that ends in .gz or .zst is compressed.
 #pragma once
 
+#include <memory>
 #include <string>
 
+#include "pipeline/sink/compressor.hpp"
 #include "pipeline/sink/sink.hpp"
 #include "pipeline/storage/file_system.hpp"
 
@@ -20,6 +22,8 @@ class file_sink : public sink {
   ~file_sink() override;
 
   void write(std::string_view lines) override;
+  // Afterwards a compressed file can be read to its end.
+  void pause() override;
   std::optional<output_mark> sync() override;
 
   // Puts the file in its place. Throws std::runtime_error.
@@ -29,11 +33,14 @@ class file_sink : public sink {
   const std::string& partial_path() const { return partial_path_; }
 
  private:
+  void write_out(std::string_view bytes);
   [[noreturn]] void fail() const;
 
   std::string path_;
   std::string partial_path_;
   int descriptor_ = -1;
+  std::unique_ptr<compressor> compressor_;
+  bool is_inside_frame_ = true;  // A compressed file needs a frame, even an empty one.
 };
 
 }  // namespace redoflow

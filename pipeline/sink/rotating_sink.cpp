@@ -1,7 +1,6 @@
 #include "pipeline/sink/rotating_sink.hpp"
 
 #include <fmt/format.h>
-#include <zstd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -35,14 +34,7 @@ bool is_hidden_file(std::string_view name) {
 
 rotating_sink::rotating_sink(file_system& files, const std::string& folder, rotation due,
                              std::function<output_mark()> durable_mark)
-    : files_(files),
-      due_(due),
-      durable_mark_(std::move(durable_mark)),
-      compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx),
-      compressed_(ZSTD_CStreamOutSize(), '\0') {
-  if (!compressor_) throw std::bad_alloc();
-  ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, 1);
-  ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1);
+    : files_(files), due_(due), durable_mark_(std::move(durable_mark)) {
   files_.make_folder(folder);
   folder_ = std::filesystem::canonical(folder);
   lock_ = files_.lock(folder_ / ".lock");
@@ -99,18 +91,16 @@ void rotating_sink::write(std::string_view lines) {
   if (lines.empty()) return;
   is_synced_ = false;
   if (!open_) {
-    open_.emplace(files_, hidden_path(number_), file_access::usual, nullptr);
+    open_.emplace(files_, hidden_path(number_), file_access::usual, nullptr, compression::zstd);
     opened_at_ = std::chrono::steady_clock::now();
   }
-  compress(lines, false);
+  open_->write(lines);
 }
 
-// Each checkpoint ends a frame, so a file that is cut back to one is whole.
 std::optional<output_mark> rotating_sink::sync() {
   const std::lock_guard lock(mutex_);
   if (timer_failure_) std::rethrow_exception(timer_failure_);
   if (!is_synced_) {
-    compress({}, true);
     mark_ = open_->sync().value();
     is_synced_ = true;
   }
@@ -124,18 +114,6 @@ bool rotating_sink::finish() {
   if (open_ && is_synced_) seal();
   publish_covered();
   return !open_ && sealed_.empty();
-}
-
-void rotating_sink::compress(std::string_view lines, bool ends_frame) {
-  ZSTD_inBuffer in = {lines.data(), lines.size(), 0};
-  std::size_t left = 0;
-  do {
-    ZSTD_outBuffer out = {compressed_.data(), compressed_.size(), 0};
-    left = ZSTD_compressStream2(compressor_.get(), &out, &in, ends_frame ? ZSTD_e_end : ZSTD_e_continue);
-    if (ZSTD_isError(left) != 0)
-      throw storage_error(fmt::format("cannot compress the output: {}.", ZSTD_getErrorName(left)));
-    open_->write({compressed_.data(), out.pos});
-  } while (ends_frame ? left > 0 : in.pos < in.size);
 }
 
 bool rotating_sink::is_due() const {

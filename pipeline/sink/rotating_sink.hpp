@@ -18,8 +18,6 @@
 
 #include "pipeline/sink/appending_sink.hpp"
 
-struct ZSTD_CCtx_s;
-
 namespace redoflow {
 
 // A file is due at whichever comes first.
@@ -45,7 +43,6 @@ class rotating_sink final : public sink {
 
  private:
   void recover();
-  void compress(std::string_view lines, bool ends_frame);
   bool is_due() const;
   void seal();
   void publish(std::uint64_t number);
@@ -60,8 +57,6 @@ class rotating_sink final : public sink {
   rotation due_;
   std::function<output_mark()> durable_mark_;
   std::unique_ptr<stored_file> lock_;
-  std::shared_ptr<ZSTD_CCtx_s> compressor_;
-  std::string compressed_;
 
   std::mutex mutex_;
   std::uint64_t number_ = 1;  // Of the open file, or else of the next.

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "parser/values/text.hpp"
+#include "pipeline/errors.hpp"
 
 namespace redoflow::undo {
 namespace {
@@ -39,7 +40,7 @@ std::string text_literal(std::string_view text, bool national) {
     bool needs_escapes = national;
     while (!text.empty() && escaped.size() < part_bytes) {
       const int code = take_code_point(text);
-      if (code < 0) throw inexact_value{"its old value is not Unicode text"};
+      if (code < 0) throw inexact_value{"its value is not Unicode text"};
       needs_escapes = needs_escapes || !is_plain(code);
       plain.append(code == '\'' ? 2 : 1, static_cast<char>(code));
       append_escaped(code, escaped);
@@ -60,7 +61,7 @@ std::string bytes_literal(std::string_view hex) {
 }
 
 // Unlike TO_DATE, an ANSI literal does not depend on NLS_CALENDAR.
-std::string time_literal(const field& value) {
+std::string time_literal(const field& value, std::string_view region) {
   const timestamp time = value.as_timestamp();
   if (time.year == 0) throw inexact_value{"its year is 1 BC or 0000, which cannot be told apart here"};
   const std::string seconds = fmt::format("TIMESTAMP '{}{:04}-{:02}-{:02} {:02}:{:02}:{:02}",
@@ -68,9 +69,8 @@ std::string time_literal(const field& value) {
                                           time.month, time.day, time.hour, time.minute, time.second);
   if (value.kind == value_kind::date) return "CAST(" + seconds + "' AS DATE)";
   if (!time.offset_minutes) return fmt::format("{}.{:09}'", seconds, time.nanosecond);
-  const int offset = std::abs(*time.offset_minutes);
-  return fmt::format("{}.{:09} {}{:02}:{:02}'", seconds, time.nanosecond,
-                     *time.offset_minutes < 0 ? '-' : '+', offset / 60, offset % 60);
+  return fmt::format("{}.{:09} {}'", seconds, time.nanosecond,
+                     region.empty() ? offset_of(value) : std::string(region));
 }
 
 std::string interval_literal(const field& value) {
@@ -87,7 +87,7 @@ std::string interval_literal(const field& value) {
 
 std::string number_literal(const field& value, column_type type) {
   const std::string_view text = value.text();
-  if (text.size() > part_bytes) throw inexact_value{"its old value has more digits than Oracle reads"};
+  if (text.size() > part_bytes) throw inexact_value{"its value has more digits than Oracle reads"};
   if (value.kind == value_kind::decimal) return std::string(text);
   const bool is_float = type == column_type::binary_float;
   if (value.kind == value_kind::binary_float) return fmt::format("{}{}", text, is_float ? 'f' : 'd');
@@ -109,12 +109,33 @@ void check_string(const field& value, column_type type) {
     return bytes;
   };
   if ((is_national(type) ? utf16_bytes(value.text()) : value.size) > 32767)
-    throw inexact_value{"its old value is longer than a PL/SQL string"};
+    throw inexact_value{"its value is longer than a PL/SQL string"};
 }
 
 }  // namespace
 
-std::string literal_of(const field& value, const column& described) {
+std::string offset_of(const field& value) {
+  const int minutes = value.as_timestamp().offset_minutes.value_or(0);
+  return fmt::format("{}{:02}:{:02}", minutes < 0 ? '-' : '+', std::abs(minutes) / 60,
+                     std::abs(minutes) % 60);
+}
+
+std::vector<std::string> lob_pieces(const field& value, const column& described) {
+  constexpr std::size_t piece_bytes = 8000;  // Within PL/SQL's 32767 in any character set.
+  const bool national = is_national(described.type);
+  std::vector<std::string> pieces;
+  for (std::string_view rest = value.text(); !rest.empty();) {
+    const std::string_view piece = start_of_text(rest, piece_bytes);
+    if (piece.empty()) throw inexact_value{"its value is not Unicode text"};
+    rest.remove_prefix(piece.size());
+    pieces.push_back(value.kind == value_kind::bytes
+                         ? fmt::format("TO_BLOB({})", bytes_literal(piece))
+                         : fmt::format("TO_{}CLOB({})", national ? "N" : "", text_literal(piece, national)));
+  }
+  return pieces;
+}
+
+std::string literal_of(const field& value, const column& described, std::string_view region) {
   switch (value.kind) {
     case value_kind::null: return "NULL";
     case value_kind::boolean: return value.text() == "true" ? "TRUE" : "FALSE";
@@ -127,7 +148,7 @@ std::string literal_of(const field& value, const column& described) {
     case value_kind::bytes: check_string(value, described.type); return bytes_literal(value.text());
     case value_kind::date:
     case value_kind::timestamp:
-    case value_kind::zoned_timestamp: return time_literal(value);
+    case value_kind::zoned_timestamp: return time_literal(value, region);
     case value_kind::year_month_interval:
     case value_kind::day_second_interval: return interval_literal(value);
     case value_kind::unavailable: break;

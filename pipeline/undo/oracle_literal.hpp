@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "redoflow/record.hpp"
 
@@ -17,8 +18,15 @@ struct inexact_value {
   std::string_view cause;
 };
 
-// Throws inexact_value.
-std::string literal_of(const field& value, const column& described);
+// `region` takes the place of a zoned timestamp's offset. Throws inexact_value.
+std::string literal_of(const field& value, const column& described, std::string_view region = {});
+
+// "+05:30", for a zoned timestamp.
+std::string offset_of(const field& value);
+
+// A LOB of any length, as expressions of its type that are to be appended to each other. Throws
+// inexact_value.
+std::vector<std::string> lob_pieces(const field& value, const column& described);
 
 // SQL joins strings only up to 4000 bytes, and PL/SQL up to 32767. So a long literal must be given to a
 // variable of this type first. Empty for any other.

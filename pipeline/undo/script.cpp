@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <optional>
+#include <map>
 #include <vector>
 
 #include "grammar/scan/characters.hpp"
 #include "pipeline/errors.hpp"
 #include "pipeline/source/file_source.hpp"
+#include "pipeline/undo/preconditions.hpp"
 #include "pipeline/undo/reversal.hpp"
 #include "pipeline/undo/touched_rows.hpp"
 
@@ -37,11 +38,17 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-// The serial stage: keeps the target's reversals, and watches what comes after them.
+struct target_facts {
+  step_head last;
+  std::uint64_t steps = 0;
+  std::uint64_t reversals = 0;
+};
+
+// The serial stage: keeps the targets' reversals, and watches what comes after them.
 class step_reader final : public sink {
  public:
-  step_reader(const run_options& options, spool& blocks)
-      : files_(input_names(options)), blocks_(blocks), touched_(options.memory_limit) {}
+  step_reader(const run_options& options, const request& asked, spool& blocks)
+      : asked_(asked), files_(input_names(options)), blocks_(blocks), touched_(options.memory_limit) {}
 
   void write(std::string_view bytes) override {
     texts_.clear();
@@ -49,8 +56,8 @@ class step_reader final : public sink {
       const step next = take_step(in);
       if (next.head.is_target) {
         take(next);
-      } else if (last && touched_.may_hold(next.head) && later_changes++ == 0) {
-        first_later = describe(next);
+      } else if (touched_.may_hold(next.head)) {
+        watch(next);
       }
     }
     reversed_.clear();
@@ -60,29 +67,48 @@ class step_reader final : public sink {
 
   bool knows_each_row() const { return touched_.is_exact(); }
 
-  std::optional<step_head> last;  // Of the target.
-  std::uint64_t steps = 0;
-  std::uint64_t reversals = 0;
+  std::map<xid, target_facts> targets;
+  preconditions needed;
   bool has_short_year = false;
   bool has_local_time = false;
   bool has_repair = false;
   bool has_wide_names = false;
-  std::string first_block;
   std::uint64_t later_changes = 0;
   std::string first_later;
 
  private:
+  void watch(const step& later) {
+    if (later_changes++ == 0) first_later = describe(later);
+    const auto compared = compared_by_deletes_.find(later.head.table);
+    if (asked_.is_partial || compared == compared_by_deletes_.end()) return;
+    for (std::string_view rest = later.columns; !rest.empty(); rest.remove_prefix(rest.find('\n') + 1)) {
+      const std::string name(rest.substr(0, rest.find('\n')));
+      if (compared->second.find('\n' + name + '\n') != std::string::npos) continue;
+      throw run_failure(fmt::format(
+          "{}, column {}: this later change set a new column of a row that the script would delete. Cure: "
+          "check the row, and give --partial.",
+          describe(later), name));
+    }
+  }
+
   void take(const step& next) {
     const row& place = next.head.place;
     if (next.head.is_refused) throw run_failure(describe(next).append(next.text));
-    if (last && (place.seq <= last->place.seq || place.commit_scn != last->place.commit_scn)) {
+    target_facts& own = targets[next.head.transaction.value_or(0)];
+    if (own.steps > 0 && (place.seq <= own.last.place.seq || place.commit_scn != own.last.place.commit_scn)) {
       throw run_failure(describe(next) +
                         ": this XID commits a second time. Cure: give dumps that do not overlap, or choose "
                         "one commit with --pdb, or --from-scn and --to-scn.");
     }
-    last = next.head;
-    ++steps;
+    own.last = next.head;
+    ++own.steps;
     if (next.text.empty()) return;
+    if (next.head.restores_short_year && !asked_.has_year_pivot) {
+      throw run_failure(
+          describe(next) +
+          ": an old value has a year of two digits, so its century is not known. Cure: mine "
+          "again with `redoflow sql dump`, or give the earliest possible year as --year-pivot.");
+    }
     if (!touched_.add(next.head)) {
       throw run_failure(describe(next) +
                         ": one statement moved keys past each other, which cannot be reversed a row at a "
@@ -90,11 +116,14 @@ class step_reader final : public sink {
                         "--partial.");
     }
     try {
-      if (first_block.empty() && !next.pdb.empty()) first_block = container_check(next.pdb);
+      needed.require_container(next.pdb);
+      needed.add_reversal(next.schema, next.table, next.head.op, next.null_columns);
     } catch (const refusal& error) {
       throw run_failure(describe(next) + error.message);
     }
-    ++reversals;
+    ++own.reversals;
+    if (next.head.op == operation::insert)
+      compared_by_deletes_.try_emplace(next.head.table, "\n" + std::string(next.columns));
     texts_.push_back(next.text);
     has_short_year = has_short_year || next.head.has_short_year;
     has_local_time = has_local_time || next.head.has_local_time;
@@ -108,22 +137,28 @@ class step_reader final : public sink {
     return describe_row(files_[place.file], place) + ", table " + dotted_name(next.schema, next.table);
   }
 
+  const request& asked_;
   std::vector<std::string> files_;
   spool& blocks_;
   touched_rows touched_;
+  std::map<std::uint64_t, std::string>
+      compared_by_deletes_;  // By table: its columns, each between line ends.
   std::vector<std::string_view> texts_;
   byte_buffer reversed_;
 };
 
-// A bad row stops the run only if it is the target's. Quotes in a JSON string are escaped, so a row's own
+// A bad row stops the run only if it is a target's. Quotes in a JSON string are escaped, so a row's own
 // text cannot pass for one of these keys.
 class reject_watch final : public sink {
  public:
-  explicit reject_watch(xid target) : own_mark_(fmt::format(R"(,"XID":"{:016X}")", target)) {}
+  explicit reject_watch(const std::set<xid>& targets) {
+    for (const xid each : targets) own_marks_.push_back(fmt::format(R"(,"XID":"{:016X}")", each));
+  }
 
   void write(std::string_view lines) override {
     constexpr std::string_view error_mark = R"(,"error":")";
-    const std::size_t own = lines.find(own_mark_);
+    std::size_t own = std::string_view::npos;
+    for (const std::string& mark : own_marks_) own = std::min(own, lines.find(mark));
     if (own == std::string_view::npos) return;
     std::string_view escaped = lines.substr(lines.find(error_mark, own) + error_mark.size());
     escaped = escaped.substr(0, escaped.find("\"}\n"));
@@ -141,7 +176,7 @@ class reject_watch final : public sink {
   }
 
  private:
-  std::string own_mark_;
+  std::vector<std::string> own_marks_;
 };
 
 // To learn what a selection hides, the run must see it.
@@ -157,14 +192,15 @@ bool hides_later_changes(const selection_options& selecting) {
          !wanted.has_operation(operation::update) || !wanted.has_operation(operation::remove);
 }
 
-void check_is_whole(const step_reader& found, const counts& totals, xid target) {
-  const step_head last = found.last.value_or(step_head{});
+void check_is_whole(const target_facts& found, const counts& totals, xid target) {
+  const step_head& last = found.last;
   const auto refuse = [&](std::string_view cause, std::string_view cure) {
     throw run_failure(fmt::format("XID {:016X}: {}. Cure: {}, or give --partial to undo what is there.",
                                   target, cause, cure));
   };
-  if (!last.saw_start && totals[counter::commits_without_start] > 0)
-    refuse("its START is missing, so its first changes may be too", "mine from an earlier SCN");
+  if (!last.saw_start)
+    refuse("its START is missing, so its first changes may be too",
+           "mine from an earlier SCN and keep the START rows");
   if (totals[counter::changes_without_text] > 0 && last.rows_in_transaction != found.steps)
     refuse("a change with no SQL_REDO text may be one of its own", "see `redoflow explain`");
   if (totals[counter::gaps] > 0) refuse("the redo has a gap, which may hide its changes", "mine every log");
@@ -175,35 +211,47 @@ void check_is_whole(const step_reader& found, const counts& totals, xid target) 
 script::script(run_options options, const request& asked) : blocks_(options.spill_folder) {
   const selection given(options.selecting);
   if (!asked.is_partial) widen(options.selecting);
-  choose_steps(options, asked.target, asked.is_partial ? nullptr : &given);
+  choose_steps(options, asked.targets, asked.is_partial ? nullptr : &given);
   options.skip_errors = true;
 
-  step_reader found(options, blocks_);
-  reject_watch rejects(asked.target);
+  step_reader found(options, asked, blocks_);
+  reject_watch rejects(asked.targets);
   const auto warn = [&](const std::string& text) {
     if (!text.starts_with("rejected ")) asked.warn(text);
   };
   const run_result result = run(options, {found, &rejects, warn, asked.progress});
   if (result.failure) throw run_failure(*result.failure);
-  if (!found.last || found.reversals == 0) {
-    throw run_failure(fmt::format(
-        "XID {:016X}: the input has no committed change of it that is selected. Cure: check the XID and the "
-        "selection; a transaction that is open or rolled back needs no undo.",
-        asked.target));
+  std::uint64_t reversals = 0;
+  bool lacks_start = false;
+  bool lacks_commit = false;
+  for (const xid target : asked.targets) {
+    const target_facts& own = found.targets[target];
+    if (own.reversals == 0) {
+      throw run_failure(
+          fmt::format("XID {:016X}: the input has no committed change of it that is selected. Cure: check "
+                      "the XID and the "
+                      "selection; a transaction that is open or rolled back needs no undo.",
+                      target));
+    }
+    if (!asked.is_partial) check_is_whole(own, result.totals, target);
+    reversals += own.reversals;
+    lacks_start = lacks_start || !own.last.saw_start;
+    lacks_commit = lacks_commit || (options.assume_committed && own.last.place.commit_scn == 0);
   }
-  if (!asked.is_partial) check_is_whole(found, result.totals, asked.target);
 
-  container_check_ = found.first_block;
+  if (found.has_local_time && options.parsing.db_time_zone == parser_options{}.db_time_zone)
+    found.needed.require_database_in_utc();
+  preconditions_ = found.needed.blocks();
   // A comment holds nothing that a user wrote, since SQL*Plus would act on some of that.
   heading_ = fmt::format("-- Reverses {} of transaction {:016X}, newest first. It commits nothing.\n",
-                         counted(found.reversals, "change"), asked.target);
+                         counted(reversals, "change"), fmt::join(asked.targets, "\n-- and of transaction "));
   const auto caution = [&](const std::string& text, const std::string& detail = "") {
     heading_ += "-- Warning: " + text + "\n";
     asked.warn(text + detail);
   };
   if (asked.is_partial) caution("with --partial, a part of the transaction may stay as it is.");
-  if (!found.last->saw_start) caution("the input does not show its START, so it may have earlier changes.");
-  if (options.assume_committed && found.last->place.commit_scn == 0)
+  if (lacks_start) caution("the input does not show its START, so it may have earlier changes.");
+  if (lacks_commit)
     caution("the input does not show its COMMIT, so it may have later changes, or have rolled back.");
   if (found.has_repair) caution("some old values or keys were read with --repair-quotes, which is a guess.");
   if (found.has_local_time) {
@@ -221,14 +269,14 @@ script::script(run_options options, const request& asked) : blocks_(options.spil
     caution("--to-scn, --to-time or --operations may hide later changes to the same rows.");
   if (found.later_changes > 0) {
     caution(
-        fmt::format("{} touched the same {}, and the script may overwrite that work or fail on it.",
+        fmt::format("{} touched the same {}. The script fails on a row that is not as it was left.",
                     counted(found.later_changes, "later change"), found.knows_each_row() ? "rows" : "tables"),
         " The first is at " + found.first_later + ".");
   }
 }
 
 void script::write(sink& out) {
-  out.write(heading_ + std::string(settings) + container_check_);
+  out.write(heading_ + std::string(settings) + preconditions_);
   byte_buffer room;
   for (std::size_t index = blocks_.size(); index-- > 0;) out.write(blocks_.read(index, room));
   out.write(ending);

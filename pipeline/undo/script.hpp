@@ -1,4 +1,4 @@
-// A SQL*Plus script that reverses one committed transaction, newest change first.
+// A SQL*Plus script that reverses committed transactions, newest commit and newest change first.
 //
 // The input is read once, to its end, before any of the script is given out: so it is whole or there is none.
 // Its statements wait on disk meanwhile.
@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <string>
 
 #include "pipeline/run.hpp"
@@ -14,8 +15,9 @@
 namespace redoflow::undo {
 
 struct request {
-  xid target = 0;
-  bool is_partial = false;  // Undo what is selected and at hand, though the transaction may have more.
+  std::set<xid> targets;
+  bool is_partial = false;      // Undo what is selected and at hand, though the transaction may have more.
+  bool has_year_pivot = false;  // The user has said which century a year of two digits is in.
   std::function<void(const std::string&)> warn;
   std::function<void(const counts&)> progress;
 };
@@ -30,7 +32,7 @@ class script {
  private:
   spool blocks_;  // Each piece is reversed already.
   std::string heading_;
-  std::string container_check_;
+  std::string preconditions_;
 };
 
 }  // namespace redoflow::undo

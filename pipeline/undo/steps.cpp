@@ -27,14 +27,28 @@ std::uint64_t checksum_of_key(const record& change, std::span<const field> image
   return sum;
 }
 
-bool is_time(const field& value) {
-  return value.kind >= value_kind::date && value.kind <= value_kind::zoned_timestamp;
+// As step::columns.
+std::string columns_of(const record& change, bool is_target) {
+  std::string lines;
+  const auto add_if_set = [&](const field& value) {
+    if (value.kind != value_kind::null) lines.append(change.column_of(value).name) += '\n';
+  };
+  if (!is_target) {
+    if (change.op == operation::insert) std::for_each(change.after.begin(), change.after.end(), add_if_set);
+    for (const std::uint16_t index : change.changed) add_if_set(change.after[index]);
+  } else if (change.op == operation::insert && change.table->definition) {
+    for (const column& each : change.table->definition->columns) lines.append(each.name) += '\n';
+  }
+  return lines;
 }
 
 class step_format final : public record_format {
  public:
-  step_format(xid target, const selection& wanted, const selection* asked, parser_options parsing)
-      : target_(target), wanted_(wanted), asked_(asked), shifted_(with_other_century(std::move(parsing))) {}
+  step_format(std::set<xid> targets, const selection& wanted, const selection* asked, parser_options parsing)
+      : targets_(std::move(targets)),
+        wanted_(wanted),
+        asked_(asked),
+        shifted_(with_other_century(std::move(parsing))) {}
 
   void write_change(const origin& from, const record& change, std::string_view row_id,
                     byte_buffer& out) override {
@@ -45,20 +59,21 @@ class step_format final : public record_format {
     head.old_key = checksum_of_key(change, change.before, head.table);
     head.new_key = checksum_of_key(change, change.after, head.table);
     head.row_id = row_id.empty() ? 0 : checksum_of(row_id, ~head.table);
-    std::string text;
+    head.op = change.op;
+    reversal made = {.schema = std::string(schema)};
     try {
       if (head.is_target && is_asked_for(change, schema)) {
-        reversal made = reversal_of(from, change, wanted_);
-        text = std::move(made.block);
-        head.has_short_year = made.has_time && has_short_year(from.source);
+        made = reversal_of(from, change, wanted_, zones_);
+        if (made.has_time) find_short_years(from.source, made, head);
         head.has_local_time = made.has_local_time;
         head.is_repaired = change.repaired;
       }
     } catch (refusal& error) {
       head.is_refused = true;
-      text = std::move(error.message);
+      made.block = std::move(error.message);
     }
-    packed::packer{out}(head, from.source.text(row_text::pdb), schema, name, text);
+    packed::packer{out}(head, from.source.text(row_text::pdb), made.schema, name, made.block,
+                        columns_of(change, head.is_target), made.null_columns);
   }
 
   void write_ddl(const origin& from, const ddl_outcome& ddl, const table* /*after*/,
@@ -68,7 +83,8 @@ class step_format final : public record_format {
     head.is_refused = head.is_target;
     const std::string_view text =
         ": this is DDL, and the redo does not hold what it replaced. Cure: use FLASHBACK, or a backup.";
-    packed::packer{out}(head, from.source.text(row_text::pdb), ddl.table.schema, name, text);
+    packed::packer{out}(head, from.source.text(row_text::pdb), ddl.table.schema, name, text,
+                        std::string_view(), std::string_view());
   }
 
   void write_schema(const table_name&, const table&, byte_buffer&) override {}
@@ -86,7 +102,8 @@ class step_format final : public record_format {
     head.place.text_starts = {};
     head.place.seq = from.seq;
     head.place.commit_scn = from.commit_scn().value_or(0);
-    head.is_target = from.transaction_id() == target_;
+    head.transaction = from.transaction_id();
+    head.is_target = head.transaction && targets_.contains(*head.transaction);
     if (head.is_target) {
       // It has ended, so the assembler no longer changes these.
       const auto& whole = static_cast<const transaction&>(*from.commit);
@@ -116,28 +133,35 @@ class step_format final : public record_format {
   }
 
   // A year of two digits follows the pivot, and no other does.
-  bool has_short_year(const row& source) {
-    if (shifted_.parse(source.sql(), shifted_record_)) return false;
+  void find_short_years(const row& source, const reversal& made, step_head& head) {
+    if (shifted_.parse(source.sql(), shifted_record_)) return;
+    const record& change = shifted_record_;
     const auto is_shifted = [](const field& value) {
       return is_time(value) && value.as_timestamp().year / 100 == unlikely_century / 100;
     };
-    return std::any_of(shifted_record_.before.begin(), shifted_record_.before.end(), is_shifted) ||
-           std::any_of(shifted_record_.after.begin(), shifted_record_.after.end(), is_shifted);
+    head.has_short_year = std::any_of(change.before.begin(), change.before.end(), is_shifted) ||
+                          std::any_of(change.after.begin(), change.after.end(), is_shifted);
+    head.restores_short_year =
+        std::any_of(made.restored_times.begin(), made.restored_times.end(), [&](const std::string& name) {
+          const field* old = find_field(change, change.before, name);
+          return old != nullptr && is_shifted(*old);
+        });
   }
 
-  xid target_;
+  std::set<xid> targets_;
   const selection& wanted_;
   const selection* asked_;
   const selection usual_{selection_options{}};
   parser shifted_;
   record shifted_record_;
+  spelled_zones zones_;
 };
 
 }  // namespace
 
-void choose_steps(run_options& options, xid target, const selection* asked) {
-  options.formatting.make_own = [target, asked, parsing = options.parsing](const selection& wanted) {
-    return std::make_unique<step_format>(target, wanted, asked, parsing);
+void choose_steps(run_options& options, const std::set<xid>& targets, const selection* asked) {
+  options.formatting.make_own = [targets, asked, parsing = options.parsing](const selection& wanted) {
+    return std::make_unique<step_format>(targets, wanted, asked, parsing);
   };
 }
 

@@ -2,6 +2,8 @@
 
 import copy
 import re
+import sqlite3
+from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
@@ -11,6 +13,20 @@ CONTAINER_CHECK = re.compile(
     r"begin\n  if upper\(sys_context\('USERENV', 'CON_NAME'\)\) <> upper\((.*)\) then\n"
     r"    raise_application_error\(-20002, '[\w ]+'\);\n  end if;\nend;\n"
 )
+SESSION = "begin\n  execute immediate 'alter session set nls_comp = binary error_on_overlap_time = true';\nend;\n"
+UTC_CHECK = re.compile(
+    r"begin\n  if tz_offset\(dbtimezone\) not like '\+00:00%' then\n"
+    r"    raise_application_error\(-20002, .*\);\n  end if;\nend;\n"
+)
+CATALOG_CHECK = re.compile(
+    r"  for hit in \((.*?)\) loop\n    raise_application_error\(-20003, (.*?)\);\n  end loop;\n", re.DOTALL
+)
+CATALOG = """
+create table all_triggers (trigger_name, table_owner, table_name, status, triggering_event);
+create table all_constraints (owner, constraint_name, table_name, status, r_owner, r_constraint_name, delete_rule);
+create table all_tab_cols
+    (owner, table_name, column_name, data_type, internal_column_id, default_length, virtual_column);
+"""
 SETTINGS = ["set define off", "set autocommit off", "set exitcommit off", "whenever sqlerror exit failure rollback"]
 
 
@@ -50,10 +66,15 @@ class Block:
         if self.take("declare"):
             while self.tokens[-1] != "begin":
                 name = self.name()
-                del self.tokens[-5:]  # The type, and :=
+                while self.tokens.pop() != ":=":
+                    pass
                 self.variables[name] = self.value()
                 self.expect(";")
         self.expect("begin")
+        while self.take("dbms_lob", ".", "append"):
+            name, piece = self.name_and_value()
+            self.variables[name] += piece
+            self.expect(";")
         self.longest = 4000
 
     def take(self, *words):
@@ -81,6 +102,14 @@ class Block:
         self.expect(")")
         return inner
 
+    def name_and_value(self):
+        self.expect("(")
+        name = self.name()
+        self.expect(",")
+        value = self.value()
+        self.expect(")")
+        return name, value
+
     def value(self):
         parts = self.listed(self.part, "||")
         whole = "".join(parts) if len(parts) > 1 else parts[0]
@@ -95,7 +124,7 @@ class Block:
         if token[0] == '"':
             value = self.variables[token[1:-1]]
             return Bound(value) if isinstance(value, str) else value
-        if token == "TO_CHAR":
+        if token in ("TO_CHAR", "TO_CLOB", "TO_NCLOB", "TO_BLOB"):
             return self.bracketed(self.value)
         if token == "HEXTORAW":
             return bytes.fromhex(self.bracketed(self.value))
@@ -115,6 +144,14 @@ class Block:
         return None if token == "NULL" else Decimal(token)
 
     def pair(self):
+        if self.take("dbms_lob", ".", "compare"):
+            name, value = self.name_and_value()
+            self.expect("=", "0")
+            return name, Lob(value)
+        if self.take("dbms_lob", ".", "getlength"):
+            name = self.bracketed(self.name)
+            self.expect("=", "0")
+            return name, Lob("")
         name = self.name()
         if self.take("IS", "NULL"):
             return name, None
@@ -133,8 +170,8 @@ class Block:
             settings = dict(self.listed(self.pair)) if self.take("set") else {}
             self.expect("where")
             terms = dict(self.listed(self.pair, "and"))
-            assert list(terms) == key
-            found = [each for each in rows if terms.items() <= each.items()]
+            assert list(terms)[: len(key)] == key
+            found = [each for each in rows if all(each.get(part) == terms[part] for part in terms)]
             if len(found) != 1:
                 raise RolledBack
             rows.remove(found[0]) if verb == "delete" else found[0].update(settings)
@@ -143,14 +180,45 @@ class Block:
             raise RolledBack
 
 
+@dataclass
+class Lob:
+    """Equals only another LOB, since SQL's = does not take one."""
+
+    content: str | bytes
+
+
 class Bound(str):
     """A PL/SQL variable's text, which may be longer than a literal."""
 
 
-def run_script(script, tables, container=""):
+def ask_catalog(block, catalog):
+    """Runs the block's queries in SQLite, on the rows that the SQL of `catalog` inserts."""
+    assert CATALOG_CHECK.sub("", block) == "begin\nend;\n"
+    views = sqlite3.connect(":memory:")
+    views.create_function("regexp_like", 2, lambda text, pattern: bool(re.search(pattern, text)))
+    views.executescript(CATALOG + catalog)
+    for query, message in CATALOG_CHECK.findall(block):
+        for (said,) in views.execute(f"select {message} from ({query}) hit"):
+            raise RolledBack(said)
+
+
+def reversals_of(script):
+    return [block for block in blocks_of(script) if "sql%rowcount" in block]
+
+
+def run_script(script, tables, container="", catalog="", db_time_zone="+00:00"):
     """Takes and gives {table: (key, rows)}."""
     tables = copy.deepcopy(tables)
-    for text in blocks_of(script.decode()):
+    session, *blocks = blocks_of(script.decode())
+    assert session == SESSION
+    for text in blocks:
+        if UTC_CHECK.fullmatch(text):
+            if db_time_zone != "+00:00":
+                raise RolledBack("--db-time-zone")
+            continue
+        if text.startswith("begin\n  for hit in"):
+            ask_catalog(text, catalog)
+            continue
         if check := CONTAINER_CHECK.fullmatch(text):
             if Block("begin " + check[1]).value().upper() != container.upper():
                 raise RolledBack

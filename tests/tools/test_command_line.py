@@ -165,3 +165,55 @@ def test_the_scripts_export_what_the_readers_want():
     dump = redoflow("sql", "dump").output.decode()
     assert all(word in dump for word in ("set markup csv on", "numwidth 20", "csf", "rollback", "row_id", "sql_redo"))
     assert "segment_column_id" in redoflow("sql", "dictionary").output.decode()
+
+
+@pytest.mark.parametrize(
+    ("command", "option", "values"),
+    [
+        (["replay"], "--output", ["a", "b"]),
+        (["replay"], "--threads", ["1", "2"]),
+        (["replay"], "--format", ["raw", "json"]),
+        (["replay"], "--memory-limit", ["1M", "2M"]),
+        (["replay"], "--checkpoint-interval", ["1s", "2s"]),
+        (["replay"], "--include-sql", ["true", "false"]),
+        (["replay"], "--config", ["a", "b"]),
+        (["replay"], "--rotate", ["1M", "2M"]),
+        (["replay"], "--key", ["S.T=A", "S.T=B"]),
+        (["replay", "-o", "kafka://127.0.0.1:1/x"], "--kafka-property", ["linger.ms=1", "linger.ms=2"]),
+        (["capture", "--oracle", "127.0.0.1:1/x"], "--odbc-option", ["FBS=1", "fbs=2"]),
+        (["explain"], "--row", ["S.T:A=1", "S.T:A=2"]),
+        (["explain"], "--scn", ["1", "2"]),
+        (["repro"], "--xid", ["1.2.3", "1.2.4"]),
+        (["generate"], "--seed", ["1", "2"]),
+        (["bench"], "--json", ["a", "b"]),
+        (["sql", "setup"], "--oracle-version", ["12", "19"]),
+    ],
+)
+def test_a_second_value_is_never_dropped(command, option, values):
+    errors = redoflow(*command, *(f"{option}={each}" for each in values), exit=2).errors
+    assert (option in errors, "Cure: give" in errors) == (True, True)
+    assert os.listdir() == []
+
+
+def test_a_value_may_be_repeated_and_lists_add_up():
+    options = ["--threads", 1, "--threads", 1, "--operations", "insert", "--operations", "update"]
+    assert redoflow(*REPLAY_ORDERS, *options).output == CHANGES
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("threads = [1, 2]", "flow.toml:1: --threads: it takes one value"),
+        ("threads = 1\nthreads = 2", "flow.toml:2: this is not TOML"),
+        ("no-events = true\nno_events = false", "'no-events' has another value at flow.toml:"),
+        ("table = 'S.A'\n[replay]\ntable = 'S.B'", "flow.toml:1: 'table' has another value at flow.toml:3"),
+    ],
+)
+def test_nor_is_one_in_a_config_file(text, said):
+    assert said in redoflow("replay", "--config", write("flow.toml", text), exit=2).errors
+
+
+def test_a_command_that_shares_a_config_file_has_a_section_of_its_own():
+    write("flow.toml", "[replay]\ntable = 'SHOP.ORDERS'\n[explain]\njson = true\nscn = 880402")
+    (report,) = redoflow("explain", ORDERS / "redo.csv", "--config", "flow.toml").records
+    assert [each["scn"] for each in report["listed"]] == [880402]

@@ -229,11 +229,12 @@ def test_a_change_without_the_key_is_tied_by_rowid_while_the_row_is_there():
     rows = [insert(21, ROW_ID=ROW_1), keyless, {**keyless, "ROW_ID": ROW_2}]
     outcome = history("S.T:N=21", *rows, commit())
     assert (outcome.lines, "incomplete" in outcome.errors) == ([1, 2], False)
-    outcome = history("S.T:N=21", *rows, rekeyed, keyless, commit())
+    outcome = history("S.T:N=21", *rows, rekeyed, keyless, commit(), exit=3)
     assert (outcome.lines, "incomplete: 1 change " in outcome.errors) == ([1, 2, 4], True)
-    assert history("S.T:N=22", *rows, rekeyed, keyless, commit()).lines == [4, 5]
+    assert history("S.T:N=22", *rows, rekeyed, keyless, commit(), exit=3).lines == [4, 5]
     assert history(f"S.T:ROWID={ROW_2}", *rows, commit()).lines == [3]
-    assert history("S.T:N=21", *rows, commit(), row(5, "truncate table T;"), keyless, commit()).lines == [1, 2, 5]
+    emptied = [*rows, commit(), row(5, "truncate table T;"), keyless, commit()]
+    assert history("S.T:N=21", *emptied, exit=3).lines == [1, 2, 5]
 
 
 @pytest.mark.parametrize(
@@ -267,6 +268,9 @@ def test_values_are_compared_by_their_type(terms, fits):
         ("2031-07-09 18:05:40.0 +05:30", True),
         ("2031-07-09T18:05:40-05:30", False),
         ("2031-07-09T18:05:40", False),
+        ("2031-07-09T12:35:40", True),
+        ("2031-07-09T12:35:40Z", True),
+        ("2031-07-10T01:35:40+13:00", True),
         ("2031-07-09T18:05:4+05:30", False),
     ],
 )
@@ -282,7 +286,7 @@ def test_a_rowid_ties_changes_only_within_its_container():
     later = [update("\"A\" = 'own'", '"A" IS NULL'), commit()]
     parts = (("P1", first), ("P2", clone), ("P1", later))
     dump = json_lines(*({**each, "SRC_CON_NAME": pdb} for pdb, rows in parts for each in rows))
-    found = redoflow("explain", "--json", "--row", "S.T:N=1", stdin=dump).records
+    found = redoflow("explain", "--json", "--row", "S.T:N=1", stdin=dump, exit=3).records
     assert [each["after"] for each in found if each["op"] == "update"] == [{"A": "own"}]
 
 
@@ -295,6 +299,21 @@ def test_a_history_says_what_it_may_lack():
     assert outcome.lines == [1]
     assert "--limit" in outcome.errors
     assert "1 row of that table could not be read" in outcome.errors
+
+
+def test_a_gap_makes_a_history_incomplete():
+    assert "the redo has a gap" in history("S.T:N=1", insert(1), row(34, "", None), commit(), exit=3).errors
+
+
+def test_a_history_obeys_table():
+    assert history("S.T:N=1", insert(1), commit(), options=["--table", "S.%"]).lines == [1]
+    assert "--table" in history("S.T:N=1", insert(1), commit(), options=["--table", "S.U"], exit=2).errors
+
+
+def test_every_xid_is_explained():
+    dump = json_lines(insert(1), insert(2, XID_B), insert(3, "0100010001000000"), commit(), commit(XID_B))
+    (report,) = redoflow("explain", "--json", "--xid", XID_A, "--xid", XID_B, stdin=dump).records
+    assert [each["line"] for each in report["listed"]] == [1, 2, 4, 5]
 
 
 def test_old_and_new_values():

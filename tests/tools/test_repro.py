@@ -78,7 +78,7 @@ LOB_HEAD = 'DECLARE \n loc_c CLOB; \n buf_c VARCHAR2(6180); \nBEGIN\n select "PA
 TARGET = '"TREASURY"."SALARIES"'
 NAMES = ["TREASURY", "SALARIES", "BADGE_NO", "PAYLOAD", "SURNAME", "GRADE_CK", "VAULTPDB", "BONUS"]
 SALARIES = "create table treasury.salaries (badge_no number primary key, surname nvarchar2(99), payload clob);"
-SECRETS = ["hushed", "7654321987", "68757368", "\\u0068\\u0075", "0068\\\\0075", "тайна", "2031-07"]
+SECRETS = ["hushed", "7654321987", "68757368", "\\u0068\\u0075", "0068\\\\0075", "тайна", "2031-07", "?!?!", "E+987"]
 SECRET_ROWS = {
     "values": [(1, f"""insert into {TARGET}("BADGE_NO","SURNAME") values (7654321987,'O''hushed тайна');""")],
     "calls": [(3, rf"""update {TARGET} set "SURNAME" = UNISTR('hushed\0068\0075') || 'hushed' where "BADGE_NO" = 1""")],
@@ -107,6 +107,15 @@ SECRET_ROWS = {
     ],
     "ddl, start of a value lost": [(5, "alter table treasury.salaries add bonus hushed тайна', grade_ck char")],
     "ddl, bracket lost": [(5, f"alter table {TARGET} add (bonus number(9 default 7654321987)")],
+    "ddl, apostrophes": [(5, f"alter table {TARGET} add (bonus char(40) default 'a patient's name is Hushed's son')")],
+    "ddl, quotes in step": [(5, f"""alter table {TARGET} add (bonus char(40) default 'a' hushed "hushed" 'b')""")],
+    "ddl, a name in a value": [(5, f"alter table {TARGET} add (bonus char default 'a', hushed char default 'b')")],
+    "ddl, no size": [(5, f"alter table {TARGET} add (bonus number default year(7654321987))")],
+    "ddl, comment's start lost": [(5, f"alter table {TARGET} add (hushed тайна */ bonus number)")],
+    "ddl, password": [(5, f'alter table {TARGET} add (bonus number encrypt identified by "?!?!")')],
+    "a column in a value": [(3, f"""update {TARGET} set "SURNAME" = 'a', "hushed" = 'b' where "BADGE_NO" = 1""")],
+    "a word in a time": [(3, f"""update {TARGET} set "W" = TO_TIMESTAMP_TZ('2031-07-09 18:05:42 UTC hushed')""")],
+    "an exponent in text": [(3, f"""update {TARGET} set "SURNAME" = '12E+987'""")],
     "lob": [
         (9, f"""{LOB_HEAD}{TARGET} where "BADGE_NO" = 7654321987 for update;\n"""),
         (10, "\n buf_c := 'hushed''тайна'; \n  dbms_lob.write(loc_c, 12, 1, buf_c);\n"),
@@ -195,6 +204,37 @@ def test_no_value_survives_in_a_damaged_statement():
     masked = [each["SQL_REDO"] for each in case_rows()[1:-1]]
     assert list(map(shape, masked)) == [shape(each["SQL_REDO"]) for each in rows]
     assert [sql for sql in masked if re.search("hushed|7654321987|68757368|18:05:42", sql)] == []
+
+
+@pytest.mark.parametrize("tables", [TABLES, None])
+def test_no_word_of_a_value_survives_in_damaged_ddl(tables):
+    pick, rows = random.Random(2), []
+    words = ["hushed", "hushed's", "O'Hushed", '"hushed"', "husheds'", "(hushed)", "--", "/*", "*/", ",", "7654321987"]
+    for _ in range(2000):
+        first, second = (" ".join(pick.choices(words, k=4)) for _ in range(2))
+        sql = f"alter table s.t add (a char(9) default '{first}' /* {second} */, b char(9) default q'[{second}]')"
+        begin, end = sorted(pick.sample(range(len(sql)), 2))
+        rows.append(ddl(sql if pick.random() < 0.5 else sql[:begin] + sql[end:]))
+    repro(insert({"K": Sql("bad")}), *rows, commit(), options=["--xid", XID_A], tables=tables)
+    assert len(case_rows()) > 1800
+    assert survivors("hushed", "7654321987") == []
+
+
+def test_keywords_in_a_damaged_value_are_masked_too():
+    repro(
+        ddl("alter table s.t add (a char(40) default 'it's private or public, he's')"),
+        commit(),
+        options=["--xid", XID_A],
+    )
+    assert survivors("private", "public") == []
+
+
+def test_ddl_keeps_the_names_that_are_known_and_gives_a_new_one_the_same_stand_in_everywhere():
+    rows = [ddl("alter table s.t add (hushed number, check (v > 0))"), insert({"K": 1, "HUSHED": "bad"}), commit()]
+    outcome = repro(*rows)
+    added = re.fullmatch(r"alter table s\.t add \((\w+) number, check \(v > \d\)\);?", case_rows()[0]["SQL_REDO"])[1]
+    assert f"column {added.upper()}," in replay_case(outcome, exit=1).errors
+    assert survivors("hushed") == []
 
 
 def test_an_sdc_record_leaves_its_header_behind():
@@ -335,7 +375,8 @@ def test_where_there_is_nothing_to_cut():
 def test_a_case_is_never_overwritten():
     repro(update({"K": "bad"}, {"V": 1}), commit())
     before = case_rows()
-    assert "exists" in redoflow("repro", CASE / "redo.jsonl", exit=2).errors
+    assert "exists" in repro(update({"K": "bad"}, {"V": 1}), commit(), exit=2).errors
+    assert "overwrite" in redoflow("repro", CASE / "redo.jsonl", exit=2).errors
     assert case_rows() == before
 
 

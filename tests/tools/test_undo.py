@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from replica_model import History
 from replicas import Sql, ddl, delete, insert, update
-from sqlplus_model import RolledBack, blocks_of, run_script
+from sqlplus_model import Lob, RolledBack, reversals_of, run_script
 from support import PLACEHOLDER, ROW_1, ROW_2, XID_A, XID_B, commit, json_lines, redoflow, row, start, write
 
 TABLES = """
@@ -60,7 +60,8 @@ class WatchedHistory(History):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_transaction_and_its_undo_restore_the_earlier_state(seed):
     history = WatchedHistory(seed, 40)
-    write("redo.jsonl", json_lines(*history.dump))
+    begun = {each["XID"]: start(each["XID"]) for each in history.dump}
+    write("redo.jsonl", json_lines(*begun.values(), *history.dump))
     assert len(history.before) - len(history.collisions) > 20
     for place, before in history.before.items():
         collides = place in history.collisions
@@ -115,6 +116,16 @@ LITERALS = [
         "TO_TIMESTAMP_TZ('2031-07-09 18:05:42.25 -00:30')",
         "TIMESTAMP '2031-07-09 18:05:42.250000000 -00:30'",
     ),
+    (
+        "timestamp with time zone",
+        "TO_TIMESTAMP_TZ('2031-07-09 18:05:42.25 Europe/Vienna')",
+        "TIMESTAMP '2031-07-09 18:05:42.250000000 Europe/Vienna'",
+    ),
+    (
+        "timestamp with time zone",
+        "TO_TIMESTAMP_TZ('02-NOV-2031 01.30.00.0 AM US/Pacific PST')",
+        "TIMESTAMP '2031-11-02 01:30:00.000000000 US/Pacific PST'",
+    ),
     ("interval year to month", "TO_YMINTERVAL('-00-07')", "INTERVAL '-0-7' YEAR(9) TO MONTH"),
     (
         "interval day to second",
@@ -131,7 +142,7 @@ def with_type(kind):
 @pytest.mark.parametrize(("kind", "spelled", "literal"), LITERALS)
 def test_literals_need_no_nls_setting(kind, spelled, literal):
     outcome = undo(update({"K": 1, "V": Sql(spelled)}, {"V": None}), tables=with_type(kind))
-    assert f'  set "V" = {literal}\n  where "K" = 1;\n' in outcome.output.decode()
+    assert f'  set "V" = {literal}\n  where "K" = 1\n    and "V" IS NULL;\n' in outcome.output.decode()
     assert outcome.errors == ""
 
 
@@ -140,6 +151,8 @@ def test_literals_need_no_nls_setting(kind, spelled, literal):
     [
         ("date", "TO_DATE('09-JUL-31', 'DD-MON-RR')", "drops the time of day"),
         ("date", "TO_DATE('0000-01-01 00:00:00', 'YYYY-MM-DD HH24:MI:SS')", "1 BC or 0000"),
+        ("timestamp with time zone", "HEXTORAW('788307090d0101000000008190')", "does not spell out the zone"),
+        ("timestamp with time zone", "TO_TIMESTAMP_TZ('2031-07-09 18:05:42.25')", "left out the zone"),
         ("number", "'~'", "infinite NUMBER"),
         ("clob", "EMPTY_CLOB()", "does not hold its old value"),
         ("xmltype", "XMLType('<a/>')", "no exact literal"),
@@ -199,6 +212,7 @@ def test_only_a_committed_transaction_is_undone(end):
 def test_a_transaction_whose_start_is_missing_needs_partial():
     rows = [start(XID_B), commit(XID_B), GOOD, commit()]
     assert "its START is missing" in undo(*rows, whole=False, exit=1).errors
+    assert "its START is missing" in undo(GOOD, commit(), whole=False, exit=1).errors
     assert b"-- Warning: with --partial" in undo(*rows, whole=False, options=["--partial"]).output
 
 
@@ -215,7 +229,7 @@ def test_a_selection_that_hides_a_part_needs_partial(options, statements):
     rows = [insert({"K": 1, "V": "a"}, "U"), update({"K": 1, "V": "a"}, {"V": "b"})]
     assert "the selection hides" in undo(*rows, options=options, exit=1).errors
     script = undo(*rows, options=[*options, "--partial"]).output.decode()
-    assert [block.split()[1] for block in blocks_of(script)] == statements
+    assert [block.split()[1] for block in reversals_of(script)] == statements
 
 
 def test_a_selection_that_hides_only_oracles_own_rows_is_whole():
@@ -226,7 +240,7 @@ def test_a_selection_that_hides_only_oracles_own_rows_is_whole():
 def test_lobs_are_deleted_with_their_row_and_left_out_only_on_request():
     empty = insert({"K": 1, "BODY": Sql("EMPTY_CLOB()")}, "DOC", ROW_ID=PLACEHOLDER)
     script = undo(empty, update({"K": 1}, {"BODY": "text"}, "DOC", ROW_ID=ROW_1)).output
-    assert run_script(script, {"DOC": (["K"], [{"K": 1, "BODY": "text"}])}) == {"DOC": (["K"], [])}
+    assert run_script(script, {"DOC": (["K"], [{"K": 1, "BODY": Lob("text")}])}) == {"DOC": (["K"], [])}
     script = undo(delete({"K": 1}, "DOC"), options=["--exclude-columns", "S.DOC=BODY", "--partial"]).output
     assert run_script(script, {"DOC": (["K"], [])}) == {"DOC": (["K"], [{"K": 1}])}
 
@@ -330,9 +344,10 @@ def test_an_xml_column_counts_though_the_dictionary_calls_it_virtual():
         assert "column V: the redo does not hold its old value" in undo(change, tables=columns, exit=1).errors
 
 
-def test_a_year_of_two_digits_is_pointed_out():
+def test_a_year_of_two_digits_comes_back_only_with_a_pivot():
     rows = [update({"K": 1, "V": SHORT_YEAR}, {"V": None})]
-    outcome = undo(*rows, tables=with_type("timestamp"))
+    assert "--year-pivot" in undo(*rows, tables=with_type("timestamp"), exit=1).errors
+    outcome = undo(*rows, tables=with_type("timestamp"), options=["--year-pivot", 1950])
     assert "from 1950 to 2049" in outcome.errors
     assert b"'2031-07-09 18:05:42.250000000'" in outcome.output
 
@@ -348,6 +363,126 @@ def test_a_transaction_larger_than_memory():
     assert Path("undo.sql").stat().st_mode & 0o777 == 0o600
     blocks = Path("undo.sql").read_text().split("  values (\n")[1:]
     assert [int(block.split(",")[0]) for block in blocks] == list(reversed(range(count)))
+
+
+ROWS = "create table s.t (k number primary key, v varchar2(40), w number);"
+
+
+@pytest.mark.parametrize(
+    "change", [insert({"K": 1, "V": "a", "W": None}), update({"K": 1, "V": "old", "W": None}, {"V": "a"})]
+)
+@pytest.mark.parametrize("since", [{"V": "later"}, {"V": None}, {"V": "a "}, {"W": 5}])
+def test_a_row_that_has_changed_since_fails_the_script(change, since):
+    script, left = undo(change, tables=ROWS).output, {"K": 1, "V": "a", "W": None}
+    assert run_script(script, {"T": (["K"], [left])})["T"][1] in ([], [left | {"V": "old"}])
+    with pytest.raises(RolledBack):
+        run_script(script, {"T": (["K"], [left | since])})
+
+
+def test_a_column_that_an_insert_does_not_list_must_still_be_null():
+    with pytest.raises(RolledBack):
+        run_script(undo(insert({"K": 1}), tables=ROWS).output, {"T": (["K"], [{"K": 1, "W": 5}])})
+
+
+@pytest.mark.parametrize(("kind", "spelled", "literal"), [each for each in LITERALS if "/" not in each[2]])
+def test_a_value_of_each_type_is_compared(kind, spelled, literal):
+    for change in [insert({"K": 1, "V": Sql(spelled)}), update({"K": 1, "V": None}, {"V": Sql(spelled)})]:
+        script = undo(change, tables=with_type(kind)).output.decode()
+        assert f'where "K" = 1\n    and "V" = {literal}' in script
+        assert ("and TO_CHAR(\"V\", 'TZH:TZM') = '-00:30';" in script) == kind.endswith("time zone")
+
+
+@pytest.mark.parametrize(
+    ("kind", "content"),
+    [("clob", ""), ("clob", "it's ø&\n" * 9000), ("nclob", "𝄞" * 9000), ("blob", bytes(range(256)) * 200)],
+    ids=["empty", "clob", "nclob", "blob"],
+)
+def test_a_lob_of_any_length_is_compared(kind, content):
+    spelled = Sql(f"HEXTORAW('{content.hex()}')") if kind == "blob" else content or Sql("EMPTY_CLOB()")
+    script = undo(insert({"K": 1, "V": spelled}), tables=with_type(kind)).output
+    assert run_script(script, {"T": (["K"], [{"K": 1, "V": Lob(content)}])}) == {"T": (["K"], [])}
+    for since in [None, Lob(content + content[:1] or "x"), Lob(content[::-1] or "y")][: 2 + (kind != "nclob")]:
+        with pytest.raises(RolledBack):
+            run_script(script, {"T": (["K"], [{"K": 1, "V": since}])})
+
+
+@pytest.mark.parametrize(
+    ("kind", "spelled"), [("xmltype", "XMLType('<a/>')"), ("long", "'a'"), ("shape", "Unsupported Type")]
+)
+def test_a_value_that_cannot_be_compared_stops_a_delete_but_no_update_of_another_column(kind, spelled):
+    tables = f"create table s.t (k number primary key, w number, v {kind});"
+    added = insert({"K": 1, "W": 2, "V": Sql(spelled)})
+    assert re.search("column V: .* Cure: check by hand", undo(added, tables=tables, exit=1).errors)
+    assert b'"V"' not in undo(added, tables=tables, options=["--exclude-columns", "S.T=V", "--partial"]).output
+    assert b'"V"' not in undo(update({"K": 1, "W": 2, "V": Sql(spelled)}, {"W": 3}), tables=tables).output
+
+
+def test_a_delete_is_refused_where_a_column_that_came_later_may_hold_a_value():
+    later = [ddl("alter table s.t add w number"), commit(), start(), update({"K": 9, "W": None}, {"W": 1}), commit()]
+    rows = [start(), GOOD, commit(), *(each | {"XID": XID_B} for each in later)]
+    assert "column W: this later change set a new column" in undo(*rows, whole=False, exit=1).errors
+
+
+def test_several_transactions_are_reversed_newest_commit_first():
+    first, second = update({"K": 1, "V": "a"}, {"V": "b"}, XID=XID_B), update({"K": 1, "V": "b"}, {"V": "c"})
+    rows = [start(), insert({"K": 2, "V": "x"}), start(XID_B), first, commit(XID_B), second, commit()]
+    outcome = undo(*rows, whole=False, options=["--xid", XID_B, "--xid", XID_A])
+    assert outcome.errors == ""
+    left = [{"K": 1, "V": "c"}, {"K": 2, "V": "x"}]
+    assert run_script(outcome.output, {"T": (["K"], left)}) == {"T": (["K"], [{"K": 1, "V": "a"}])}
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        ([], f"XID {XID_B}: the input has no committed change"),
+        ([insert({"K": "bad"})], "column K, byte offset"),
+        ([insert({"K": 1}, SRC_CON_NAME="P2")], "different containers"),
+    ],
+)
+def test_each_of_several_transactions_must_be_reversible(other, cause):
+    first = [each | {"SRC_CON_NAME": "P1"} for each in (start(), GOOD, commit())]
+    second = [each | {"XID": XID_B, "SRC_CON_NAME": "P2"} for each in (start(), *other, commit())]
+    assert cause in undo(*first, *second, whole=False, options=["--xid", XID_B], exit=1).errors
+
+
+TRIGGER = "insert into all_triggers values ('STAMP', 'S', '{}', '{}', '{}');"
+FOREIGN_KEY = """insert into all_constraints values
+    ('S', 'PK', 'T', 'ENABLED', null, null, null), ('S', 'PARENT', 'U', 'ENABLED', 'S', 'PK', '{}');"""
+ADDED_DEFAULT = """insert into all_tab_cols values
+    ('S', 'T', 'SYS_NC00002$', 'RAW', {}, null, 'NO'), ('S', 'T', 'V', 'VARCHAR2', 3, 5, 'NO');"""
+
+
+@pytest.mark.parametrize(
+    ("catalog", "said"),
+    [
+        (TRIGGER.format("T", "ENABLED", "UPDATE OR DELETE"), "disable trigger STAMP"),
+        (TRIGGER.format("T", "ENABLED", "UPDATE"), None),
+        (TRIGGER.format("T", "DISABLED", "INSERT"), None),
+        (TRIGGER.format("U", "ENABLED", "INSERT"), None),
+        (FOREIGN_KEY.format("CASCADE"), "disable foreign key PARENT"),
+        (FOREIGN_KEY.format("SET NULL"), "disable foreign key PARENT"),
+        (FOREIGN_KEY.format("NO ACTION"), None),
+        (ADDED_DEFAULT.format(2), "NULL may stand for the default of V"),
+        (ADDED_DEFAULT.format(4), None),
+    ],
+)
+def test_the_script_asks_the_database_what_the_redo_does_not_show(catalog, said):
+    script = undo(delete({"K": 1, "V": None}), insert({"K": 2, "V": "a"})).output
+    tables = {"T": (["K"], [{"K": 2, "V": "a"}])}
+    if said is None:
+        assert run_script(script, tables, catalog=catalog) == {"T": (["K"], [{"K": 1, "V": None}])}
+    else:
+        with pytest.raises(RolledBack, match=said):
+            run_script(script, tables, catalog=catalog)
+
+
+def test_a_local_time_that_was_read_as_utc_needs_a_database_in_utc():
+    change, tables = delete({"K": 1, "V": LOCAL_TIME}), with_type("timestamp with local time zone")
+    with pytest.raises(RolledBack, match="--db-time-zone"):
+        run_script(undo(change, tables=tables).output, {}, db_time_zone="+02:00")
+    script = undo(change, tables=tables, options=["--db-time-zone", "+02:00"]).output
+    assert (b"dbtimezone" in script, b"18:05:42.250000000 +02:00'" in script) == (False, True)
 
 
 def test_bad_usage():

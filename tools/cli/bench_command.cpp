@@ -17,6 +17,10 @@
 #include "bench/harness/own_adapter.hpp"
 #include "bench/harness/regression.hpp"
 #include "bench/harness/report.hpp"
+#include "pipeline/sink/file_sink.hpp"
+#include "pipeline/source/byte_stream.hpp"
+#include "tools/cli/output_names.hpp"
+#include "tools/cli/overwrite_check.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -71,25 +75,47 @@ void require_readable(const std::string& path) {
 
 // Found out before the run, which takes minutes, and without emptying an earlier report.
 void require_writable(const std::string& path) {
-  if (path.empty()) return;
+  if (path.empty() || path == "-") return;
   std::error_code ignored;
   const bool existed = std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
   if (!std::ofstream(path, std::ios::app)) refuse_file("create", path);
   if (!existed) std::filesystem::remove(path, ignored);
 }
 
+void check_report_files(const bench_options& options) {
+  check_nothing_is_overwritten(
+      {.inputs = {options.dump.path, options.dump.dictionary_path, options.compare_path},
+       .outputs = {"-", options.json_path, options.svg_path}});
+  check_output_name("--json", options.json_path, content::json);
+  check_output_name("--svg", options.svg_path, content::svg);
+  require_writable(options.json_path);
+  require_writable(options.svg_path);
+}
+
 void save(const std::string& path, const std::string& text) {
-  if (!path.empty() && !(std::ofstream(path, std::ios::binary) << text).flush()) {
-    throw std::runtime_error(fmt::format("cannot write {}: {}", excerpt(path), std::strerror(errno)));
+  if (path.empty()) return;
+  try {
+    file_sink file(path);
+    file.write(text);
+    file.finish();
+  } catch (const sink::closed&) {
+    return;
   }
+}
+
+// It may be compressed.
+std::string text_of_report(const std::string& path) {
+  const std::shared_ptr<byte_stream> bytes = open_text(std::make_shared<input_file>(path, nullptr), "").bytes;
+  std::string text;
+  std::string room(64 << 10, '\0');
+  while (const std::size_t count = bytes->read(room.data(), room.size())) text.append(room, 0, count);
+  return text;
 }
 
 harness::results read_report(const std::string& path) {
   require_readable(path);
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
   try {
-    return harness::from_json(harness::json::parse(text.str()).value_or(harness::json()));
+    return harness::from_json(harness::json::parse(text_of_report(path)).value_or(harness::json()));
   } catch (const std::runtime_error& error) {
     throw CLI::ValidationError(fmt::format("cannot compare with {}: {}", excerpt(path), error.what()));
   }
@@ -143,8 +169,7 @@ void bench(const bench_options& options, const CLI::App& command) {
   const harness::plan plan = plan_of(options, command);
   const bool compares = !options.compare_path.empty();
   const harness::results earlier = compares ? read_report(options.compare_path) : harness::results();
-  require_writable(options.json_path);
-  require_writable(options.svg_path);
+  check_report_files(options);
 
   const harness::results run = run_with_progress(plan);
   const auto findings = harness::compare_runs(earlier, run, options.tolerance_percent / 100);

@@ -8,6 +8,7 @@
 
 #include "pipeline/errors.hpp"
 #include "pipeline/source/byte_stream.hpp"
+#include "tools/cli/passwords.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -34,7 +35,16 @@ config_entry entry_of(const std::string& path, std::string_view section, const t
   } else {
     entry.values.push_back(text_of(value, entry.place));
   }
+  remember_password_in(key.str());
+  std::for_each(entry.values.begin(), entry.values.end(), remember_password_in);
   return entry;
+}
+
+// The library also quotes the text that it met, which may be a password that lacks its quotes.
+std::string without_quoted_text(std::string_view description) {
+  const bool quotes_own_words = description.find("expected") < description.find('\'');
+  description = description.substr(0, description.find(quotes_own_words ? " saw " : "'"));
+  return std::string(description.substr(0, description.find_last_not_of(", ") + 1));
 }
 
 }  // namespace
@@ -49,9 +59,8 @@ std::vector<config_entry> read_config_file(const std::string& path) {
     file = toml::parse(text.str(), path);
   } catch (const toml::parse_error& error) {
     throw usage_error(place_in_file(path, error.source().begin.line) +
-                      ": this is not TOML: " + std::string(error.description()));
+                      ": this is not TOML: " + without_quoted_text(error.description()));
   }
-  // A section's entries come first, so that they win over those at the top.
   std::vector<config_entry> entries;
   for (const auto& [name, section] : file) {
     if (!section.is_table()) continue;

@@ -10,6 +10,7 @@
 #include "pipeline/errors.hpp"
 #include "pipeline/packed/format.hpp"
 #include "pipeline/sink/database/database_sink.hpp"
+#include "tools/cli/passwords.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace redoflow::cli {
@@ -33,10 +34,10 @@ class database_destination final : public destination {
       sink_.finish(result.failure          ? "failed"
                    : result.is_interrupted ? "stopped"
                                            : "done",
-                   result.failure.value_or(""));
+                   without_passwords(result.failure.value_or("")));
     } catch (const std::runtime_error& error) {
       result.failure = error.what();  // It is about earlier changes than any other failure.
-      sink_.give_up(error.what());
+      sink_.give_up(without_passwords(error.what()));
     }
     if (sink_.repeats() > 0)
       say("note", fmt::format("changes that the replica had already: {}.", sink_.repeats()));
@@ -62,6 +63,16 @@ database::given_key read_key(const std::string& text) {
     throw usage_error(fmt::format("--key takes SCHEMA.TABLE=COLUMN,COLUMN, not '{}'", text));
   }
   return key;
+}
+
+void add_key(const database::given_key& key, std::vector<database::given_key>& keys) {
+  for (const database::given_key& earlier : keys) {
+    if (earlier.table == key.table && earlier.columns == key.columns) return;
+    // Tables whose names differ only in letter case are two tables.
+    if (earlier.table == key.table)
+      throw usage_error(fmt::format("--key: {0} was given two keys. Cure: give one, as {0}=A,B.", key.table));
+  }
+  keys.push_back(key);
 }
 
 std::unique_ptr<database::dialect> dialect_of(const std::string& target) {
@@ -143,7 +154,7 @@ void add_database_options(CLI::App& command, run_job& job) {
   if (job.options.mode == run_mode::parse) return;
   option_group group(command, "Databases (-o sqlite:PATH, -o postgresql://...)");
   group.each("--key", "SCHEMA.TABLE=A,B", "Merge this table by these columns; repeatable",
-             [replica](const std::string& text) { replica->keys.push_back(read_key(text)); });
+             [replica](const std::string& text) { add_key(read_key(text), replica->keys); });
   group.flag("--journal-only", replica->journal_only, "Leave the merge to a later run");
   group.duration("--merge-interval", replica->merge_interval,
                  "Merge this often, and at the end (with each commit)");

@@ -4,15 +4,15 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
-#include <cerrno>
-#include <cstring>
-#include <filesystem>
-#include <fstream>
-#include <iostream>
 #include <memory>
 #include <optional>
+#include <ostream>
 
 #include "bench/workload/dump.hpp"
+#include "pipeline/errors.hpp"
+#include "pipeline/sink/file_sink.hpp"
+#include "tools/cli/output_names.hpp"
+#include "tools/cli/overwrite_check.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -37,7 +37,7 @@ struct generate_options {
   std::int64_t changes = 1000;
   std::uint64_t seed = 1;
   bool no_rowid = false;
-  std::string format = "csv";
+  std::string format;
   std::string output = "-";
   std::string dictionary;
 };
@@ -55,7 +55,9 @@ workload::spec spec_of(const generate_options& options) {
 
 workload::dump_options dump_options_of(const generate_options& options) {
   workload::dump_options result;
-  result.format = options.format == "csv" ? workload::dump_format::csv : workload::dump_format::jsonl;
+  const bool is_json =
+      options.format.empty() ? promises(options.output, content::json) : options.format == "jsonl";
+  result.format = is_json ? workload::dump_format::jsonl : workload::dump_format::csv;
   if (options.changes < 0) throw std::invalid_argument("--changes cannot be negative");
   if (options.size) {
     result.bytes = workload::parse_size(*options.size);
@@ -65,10 +67,34 @@ workload::dump_options dump_options_of(const generate_options& options) {
   return result;
 }
 
-std::ofstream create(const std::string& path) {
-  std::ofstream file(path, std::ios::binary);
-  if (!file) throw CLI::ValidationError(fmt::format("cannot create {}: {}", path, std::strerror(errno)));
-  return file;
+// The generator writes to a stream, in large pieces. What the file throws passes through the stream.
+class generated_file final : private std::streambuf, public std::ostream {
+ public:
+  explicit generated_file(const std::string& path) : std::ostream(this), file_(path) { exceptions(badbit); }
+
+  void finish() { file_.finish(); }
+
+ private:
+  std::streamsize xsputn(const char* bytes, std::streamsize count) override {
+    file_.write({bytes, static_cast<std::size_t>(count)});
+    return count;
+  }
+  int overflow(int byte) override {
+    file_.write(std::string(1, static_cast<char>(byte)));
+    return byte;
+  }
+
+  file_sink file_;
+};
+
+void check_generated_files(const generate_options& options, workload::dump_format format) {
+  if (options.output == "-" && options.dictionary == "-")
+    throw usage_error(
+        "the dump and the dictionary cannot both go to standard output. Cure: name a file for one.");
+  check_nothing_is_overwritten({.outputs = {options.output, options.dictionary}});
+  const bool is_csv = format == workload::dump_format::csv;
+  check_output_name("-o", options.output, is_csv ? content::csv : content::json);
+  check_output_name("--dictionary", options.dictionary, content::csv);
 }
 
 void generate(const generate_options& options) {
@@ -81,26 +107,19 @@ void generate(const generate_options& options) {
     throw CLI::ValidationError(error.what());
   }
 
-  const bool to_file = options.output != "-";
-  std::ofstream file = to_file ? create(options.output) : std::ofstream();
-  if (!options.dictionary.empty()) {
-    std::error_code missing;
-    if (std::filesystem::equivalent(options.output, options.dictionary, missing)) {
-      throw CLI::ValidationError("--output and --dictionary name the same file");
-    }
-    std::ofstream dictionary = create(options.dictionary);
-    workload::write_dictionary(workload::make_tables(spec), dictionary);
-    if (!dictionary.flush()) {
-      throw std::runtime_error(fmt::format("cannot write {}: {}", options.dictionary, std::strerror(errno)));
-    }
-  }
-
+  check_generated_files(options, dump.format);
+  generated_file file(options.output);
   workload::dump_summary summary;
   try {
-    summary = workload::write_dump(spec, dump, to_file ? file : std::cout);
-  } catch (const std::runtime_error& error) {
-    if (errno == EPIPE) return;  // The reader has seen enough, as with `| head`.
-    throw std::runtime_error(fmt::format("{}: {}", error.what(), std::strerror(errno)));
+    if (!options.dictionary.empty()) {
+      generated_file dictionary(options.dictionary);
+      workload::write_dictionary(workload::make_tables(spec), dictionary);
+      dictionary.finish();
+    }
+    summary = workload::write_dump(spec, dump, file);
+    file.finish();
+  } catch (const sink::closed&) {
+    return;  // The reader has seen enough, as with `| head`.
   }
   if (isatty(STDERR_FILENO) != 0) {
     fmt::print(stderr, "{} rows, {:.1f} MB: {} changes in {} transactions, {} of the changes committed\n",
@@ -131,9 +150,10 @@ void add_generate_command(CLI::App& app, int& exit_code) {
       ->excludes(size);
   command.add_option("--seed", options->seed, "Picks the tables and their history")->capture_default_str();
   command.add_flag("--no-rowid", options->no_rowid, "Leave out ROWID terms, as NO_ROWID_IN_STMT does");
-  command.add_option("--format", options->format, "CSV as SQL*Plus writes it, or JSON Lines")
-      ->check(CLI::IsMember({"csv", "jsonl"}))
-      ->capture_default_str();
+  command
+      .add_option("--format", options->format,
+                  "CSV as SQL*Plus writes it, or JSON Lines (as -o is named, else csv)")
+      ->check(CLI::IsMember({"csv", "jsonl"}));
   command.add_option("-o,--output", options->output, "Write the dump here, not to standard output")
       ->type_name("FILE");
   command

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <csignal>
 
 #include "tools/cli/bench_command.hpp"
@@ -14,6 +15,8 @@
 #include "tools/cli/investigate/undo_command.hpp"
 #include "tools/cli/kernel_choice.hpp"
 #include "tools/cli/manual_command.hpp"
+#include "tools/cli/option_rules.hpp"
+#include "tools/cli/passwords.hpp"
 #include "tools/cli/run_command.hpp"
 #include "tools/cli/sql_command.hpp"
 #include "tools/cli/terminal.hpp"
@@ -28,7 +31,7 @@ constexpr const char* examples = R"(Examples:
 
 `redoflow COMMAND --help` shows a command's options.)";
 
-int dispatch(int argc, char** argv) {
+int dispatch(std::vector<std::string> arguments) {
   CLI::App app("Turns Oracle LogMiner's SQL_REDO into typed change records.", "redoflow");
   app.set_version_flag("--version", [] {
     return fmt::format("redoflow {} (kernel: {})", REDOFLOW_VERSION, chosen_kernel().name);
@@ -51,14 +54,18 @@ int dispatch(int argc, char** argv) {
   add_bench_command(app, exit_code);
   add_manual_command(app, REDOFLOW_VERSION);
   app.footer(examples);  // Last, since commands inherit it.
+  enforce_option_rules(app);
+  std::reverse(arguments.begin(), arguments.end());  // CLI11 takes them from the back.
   try {
-    app.parse(argc, argv);
+    app.parse(std::move(arguments));
   } catch (const CLI::Success& answer) {
     return app.exit(answer);
   } catch (const CLI::ParseError& error) {
     const std::string command =
         app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
-    throw usage_error(fmt::format("{}. See `redoflow {}--help`.", error.what(), command));
+    const bool has_stray = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
+    throw usage_error(fmt::format("{}. See `redoflow {}--help`.",
+                                  has_stray ? describe_stray_argument(app) : error.what(), command));
   }
   if (!app.get_subcommands().empty()) return exit_code;
   fmt::print(stderr, "{}", app.help());
@@ -74,7 +81,7 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    return dispatch(argc, argv);
+    return dispatch(take_arguments(argc, argv));
   } catch (const redoflow::usage_error& error) {
     say("error", error.what());
     return exit_usage;

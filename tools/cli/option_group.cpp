@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <map>
 
 #include "pipeline/errors.hpp"
 #include "pipeline/report.hpp"
@@ -24,18 +25,42 @@ CLI::App* sibling(CLI::App& command, const std::string& name) {
 }
 
 void read_config(CLI::App& command, CLI::App& owner, const std::string& path) {
+  std::map<std::string, config_entry> taken;  // By key.
   for (const config_entry& entry : read_config_file(path)) {
     const bool is_for_owner = entry.section.empty() || entry.section == owner.get_name();
-    if (!is_for_owner && sibling(command, entry.section) != nullptr) continue;
-    if (!is_for_owner || option_for(owner, entry.key) == nullptr) {
-      throw usage_error(fmt::format("{}: {} has no option '{}'", entry.place, owner.get_name(),
+    const bool is_for_command = entry.section == command.get_name();
+    if (!is_for_owner && !is_for_command && sibling(command, entry.section) != nullptr) continue;
+    CLI::App& addressed = is_for_command ? command : owner;
+    if ((!is_for_owner && !is_for_command) || option_for(addressed, entry.key) == nullptr) {
+      throw usage_error(fmt::format("{}: {} has no option '{}'", entry.place, addressed.get_name(),
                                     dotted_name(entry.section, entry.key)));
     }
     CLI::Option* option = option_for(command, entry.key);
-    if (option == nullptr || option->count() > 0 || entry.values.empty()) continue;
-    option->add_result(entry.values);
-    option->run_callback();
+    if (option == nullptr) continue;
+    if (const config_entry& first = taken.try_emplace(entry.key, entry).first->second;
+        first.values != entry.values) {
+      throw usage_error(
+          fmt::format("{}: '{}' has another value at {}. Cure: give it once, or under each command's name "
+                      "and not at the top.",
+                      entry.place, entry.key, first.place));
+    }
+    if (option->count() > 0 || entry.values.empty()) continue;
+    try {
+      option->add_result(entry.values);
+      option->run_callback();
+    } catch (const CLI::ParseError& error) {
+      throw usage_error(fmt::format("{}: {}.", entry.place, error.what()));
+    }
   }
+}
+
+int place_among(const std::vector<std::string>& words, const std::string& option, const std::string& text) {
+  const auto found =
+      std::find(words.begin(), words.end(), CLI::detail::to_lower(CLI::detail::trim_copy(text)));
+  if (found == words.end())
+    throw CLI::ValidationError(option,
+                               fmt::format("expected one of {}, not '{}'", fmt::join(words, ", "), text));
+  return static_cast<int>(found - words.begin());
 }
 
 }  // namespace
@@ -50,16 +75,33 @@ void add_file_arguments(CLI::App& command, std::vector<std::string>& files) {
       ->type_name("FILE");
 }
 
-void add_config_option(CLI::App& command, const std::string& shared_with) {
+void add_config_option(CLI::App& command, std::vector<std::string>* inputs, const std::string& shared_with) {
   const auto path = std::make_shared<std::string>();
   option_group(command, "Running")
       .text("--config", "FILE", *path,
             shared_with.empty() ? "These options as TOML; the command line wins"
                                 : "Take these options from the TOML file of " + shared_with);
-  command.parse_complete_callback([&command, shared_with, path] {
-    if (!path->empty())
-      read_config(command, shared_with.empty() ? command : *sibling(command, shared_with), *path);
+  command.parse_complete_callback([&command, inputs, shared_with, path] {
+    if (path->empty()) return;
+    if (inputs != nullptr) inputs->push_back(*path);
+    read_config(command, shared_with.empty() ? command : *sibling(command, shared_with), *path);
   });
+}
+
+bool was_given(const CLI::App& app, const std::string& command, const std::string& option) {
+  return app.get_subcommand(command)->count(option) > 0;
+}
+
+void check_names_differ(const std::string& option, const std::vector<std::string>& settings) {
+  std::map<std::string, std::string> values;
+  for (const std::string& each : settings) {
+    const std::size_t equals = each.find('=');
+    if (equals == std::string::npos) continue;
+    const std::string name = CLI::detail::trim_copy(each.substr(0, equals));
+    const std::string value = each.substr(equals);
+    if (values.try_emplace(CLI::detail::to_lower(name), value).first->second != value)
+      throw usage_error(fmt::format("{}: {} was given different values. Cure: give it once.", option, name));
+  }
 }
 
 void option_group::flag(const std::string& name, bool& target, const std::string& help) {
@@ -84,6 +126,15 @@ void option_group::each(const std::string& name, const std::string& kind, const 
   command_.add_option(name, take_all, help)->type_name(kind)->take_all()->group(heading_);
 }
 
+void option_group::once(const std::string& name, const std::string& kind, const std::string& help,
+                        const std::function<void(const std::string&)>& take) {
+  const auto take_one = [take](const CLI::results_t& values) {
+    take(values.front());
+    return true;
+  };
+  command_.add_option(name, take_one, help)->type_name(kind)->group(heading_);
+}
+
 void option_group::repeated(const std::string& name, const std::string& kind,
                             std::vector<std::string>& target, const std::string& help) {
   each(name, kind, help, [&target](const std::string& value) { target.push_back(value); });
@@ -91,20 +142,14 @@ void option_group::repeated(const std::string& name, const std::string& kind,
 
 void option_group::choice(const std::string& name, const std::vector<std::string>& words,
                           const std::string& help, const std::function<void(int)>& take) {
-  each(name, fmt::format("{}", fmt::join(words, "|")), help, [=](const std::string& text) {
-    const auto found =
-        std::find(words.begin(), words.end(), CLI::detail::to_lower(CLI::detail::trim_copy(text)));
-    if (found == words.end())
-      throw CLI::ValidationError(name,
-                                 fmt::format("expected one of {}, not '{}'", fmt::join(words, ", "), text));
-    take(static_cast<int>(found - words.begin()));
-  });
+  once(name, fmt::format("{}", fmt::join(words, "|")), help,
+       [=](const std::string& text) { take(place_among(words, name, text)); });
 }
 
 void option_group::list(const std::string& name, const std::vector<std::string>& words,
                         const std::string& help, const std::function<void(int)>& take) {
-  choice(name, words, help, take);
-  command_.get_option(name)->delimiter(',')->type_name("LIST");
+  each(name, "LIST", help, [=](const std::string& text) { take(place_among(words, name, text)); });
+  command_.get_option(name)->delimiter(',');
 }
 
 }  // namespace redoflow::cli

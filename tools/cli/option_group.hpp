@@ -19,8 +19,16 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
                       const std::string& footer, const std::function<void()>& run);
 void add_file_arguments(CLI::App& command, std::vector<std::string>& files);
 // --config. Its keys stand at the top, or under the name of the command that they are for. With
-// `shared_with`, the file is that command's, and this one takes those of its keys that it knows.
-void add_config_option(CLI::App& command, const std::string& shared_with = "");
+// `shared_with`, the file is that command's, and this one takes those of its keys that it knows. The file's
+// name is added to `inputs`, so that no output overwrites it.
+void add_config_option(CLI::App& command, std::vector<std::string>* inputs,
+                       const std::string& shared_with = "");
+
+// On the command line or in --config. Tells a default from the same value given on purpose.
+bool was_given(const CLI::App& app, const std::string& command, const std::string& option);
+
+// For a repeatable option whose values are NAME=VALUE. Throws usage_error when one name has two values.
+void check_names_differ(const std::string& option, const std::vector<std::string>& settings);
 
 class option_group {
  public:
@@ -29,7 +37,10 @@ class option_group {
   void flag(const std::string& name, bool& target, const std::string& help);
   void flag(const std::string& name, const std::string& help, const std::function<void()>& take);
   void text(const std::string& name, const std::string& kind, std::string& target, const std::string& help);
-  // Each use takes one value, so that a file name may follow.
+  // For an option with one value. A second, different one is bad usage.
+  void once(const std::string& name, const std::string& kind, const std::string& help,
+            const std::function<void(const std::string&)>& take);
+  // For an option whose values all count. Each use takes one value, so that a file name may follow.
   void each(const std::string& name, const std::string& kind, const std::string& help,
             const std::function<void(const std::string&)>& take);
   void repeated(const std::string& name, const std::string& kind, std::vector<std::string>& target,
@@ -43,20 +54,20 @@ class option_group {
   template <typename Target>
   void number(const std::string& name, Target& target, std::uint64_t least, std::uint64_t most,
               const std::string& help) {
-    each(name, "N", help,
+    once(name, "N", help,
          [=, &target](const std::string& text) { target = read_number(name, text, least, most); });
   }
 
   template <typename Target>
   void size(const std::string& name, Target& target, std::uint64_t least, std::uint64_t most,
             const std::string& help) {
-    each(name, "SIZE", help,
+    once(name, "SIZE", help,
          [=, &target](const std::string& text) { target = read_size(name, text, least, most); });
   }
 
   template <typename Target>
   void duration(const std::string& name, Target& target, const std::string& help) {
-    each(name, "DURATION", help,
+    once(name, "DURATION", help,
          [=, &target](const std::string& text) { target = read_duration(name, text); });
   }
 

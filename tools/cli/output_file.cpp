@@ -24,7 +24,14 @@ output_file::output_file(const std::string& path, file_access access, const writ
   if (state == nullptr || !can_be_cut_back(path)) {
     replaced_.emplace(path, access);
   } else {
-    appended_.emplace(real_files(), path, access, state->is_running ? &(state->*mark) : nullptr);
+    appended_.emplace(real_files(), path, access, state->is_running ? &(state->*mark) : nullptr,
+                      compression_named_by(path));
+    if (!appended_->can_be_continued(state->*mark)) {
+      throw usage_error(
+          fmt::format("{} cannot be appended to: it is cut short, or not compressed as its name says. Cure: "
+                      "move it away, or give a new name for the rest of the output.",
+                      path));
+    }
   }
   if (state == nullptr || !state->is_running) return;
   const output_mark& earlier = state->*mark;
@@ -36,15 +43,21 @@ output_file::output_file(const std::string& path, file_access access, const writ
 }
 
 std::string output_file::finish(run_result& result) {
-  if (!replaced_) return {};
-  if (!result.failure && !result.is_interrupted) {
-    try {
+  try {
+    if (appended_) {
+      appended_->finish();
+    } else if (result.failure || result.is_interrupted) {
+      replaced_->pause();
+    } else {
       replaced_->finish();
       return {};
-    } catch (const std::runtime_error& error) {
-      result.failure = error.what();
     }
+  } catch (const sink::closed&) {
+    return {};
+  } catch (const std::runtime_error& error) {
+    if (!result.failure) result.failure = error.what();
   }
+  if (appended_) return {};
   if (!replaced_->partial_path().empty()) {
     return fmt::format(" The existing file is unchanged; this run's lines are in {}.",
                        replaced_->partial_path());

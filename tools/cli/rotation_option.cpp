@@ -20,10 +20,15 @@ struct rotation_choices {
 
 // "5m" is a time, and "5M" a size.
 void read_rotation(const std::string& text, rotation& due) {
+  const auto set_once = [](auto& limit, auto unset, auto given) {
+    if (limit != unset && limit != given)
+      throw usage_error("--rotate takes one size and one time at most. Cure: give each once.");
+    limit = given;
+  };
   if (text.find_first_of("KMGTBkgtb") != std::string::npos) {
-    due.bytes = read_size("--rotate", text, 1, std::uint64_t{1} << 48);
+    set_once(due.bytes, rotation{}.bytes, read_size("--rotate", text, 1, std::uint64_t{1} << 48));
   } else if (text.find_first_of("smhd") != std::string::npos) {
-    due.age = read_duration("--rotate", text);
+    set_once(due.age, rotation{}.age, read_duration("--rotate", text));
   } else {
     throw usage_error(
         fmt::format("--rotate: expected a size such as 64M or a time such as 5m, not '{}'", text));
@@ -84,7 +89,8 @@ void add_rotation_option(CLI::App& command, run_job& job) {
   option_group(command, "Output")
       .each("--rotate", "SIZE|DURATION",
             "Make -o a folder of zstd files, each ended at 64M, say, or 5m; or both",
-            [choices](const std::string& text) {
+            [choices, &job](const std::string& text) {
+              job.output_content = content::folder;
               read_rotation(text, choices->due ? *choices->due : choices->due.emplace());
             });
   job.find_runner = [choices, find_other = job.find_runner](const run_job& checked) -> runner {

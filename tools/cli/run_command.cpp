@@ -31,7 +31,7 @@ void add_run_command(CLI::App& app, run_mode mode, int& exit_code) {
                                   [job, &exit_code] { exit_code = carry_out(std::move(*job)); });
   add_reading_options(command, *job);
   add_writing_options(command, *job);
-  add_config_option(command);
+  add_config_option(command, &job->option_files);
 }
 
 }  // namespace

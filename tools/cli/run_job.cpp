@@ -12,9 +12,9 @@
 #include "pipeline/state/state_folder.hpp"
 #include "tools/cli/kernel_choice.hpp"
 #include "tools/cli/output_file.hpp"
+#include "tools/cli/overwrite_check.hpp"
 #include "tools/cli/stats.hpp"
 #include "tools/cli/stop_on_signal.hpp"
-#include "tools/cli/target_checks.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace redoflow::cli {
@@ -54,16 +54,21 @@ void prepare_spill_folder(run_job& job) {
   }
 }
 
+bool is_server_address(std::string_view output) {
+  return output.starts_with("postgresql://") || output.starts_with("postgres://") ||
+         output.starts_with("kafka://");
+}
+
 std::unique_ptr<destination> open_destination(const run_job& job, const destination_context& context,
                                               const writing_state* written) {
   for (const destination_opener& open : job.openers) {
     if (std::unique_ptr<destination> opened = open(context)) return opened;
   }
   // The rest of it may hold a password.
-  if (const std::size_t end = job.output.find(job.output.starts_with("sqlite:") ? ":" : "://");
-      end != std::string::npos)
-    throw usage_error(
-        fmt::format("-o: this build has no output of the kind '{}'", job.output.substr(0, end)));
+  if (is_server_address(job.output)) {
+    throw usage_error(fmt::format("-o: this build has no output of the kind '{}'",
+                                  job.output.substr(0, job.output.find(':'))));
+  }
   return std::make_unique<output_file>(job.output, file_access::usual, written, &writing_state::records);
 }
 
@@ -104,16 +109,38 @@ void complete(run_options& options) {
 
 }  // namespace
 
+void check_files(const run_job& job, const std::vector<std::string>& more_outputs) {
+  constexpr std::string_view sqlite = "sqlite:";
+  file_uses files = {.inputs = job.options.files, .outputs = more_outputs, .state = job.state};
+  files.inputs.insert(files.inputs.end(), job.dictionaries.begin(), job.dictionaries.end());
+  files.inputs.insert(files.inputs.end(), job.option_files.begin(), job.option_files.end());
+  const bool writes_records = job.output_content == content::records;
+  if (writes_records && job.output.starts_with(sqlite)) {
+    files.replica = job.output.substr(sqlite.size());
+  } else if (!writes_records || !is_server_address(job.output)) {
+    files.outputs.push_back(job.output);
+  }
+  const bool is_plain = files.outputs.size() > more_outputs.size();
+  files.outputs.insert(files.outputs.end(), {job.rejects, job.stats});
+  check_nothing_is_overwritten(files);
+
+  if (is_plain) check_output_name("-o", job.output, job.output_content);
+  check_output_name("-o", files.replica, content::sqlite);
+  check_output_name("--rejects", job.rejects, content::json);
+  check_output_name("--stats", job.stats, content::json);
+  check_is_no_address("--state", job.state);
+  check_is_no_address("--spill-dir", job.options.spill_folder);
+}
+
 void prepare_reading(run_job& job) {
   complete(job.options);
   check_options(job.options);
-  check_targets(job);
+  check_files(job);
   read_dictionaries(job);
   prepare_spill_folder(job);
 }
 
 int carry_out(run_job job) {
-  check_output_is_no_address(job.output);
   run_options& options = job.options;
   complete(options);
   runner start = job.find_runner ? job.find_runner(job) : nullptr;
@@ -121,7 +148,7 @@ int carry_out(run_job job) {
     check_options(options);
     start = run;
   }
-  check_targets(job);
+  check_files(job);
   read_dictionaries(job);
   prepare_spill_folder(job);
 

@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <utility>
 
+#include "tools/cli/passwords.hpp"
+
 namespace redoflow::cli {
 namespace {
 
@@ -17,7 +19,7 @@ double megabytes(const counts& totals) { return static_cast<double>(totals[count
 }  // namespace
 
 void say(std::string_view level, std::string_view text) {
-  show(fmt::format("redoflow: {}: {}\n", level, printable(text)));
+  show(fmt::format("redoflow: {}: {}\n", level, printable(without_passwords(text))));
 }
 
 progress_line::progress_line(std::optional<std::uint64_t> input_bytes, bool shares_screen)

@@ -16,7 +16,7 @@ inline constexpr int exit_failed = 1;
 inline constexpr int exit_usage = 2;
 inline constexpr int exit_rejected = 3;
 
-// "redoflow: warning: ...", with nothing in it that a terminal would act on.
+// "redoflow: warning: ...", with no password in it, and nothing that a terminal would act on.
 void say(std::string_view level, std::string_view text);
 
 // Shows nothing unless standard error is a terminal.

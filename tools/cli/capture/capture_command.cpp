@@ -134,7 +134,9 @@ int capture_changes(capture_job& whole) {
       return run_capture(chosen, *board, options, targets);
     };
   };
+  job.option_files.push_back(whole.login.password_file);
   job.find_runner(job);
+  check_files(job);
   board.emplace(job.state);
   try {
     const int exit_code = connect_and_run(whole, *board);
@@ -159,9 +161,9 @@ void add_capture_command(CLI::App& app, int& exit_code) {
   add_pipeline_options(command, whole->job);
   add_writing_options(command, whole->job);
   option_group(command, "Running")
-      .each("--metrics", "[HOST:]PORT", "Serve Prometheus metrics at /metrics (on 127.0.0.1)",
+      .once("--metrics", "[HOST:]PORT", "Serve Prometheus metrics at /metrics (on 127.0.0.1)",
             [whole](const std::string& text) { whole->metrics_address = read_metrics_address(text); });
-  add_config_option(command);
+  add_config_option(command, &whole->job.option_files);
 }
 
 }  // namespace redoflow::cli

@@ -233,7 +233,7 @@ void add_check_command(CLI::App& app, int& exit_code) {
   planned.choice("--logminer-dictionary", {"online", "redo"},
                  "Today's catalog, or one built into the redo (online)",
                  [whole](int which) { whole->chosen.uses_redo_dictionary = which == 1; });
-  add_config_option(command, "capture");
+  add_config_option(command, nullptr, "capture");
 }
 
 }  // namespace redoflow::cli

@@ -1,5 +1,7 @@
 #include "tools/cli/capture/login_options.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
@@ -16,6 +18,11 @@ std::string read_password(const std::string& file) {
   if (file.empty()) {
     const char* given = std::getenv("REDOFLOW_ORACLE_PASSWORD");  // NOLINT(concurrency-mt-unsafe)
     return given != nullptr ? given : "";
+  }
+  // The name is not shown, since it may be the password itself.
+  if (access(file.c_str(), R_OK) != 0) {
+    throw usage_error("--password-file: cannot open the file: " + system_reason() +
+                      ". Cure: name a file whose first line is the password.");
   }
   check_readable(file);
   std::string line;
@@ -60,6 +67,7 @@ capture::login complete_login(const login_choices& choices) {
   capture::login as = choices.as;
   if (as.database.empty()) throw usage_error("name the database with --oracle HOST:PORT/SERVICE");
   check_holds_no_password(as);
+  check_names_differ("--odbc-option", as.options);
   as.password = read_password(choices.password_file);
   if (as.user.empty() != as.password.empty()) {
     throw usage_error(as.user.empty()

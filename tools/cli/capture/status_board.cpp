@@ -12,6 +12,7 @@
 #include "pipeline/capture/position.hpp"
 #include "pipeline/state/archive.hpp"
 #include "pipeline/storage/file_system.hpp"
+#include "tools/cli/passwords.hpp"
 
 namespace redoflow::cli {
 
@@ -124,7 +125,7 @@ void status_board::note(const capture::progress& now) {
   status_.snapshot_rows = now.snapshot_rows;
   status_.retries = now.retries;
   if (!now.last_error_at) return;
-  status_.last_error = now.last_error;
+  status_.last_error = without_passwords(now.last_error);
   status_.last_error_at = milliseconds_of(*now.last_error_at);
 }
 
@@ -138,7 +139,7 @@ void status_board::note(const counts& totals) {
 void status_board::fail(const std::string& error) {
   const std::lock_guard lock(mutex_);
   if (std::exchange(status_.state, "failed") == "failed") return;
-  status_.last_error = error;
+  status_.last_error = without_passwords(error);
   status_.last_error_at = milliseconds_of();
 }
 

@@ -116,7 +116,7 @@ void add_status_command(CLI::App& app, int& exit_code) {
   option_group group(command, "Status");
   group.text("--state", "DIR", chosen->state, "The run's state folder");
   group.flag("--json", chosen->as_json, "As one JSON object");
-  add_config_option(command, "capture");
+  add_config_option(command, nullptr, "capture");
 }
 
 }  // namespace redoflow::cli

@@ -21,7 +21,7 @@ constexpr const char* explain_examples = R"(Examples:
   redoflow explain redo.csv --scn 880407 --table 'SHOP.%'
   redoflow explain redo.csv --dictionary columns.csv --row SHOP.ORDERS:ORDER_NO=1001
 
-Exit: 0 all input was read; 1 reading stopped early; 2 bad usage; 3 with --row, a change of its table was unreadable.)";
+Exit: 0 all input was read; 1 reading stopped early; 2 bad usage; 3 with --row, the history may be incomplete.)";
 
 struct explain_job : run_job {
   row_choice choice;
@@ -43,7 +43,7 @@ int show_fates(explain_job& job) {
 }
 
 int show_history(explain_job& job, std::string_view row) {
-  if (job.choice.id || job.choice.scn)
+  if (!job.choice.ids.empty() || job.choice.scn)
     throw usage_error("--row does not go with --xid or --scn; narrow a history with --from-scn and --to-scn");
   const row_query query(row, job.options.selecting.case_sensitive);
   prepare_reading(job);
@@ -70,11 +70,14 @@ int show_history(explain_job& job, std::string_view row) {
                     "check their names, or name the row as SCHEMA.TABLE:ROWID=...",
                     counted_noun(found.untied, "change")));
   }
-  const std::uint64_t rejected = found.run.totals[counter::rejected];
-  if (rejected == 0) return exit_done;
-  say("warning", fmt::format("the history may be incomplete: {} of that table could not be read.",
-                             counted_noun(rejected, "row")));
-  return exit_rejected;
+  const counts& totals = found.run.totals;
+  const std::uint64_t unread = totals[counter::rejected] + totals[counter::changes_without_text];
+  if (unread > 0) {
+    say("warning", fmt::format("the history may be incomplete: {} of that table could not be read.",
+                               counted_noun(unread, "row")));
+  }
+  if (totals[counter::gaps] > 0) say("warning", "the history may be incomplete: the redo has a gap.");
+  return found.untied + unread + totals[counter::gaps] == 0 ? exit_done : exit_rejected;
 }
 
 }  // namespace
@@ -85,16 +88,16 @@ void add_explain_command(CLI::App& app, int& exit_code) {
       app, "explain", "Why rows were or were not emitted, or one row's history", explain_examples,
       [job, &exit_code] { exit_code = job->row ? show_history(*job, *job->row) : show_fates(*job); });
   option_group report(command, "Report");
-  report.each("--xid", "XID", "The rows of this transaction, as 16 hex digits or USN.SLOT.SQN",
-              [job](const std::string& text) { job->choice.id = read_xid("--xid", text); });
+  report.each("--xid", "XID", "The rows of this transaction, as 16 hex digits or USN.SLOT.SQN; repeatable",
+              [job](const std::string& text) { job->choice.ids.insert(read_xid("--xid", text)); });
   report.number("--scn", job->choice.scn, 0, UINT64_MAX, "The rows at this SCN; with neither, all rows");
-  report.each("--row", "SCHEMA.TABLE:COLUMN=VALUE",
+  report.once("--row", "SCHEMA.TABLE:COLUMN=VALUE",
               "This row's committed changes; commas join several columns",
               [job](const std::string& text) { job->row = text; });
   report.number("--limit", job->limit, 1, 10'000'000, "List at most this many (1000)");
   report.flag("--json", job->as_json, "One JSON object; with --row, the records of replay");
   add_reading_options(command, *job);
-  add_config_option(command, "replay");
+  add_config_option(command, &job->option_files, "replay");
 }
 
 }  // namespace redoflow::cli

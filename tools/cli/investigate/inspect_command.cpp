@@ -41,7 +41,7 @@ void add_inspect_command(CLI::App& app, int& exit_code) {
   report.number("--top", job->top, 0, 1000, "Transactions in each list (5)");
   report.flag("--json", job->as_json, "One JSON object");
   add_reading_options(command, *job);
-  add_config_option(command, "replay");
+  add_config_option(command, &job->option_files, "replay");
 }
 
 }  // namespace redoflow::cli

@@ -113,7 +113,9 @@ int make_case(repro_job& job) {
   if (job.masks_nothing) job.asked.masks = repro::masking::nothing;
   if (job.asked.folder.empty() || job.asked.folder == "-")
     throw usage_error("-o: a case is up to two files. Cure: name a folder.");
+  check_output_name("-o", job.asked.folder, content::folder);
   prepare_reading(job.reading);
+  check_files(job.reading, {job.asked.dump_path(), job.asked.dictionary_path()});
   progress_line progress(std::nullopt, false);
   job.asked.progress = [&](const counts& totals) { progress.update(totals); };
   try {
@@ -137,13 +139,13 @@ void add_repro_command(CLI::App& app, int& exit_code) {
   CLI::App& command = add_command(app, "repro", "Cut a failing transaction into a small, masked case",
                                   repro_examples, [job, &exit_code] { exit_code = make_case(*job); });
   option_group own(command, "Case");
-  own.each("--xid", "XID", "This transaction: 16 hex digits, or USN.SLOT.SEQUENCE (the first that fails)",
+  own.once("--xid", "XID", "This transaction: 16 hex digits, or USN.SLOT.SEQUENCE (the first that fails)",
            [job](const std::string& text) { job->asked.target = read_xid("--xid", text); });
   own.flag("--mask-names", job->masks_names, "Mask the names of schemas, tables and columns too");
   own.flag("--no-mask", job->masks_nothing, "Keep the real values");
   own.text("-o,--output", "DIR", job->asked.folder, "Write the case into this folder (redoflow-case)");
   add_reading_options(command, job->reading);
-  add_config_option(command);
+  add_config_option(command, &job->reading.option_files);
 }
 
 }  // namespace redoflow::cli

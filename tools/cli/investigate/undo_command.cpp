@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <memory>
-#include <optional>
 
 #include "pipeline/sink/file_sink.hpp"
 #include "pipeline/undo/script.hpp"
@@ -23,19 +22,18 @@ Exit: 0 the script is whole, 1 refused or failed, 2 bad usage.)";
 
 struct undo_job {
   run_job reading;
-  std::optional<xid> target;
-  bool is_partial = false;
+  undo::request asked;
 };
 
-undo::script make_undo_script(const run_options& options, xid target, bool is_partial) {
+undo::script make_undo_script(const run_options& options, undo::request asked) {
   progress_line progress(std::nullopt, false);
-  const auto warn = [&](const std::string& text) {
+  asked.progress = [&](const counts& totals) { progress.update(totals); };
+  asked.warn = [&](const std::string& text) {
     progress.clear();
     say("warning", text);
   };
   try {
-    undo::script made(options,
-                      {target, is_partial, warn, [&](const counts& totals) { progress.update(totals); }});
+    undo::script made(options, asked);
     progress.clear();
     return made;
   } catch (const run_failure& error) {
@@ -45,10 +43,11 @@ undo::script make_undo_script(const run_options& options, xid target, bool is_pa
 }
 
 int write_undo_script(undo_job& job) {
-  if (!job.target)
+  if (job.asked.targets.empty())
     throw usage_error("--xid is missing. Cure: name the transaction; `redoflow inspect` lists some.");
+  job.reading.output_content = content::sql;
   prepare_reading(job.reading);
-  undo::script script = make_undo_script(job.reading.options, *job.target, job.is_partial);
+  undo::script script = make_undo_script(job.reading.options, job.asked);
   file_sink out(job.reading.output, file_access::owner_only);
   try {
     script.write(out);
@@ -63,15 +62,19 @@ int write_undo_script(undo_job& job) {
 
 void add_undo_command(CLI::App& app, int& exit_code) {
   const auto job = std::make_shared<undo_job>();
-  CLI::App& command = add_command(app, "undo", "A SQL*Plus script that reverses one transaction",
-                                  undo_examples, [job, &exit_code] { exit_code = write_undo_script(*job); });
+  CLI::App& command = add_command(app, "undo", "A SQL*Plus script that reverses committed transactions",
+                                  undo_examples, [job, &app, &exit_code] {
+                                    job->asked.has_year_pivot = was_given(app, "undo", "--year-pivot");
+                                    exit_code = write_undo_script(*job);
+                                  });
   option_group own(command, "Undo");
-  own.each("--xid", "XID", "The transaction: 16 hex digits, or USN.SLOT.SEQUENCE",
-           [job](const std::string& text) { job->target = read_xid("--xid", text); });
-  own.flag("--partial", job->is_partial, "Undo what is selected and in the input, though there may be more");
+  own.each("--xid", "XID", "A transaction: 16 hex digits, or USN.SLOT.SEQUENCE; repeatable",
+           [job](const std::string& text) { job->asked.targets.insert(read_xid("--xid", text)); });
+  own.flag("--partial", job->asked.is_partial,
+           "Undo what is selected and in the input, though there may be more");
   own.text("-o,--output", "FILE", job->reading.output, "Write the script here (standard output)");
   add_reading_options(command, job->reading);
-  add_config_option(command);
+  add_config_option(command, &job->reading.option_files);
 }
 
 }  // namespace redoflow::cli

@@ -98,6 +98,7 @@ runner find_worker(const run_job& job, kafka_choices& choices) {
   const auto input = std::find_if(files.begin(), files.end(), address::is_one);
   if (input != files.end()) choices.input = address::of(*input);
   check_job(job, choices);
+  check_names_differ("--kafka-property", choices.properties);
   if (!choices.input) return nullptr;
   run_options without_topic = job.options;
   without_topic.files = {"-"};
@@ -112,8 +113,11 @@ runner find_worker(const run_job& job, kafka_choices& choices) {
 void add_kafka_options(CLI::App& command, run_job& job) {
   const auto choices = std::make_shared<kafka_choices>();
   option_group group(command, "Kafka (-o kafka://HOST:PORT/PREFIX)");
-  group.text("--kafka-properties", "FILE", choices->property_file,
-             "librdkafka's properties, one NAME=VALUE a line");
+  group.once("--kafka-properties", "FILE", "librdkafka's properties, one NAME=VALUE a line",
+             [choices, &job](const std::string& path) {
+               choices->property_file = path;
+               job.option_files.push_back(path);
+             });
   group.repeated("--kafka-property", "NAME=VALUE", choices->properties, "One more; repeatable");
   group.number("--kafka-partitions", choices->partitions, 1, 10'000,
                "Of new topics (the broker's default; 16 for raw rows)");

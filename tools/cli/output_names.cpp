@@ -1,0 +1,120 @@
+#include "tools/cli/output_names.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "pipeline/errors.hpp"
+#include "pipeline/sink/compressor.hpp"
+#include "tools/cli/passwords.hpp"
+
+namespace redoflow::cli {
+namespace {
+
+constexpr std::string_view all_outputs =
+    "-o FILE.jsonl, -o sqlite:PATH, -o postgresql://USER@HOST:PORT/DATABASE or -o kafka://HOST:PORT/PREFIX";
+
+struct promise {
+  const char* endings;
+  content kind;
+  std::string_view what;
+};
+
+constexpr promise known_promises[] = {
+    {"json|jsonl|ndjson", content::json, "JSON"},
+    {"csv", content::csv, "CSV"},
+    {"sql", content::sql, "SQL"},
+    {"svg", content::svg, "an SVG chart"},
+    {"db|db3|s3db|sqlite|sqlite3", content::sqlite, "a database"},
+    {"duckdb|ddb|mdb|accdb|dbf|dmp", content::other, "another kind of database"},
+    {"parquet|parq|pq|orc|avro|arrow|arrows|feather|ipc|iceberg|delta|h5|hdf5|msgpack|bson|cbor|pb|pkl",
+     content::other, "a binary data format"},
+    {"xlsx|xlsm|xlsb|xls|ods|tsv|psv", content::other, "a spreadsheet"},
+    {"xml|html|htm|yaml|yml|toml|pdf|docx|doc", content::other, "another kind of document"},
+    {"png|jpg|jpeg|gif|webp|svgz", content::other, "another kind of picture"},
+    {"zip|tar|tgz|tzst|tbz2|txz|7z|rar", content::other, "an archive"},
+    {"bz2|xz|lz|lz4|lzma|lzo|br|sz|snappy|z|gzip|zstd|gz|zst", content::other, "another kind of compression"},
+};
+
+std::filesystem::path without_compression(std::string_view name) {
+  std::filesystem::path path = name;
+  return compression_named_by(name) == compression::none ? path : path.replace_extension();
+}
+
+const promise* promise_of(const std::filesystem::path& name) {
+  const std::string ending = name.extension();
+  if (ending.empty()) return nullptr;
+  const auto* found =
+      std::find_if(std::begin(known_promises), std::end(known_promises), [&](const promise& each) {
+        return RE2::FullMatch(ending, fmt::format(R"((?i)\.({}))", each.endings));
+      });
+  return found == std::end(known_promises) ? nullptr : found;
+}
+
+bool is_marked_plain(std::string_view name) {
+  return name.starts_with("./") || name.find("/./") < name.find("://");
+}
+
+bool looks_like_address(const std::string& name) {
+  static const RE2 form(
+      R"((?i)^\s*[a-z][a-z0-9+]*:|://|^(postgres(ql)?|kafka)//|^(host|hostaddr|dbname|dsn|driver)\s*=[^/]*$)");
+  return !is_marked_plain(name) && !name.starts_with('/') &&
+         (RE2::PartialMatch(name, form) || looks_like_login(name));
+}
+
+std::string right_spelling(std::filesystem::path name, const promise& made, content written) {
+  if (written == content::folder) return "name a folder, with no such ending";
+  if (written == content::sqlite) return "write -o sqlite:" + name.replace_extension(".db").string();
+  if (written == content::records && made.kind == content::sqlite) return "write -o sqlite:" + name.string();
+  const char* const ending = written == content::csv    ? ".csv"
+                             : written == content::sql  ? ".sql"
+                             : written == content::svg  ? ".svg"
+                             : written == content::json ? ".json"
+                                                        : ".jsonl";
+  while (promise_of(name) != nullptr) name.replace_extension();
+  return fmt::format("name it {}{}, with .gz or .zst after that to compress it", name.string(), ending);
+}
+
+}  // namespace
+
+bool promises(std::string_view name, content kind) {
+  const promise* made = promise_of(without_compression(name));
+  return made != nullptr && made->kind == kind;
+}
+
+// The name is not shown, since a password may stand in it.
+void check_is_no_address(std::string_view option, const std::string& name) {
+  if (!looks_like_address(name)) return;
+  throw usage_error(
+      fmt::format("{}: this looks like an address, but only a path will do here. Cure: give a path, or put "
+                  "./ before such a name.",
+                  option));
+}
+
+void check_output_name(std::string_view option, const std::string& name, content written) {
+  if (written == content::records && looks_like_address(name)) {
+    throw usage_error(fmt::format(
+        "{}: this looks like an address, but of no kind that redoflow writes to. Cure: write {}; or put ./ "
+        "before a plain file's name.",
+        option, all_outputs));
+  }
+  if (written != content::sqlite || looks_like_login(name)) check_is_no_address(option, name);
+  if (written != content::folder && name.ends_with('/'))
+    throw usage_error(fmt::format("{}: {} names a folder. Cure: name a file.", option, name));
+  if (is_marked_plain(name)) return;
+  const bool is_compressible = written != content::folder && written != content::sqlite;
+  const std::filesystem::path inner =
+      is_compressible ? without_compression(name) : std::filesystem::path(name);
+  const promise* made = promise_of(inner);
+  if (made == nullptr || made->kind == (written == content::records ? content::json : written)) return;
+  const std::filesystem::path path = name;
+  throw usage_error(
+      fmt::format("{}: the name {} promises {}, which is not what would be written. Cure: {}; or write {} to "
+                  "keep the name.",
+                  option, name, made->what, right_spelling(inner, *made, written),
+                  (path.parent_path() / "." / path.filename()).string()));
+}
+
+}  // namespace redoflow::cli
