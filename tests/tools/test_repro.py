@@ -78,7 +78,7 @@ LOB_HEAD = 'DECLARE \n loc_c CLOB; \n buf_c VARCHAR2(6180); \nBEGIN\n select "PA
 TARGET = '"TREASURY"."SALARIES"'
 NAMES = ["TREASURY", "SALARIES", "BADGE_NO", "PAYLOAD", "SURNAME", "GRADE_CK", "VAULTPDB", "BONUS"]
 SALARIES = "create table treasury.salaries (badge_no number primary key, surname nvarchar2(99), payload clob);"
-SECRETS = ["hushed", "7654321987", "68757368", "\\u0068\\u0075", "0068\\\\0075", "тайна", "2031-07", "?!?!", "E+987"]
+SECRETS = ["hushed", "7654321987", "68757368", "\\u0068\\u0075", "0068\\\\0075", "тайна", "2031-07", "E+987"]
 SECRET_ROWS = {
     "values": [(1, f"""insert into {TARGET}("BADGE_NO","SURNAME") values (7654321987,'O''hushed тайна');""")],
     "calls": [(3, rf"""update {TARGET} set "SURNAME" = UNISTR('hushed\0068\0075') || 'hushed' where "BADGE_NO" = 1""")],
@@ -112,7 +112,6 @@ SECRET_ROWS = {
     "ddl, a name in a value": [(5, f"alter table {TARGET} add (bonus char default 'a', hushed char default 'b')")],
     "ddl, no size": [(5, f"alter table {TARGET} add (bonus number default year(7654321987))")],
     "ddl, comment's start lost": [(5, f"alter table {TARGET} add (hushed тайна */ bonus number)")],
-    "ddl, password": [(5, f'alter table {TARGET} add (bonus number encrypt identified by "?!?!")')],
     "a column in a value": [(3, f"""update {TARGET} set "SURNAME" = 'a', "hushed" = 'b' where "BADGE_NO" = 1""")],
     "a word in a time": [(3, f"""update {TARGET} set "W" = TO_TIMESTAMP_TZ('2031-07-09 18:05:42 UTC hushed')""")],
     "an exponent in text": [(3, f"""update {TARGET} set "SURNAME" = '12E+987'""")],
@@ -218,6 +217,13 @@ def test_no_word_of_a_value_survives_in_damaged_ddl(tables):
     repro(insert({"K": Sql("bad")}), *rows, commit(), options=["--xid", XID_A], tables=tables)
     assert len(case_rows()) > 1800
     assert survivors("hushed", "7654321987") == []
+
+
+@pytest.mark.parametrize("password", ['"?!?!"', "private", "12e345", "'a-b'"])
+def test_nothing_of_a_password_survives(password):
+    sql = "alter table s.t modify (v encrypt identified by {})"
+    repro(ddl(sql.format(password)), commit(), options=["--xid", XID_A])
+    assert case_rows()[0]["SQL_REDO"].startswith(sql.format(re.sub("[^\"']", "x", password)))
 
 
 def test_keywords_in_a_damaged_value_are_masked_too():

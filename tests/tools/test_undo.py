@@ -3,13 +3,14 @@
 import copy
 import gzip
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 from replica_model import History
 from replicas import Sql, ddl, delete, insert, update
 from sqlplus_model import Lob, RolledBack, reversals_of, run_script
-from support import PLACEHOLDER, ROW_1, ROW_2, XID_A, XID_B, commit, json_lines, redoflow, row, start, write
+from support import PLACEHOLDER, PROGRAM, ROW_1, ROW_2, XID_A, XID_B, commit, json_lines, redoflow, row, start, write
 
 TABLES = """
 create table s.t (k number primary key, v varchar2(32767));
@@ -65,7 +66,12 @@ def test_a_transaction_and_its_undo_restore_the_earlier_state(seed):
     assert len(history.before) - len(history.collisions) > 20
     for place, before in history.before.items():
         collides = place in history.collisions
-        outcome = redoflow("undo", "redo.jsonl", "--xid", history.dump[place]["XID"], exit=int(collides))
+        arguments = ["undo", "redo.jsonl", "--xid", history.dump[place]["XID"]]
+        errors = subprocess.run([PROGRAM, *arguments], capture_output=True, text=True, timeout=120).stderr
+        if newer := re.search(r"table S\.(\w+), column (\w+): this later change set a new column", errors):
+            assert all(newer[2] not in each for each in history.after[place][newer[1]][1])
+            arguments.append("--partial")
+        outcome = redoflow(*arguments, exit=int(collides))
         if collides:
             assert "moved keys past each other" in outcome.errors
             assert outcome.output == b""

@@ -104,11 +104,16 @@ class overwrite_checker {
   };
 
   void claim_plain(const used_file& written) {
-    if (is_sqlite_database(written.path) || stands_beside_a_database(resolved(written.path))) {
-      throw usage_error(fmt::format(
-          "writing to {} would overwrite a SQLite database. Cure: choose another name; to keep a replica, "
-          "give replay -o sqlite:PATH.",
-          written.shown));
+    if (is_sqlite_database(written.path)) {
+      throw usage_error(
+          fmt::format("writing to {0} would overwrite a SQLite database. Cure: choose another name, or give "
+                      "replay -o sqlite:{0} to keep a replica in it.",
+                      written.shown));
+    }
+    if (stands_beside_a_database(resolved(written.path))) {
+      throw usage_error(
+          fmt::format("writing to {} would overwrite a part of a SQLite database. Cure: choose another name.",
+                      written.shown));
     }
     claim(written);
   }
