@@ -33,7 +33,8 @@ class line_judge {
     if (split::opens_definition(now, ahead)) return !opens_inline_index(previous, now, ahead);
     if (split::opens_row_lock(now, ahead)) return !may_query_ && !previous.is("(");
     if (depth_ > 0 || wants_more(previous)) return false;
-    return split::opens_control(now, ahead) || split::interrupts_with_tool_command(now, ahead);
+    return split::opens_control(now, ahead) || split::opens_row_without_sql(now, ahead) ||
+           split::opens_lob_step(now, ahead) || split::interrupts_with_tool_command(now, ahead);
   }
 
  private:
@@ -81,6 +82,13 @@ bool runs_far_on(const token& command, const lexer& line_end, const lexer& ahead
          (line.find("/*") != std::string_view::npos || line.find('\'') != std::string_view::npos);
 }
 
+// After a prompt. Queries and blocks are left out, since they only make the export.
+bool is_typed_statement(const token& first, const lexer& ahead) {
+  return first.is_any({"INSERT", "UPDATE", "DELETE", "MERGE", "CREATE", "ALTER", "DROP", "TRUNCATE", "RENAME",
+                       "FLASHBACK", "PURGE", "COMMENT", "GRANT", "REVOKE", "COMMIT", "ROLLBACK"}) ||
+         split::opens_row_lock(first, ahead);
+}
+
 // Passes over lone terminators and SQL*Plus commands.
 token first_token(lexer& rest) {
   for (;;) {
@@ -93,8 +101,7 @@ token first_token(lexer& rest) {
       // A statement typed at the prompt counts.
       token typed = ahead.next();
       while (!typed.starts_line && typed.is_any({">", "SQL"})) typed = ahead.next();
-      if (!typed.starts_line &&
-          typed.is_any({"INSERT", "UPDATE", "DELETE", "CREATE", "ALTER", "DROP", "TRUNCATE", "RENAME"})) {
+      if (!typed.starts_line && is_typed_statement(typed, ahead)) {
         rest = ahead;
         return typed;
       }

@@ -38,6 +38,21 @@ bool opens_row_lock(const token& first, lexer ahead) {
          ahead.next().kind == token_kind::quoted_name;
 }
 
+bool opens_row_without_sql(const token& first, lexer ahead) {
+  if (first.is("XML")) return ahead.next().is("DOC") && ahead.next().is_any({"BEGIN", "END"});
+  if (first.is("XML_REDO")) return ahead.next().is(":");
+  if (!first.is("UNSUPPORTED")) return false;
+  const token after = ahead.next();
+  return after.starts_line || after.kind == token_kind::end || after.is(";");
+}
+
+bool opens_lob_step(const token& first, lexer ahead) {
+  if (first.is("DBMS_LOB")) {
+    return ahead.next().is(".") && ahead.next().is_any({"WRITE", "TRIM", "ERASE", "WRITEAPPEND"});
+  }
+  return first.is_any({"BUF_C", "BUF_B", "BUF_NC", "E_LEN"}) && ahead.next().is(":");
+}
+
 bool opens_definition(const token& first, lexer ahead) {
   if (first.is_any({"CREATE", "ALTER", "GRANT", "REVOKE"})) return true;
   if (first.is("DROP")) return names_dropped_object(ahead);

@@ -11,6 +11,10 @@ namespace redoflow::grammar::split {
 bool opens_change(const token& first, lexer ahead);
 // LogMiner's row lock: select * from "...
 bool opens_row_lock(const token& first, lexer ahead);
+// LogMiner's rows that are no SQL: XML DOC BEGIN, XML_REDO := and the lone word Unsupported.
+bool opens_row_without_sql(const token& first, lexer ahead);
+// A step of LogMiner's LOB block that comes as a row of its own: buf_c :=, or a call of dbms_lob.
+bool opens_lob_step(const token& first, lexer ahead);
 // DDL, in words that no clause of another statement and no PL/SQL starts with.
 bool opens_definition(const token& first, lexer ahead);
 // Transaction control, blocks and the like. Their first words are also fit to be names.

@@ -81,7 +81,7 @@ class nesting {
 
 bool opens_any_statement(const token& first, const lexer& ahead) {
   return opens_change(first, ahead) || opens_row_lock(first, ahead) || opens_definition(first, ahead) ||
-         opens_control(first, ahead);
+         opens_control(first, ahead) || opens_row_without_sql(first, ahead);
 }
 
 bool belongs_to_lob_block(const token& first, const lexer& ahead) {

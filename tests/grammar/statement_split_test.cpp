@@ -82,6 +82,10 @@ constexpr std::string_view unterminated[] = {
      "x»"),
     "«drop table t\npurge»\n«drop index i»\n«update t set a = 1»\n«flashback table t to before drop»",
     "«drop table t»\n«select * from \"A\" for update»",
+    ("«delete from \"A\"»\n«XML DOC BEGIN:  select \"B\" from \"A\"»\n«XML_REDO := '<k/>'\n amount: 4»\n"
+     "«XML_REDO := NULL»\n«Unsupported»\n«Unsupported»\n«drop table t»\n«Unsupported»"),
+    "«update \"A\" set \"B\" =\nUnsupported\nwhere \"C\" =\nUnsupported Type»\n «buf_c := 'a';»",
+    "«delete from \"A\"»\n«dbms_lob.trim(loc_c, 1);»",
     ("\n  «CREATE TABLE \"A\".\"B\"\n   (\t\"C\" DATE\n   ) TABLESPACE \"U\"»\n  «CREATE UNIQUE INDEX i ON b "
      "(c)»\n"
      "  «ALTER TABLE \"A\".\"B\" ADD PRIMARY KEY (\"C\")\n  USING INDEX i ENABLE»\n"),
@@ -139,6 +143,7 @@ constexpr std::string_view lob_blocks[] = {
 constexpr std::string_view tool_commands[] = {
     "SET DEFINE OFF\nPROMPT the warden's; tables\nrem it's\nSPOOL a.log\n@more.sql\n«drop table t;»\nexit",
     "set echo on; «drop table t;»",
+    "SQL> «flashback table t to before drop;»\nSQL> «select * from \"T\" for update;»\nSQL> «commit;»",
     "SQL> «drop table t;»\nSQL> SQL> «delete from \"T\";»\nSQL> exit",
     ("SQL> select dbms_metadata.get_ddl('TABLE', 'T') from "
      "dual;\n\nDBMS_METADATA.GET_DDL('TABLE','T\n------\n\n"
