@@ -1,3 +1,4 @@
+find_package(LibArchive REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
@@ -17,7 +18,7 @@ target_include_directories(redoflow_pipeline SYSTEM PRIVATE ${QUEUE_INCLUDE_DIR}
 target_include_directories(redoflow_pipeline PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(redoflow_pipeline
   PUBLIC redoflow_parser fmt::fmt
-  PRIVATE simdjson::simdjson TBB::tbb Threads::Threads ZLIB::ZLIB PkgConfig::RE2 PkgConfig::ZSTD)
+  PRIVATE simdjson::simdjson TBB::tbb Threads::Threads ZLIB::ZLIB LibArchive::LibArchive PkgConfig::RE2 PkgConfig::ZSTD)
 
 # A group is linked whole. With one for each folder, and the graph apart, the C library gets the readers alone.
 set_target_properties(redoflow_pipeline PROPERTIES UNITY_BUILD_MODE GROUP)
@@ -26,6 +27,8 @@ foreach(source ${sources})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
 set_source_files_properties(encoder.cpp run.cpp writer.cpp PROPERTIES UNITY_GROUP graph)
+# These two need libarchive, which the C library and the jar do without.
+set_source_files_properties(source/archive_stream.cpp source/file_source.cpp PROPERTIES UNITY_GROUP archives)
 
 # oneTBB 2021.8 frees a task through a downcast after destroying it, inside its own header.
 if(REDOFLOW_SANITIZE MATCHES undefined)

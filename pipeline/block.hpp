@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "pipeline/byte_buffer.hpp"
@@ -38,7 +39,7 @@ struct block {
   byte_buffer row_bytes;
   std::vector<std::size_t> row_offsets;
   std::uint64_t lines = 0;
-  std::uint64_t skipped_line = 0;
+  std::string_view first_null_mark;  // The first row's SQL after all, if that row continues another.
   column_set columns_seen = 0;
   counts spent;
 

@@ -17,6 +17,7 @@
 #include "pipeline/report.hpp"
 #include "pipeline/selection.hpp"
 #include "pipeline/sink/sink.hpp"
+#include "pipeline/source/input_syntax.hpp"
 #include "redoflow/parser.hpp"
 
 namespace redoflow {
@@ -37,6 +38,7 @@ struct run_options {
   std::function<std::unique_ptr<block_source>(const stop_signal&)> open_source;
   bool is_live = false;  // That source is LogMiner, so a state outlasts changes to the choice of tables.
   std::string encoding;
+  input_syntax dump_syntax;  // Dictionaries are always recognised.
   std::optional<dictionary> tables;
   parser_options parsing;
   selection_options selecting;

@@ -4,76 +4,15 @@
 #include <chrono>
 #include <utility>
 
-#include "grammar/dml_reader.hpp"
-#include "grammar/scan/characters.hpp"
-#include "grammar/statement_split.hpp"
-#include "pipeline/source/sniffer.hpp"
+#include "pipeline/source/dump_columns.hpp"
+#include "pipeline/source/last_row.hpp"
+#include "pipeline/source/row_ends.hpp"
 #include "pipeline/source/tool_lines.hpp"
 
 namespace redoflow {
 namespace {
 
-// The offset after the last row end in `text`, or 0.
-//
-// A CSV line end counts only outside quotes. Even in the middle of a file that can be told, since a quote
-// that follows an ordinary character cannot open a field.
-std::size_t last_row_end(std::string_view text, bool starts_at_row, const file_layout& layout) {
-  if (layout.form == syntax::json_lines) return text.rfind('\n') + 1;
-  std::size_t last = 0;
-  bool known = starts_at_row;
-  bool inside = false;
-  char before = ' ';
-  for (std::size_t i = 0; i < text.size(); before = text[i++]) {
-    if (text[i] > '"') continue;
-    if (text[i] == '"') {
-      const bool was_inside =
-          before != '"' && before != ' ' && before != layout.separator && before != layout.line_end;
-      known = known || was_inside;
-      inside = !was_inside && !inside;
-    } else if (text[i] == layout.line_end && known && !inside) {
-      last = i + 1;
-    }
-  }
-  return last;
-}
-
-// The last row end in the first `size` bytes after a row's start, looking at as few of them as will do.
-template <typename Fetch>
-std::size_t find_cut(std::size_t size, const file_layout& layout, Fetch fetch) {
-  for (std::size_t window = 2 << 10;; window *= 3) {
-    const std::size_t begin = size - std::min(size, window);
-    const std::size_t cut = last_row_end(fetch(begin, size - begin), begin == 0, layout);
-    if (cut != 0) return begin + cut;
-    if (begin == 0) return 0;
-  }
-}
-
-// A lone quote makes a statement run on into the next ones.
-void end_before_next_change(std::string_view text, grammar::statement_extent& extent) {
-  const std::string_view sql = text.substr(extent.begin, extent.end - extent.begin);
-  if (!grammar::peek_table(sql)) return;
-  for (std::size_t line_end = sql.find('\n'); line_end != std::string_view::npos;
-       line_end = sql.find('\n', line_end + 1)) {
-    // Not to the end, which blank lines or open comments would have read once for each line.
-    constexpr std::size_t head_bytes_max = 1024;
-    if (!grammar::peek_table(sql.substr(line_end, head_bytes_max))) continue;
-    if (grammar::dml_reader().read(sql))
-      extent.end = extent.next = extent.begin + scan::trim(sql.substr(0, line_end)).size();
-    return;
-  }
-}
-
-// A lone quote also makes a ';' in a value end its statement early. False when the line is not whole yet.
-bool extend_to_line_end(std::string_view text, bool at_end, grammar::statement_extent& extent) {
-  const std::string_view sql = text.substr(extent.begin, extent.end - extent.begin);
-  const std::size_t line_end = text.find('\n', extent.end);
-  const std::string_view rest = scan::trim(text.substr(0, line_end).substr(extent.end));
-  if (rest.empty() || !grammar::peek_table(sql) || grammar::peek_table(rest) ||
-      !grammar::dml_reader().read(sql))
-    return true;
-  extent.end = extent.next = rest.end() - text.begin();
-  return at_end || line_end != std::string_view::npos;
-}
+constexpr std::size_t passed_end_bytes = 64;
 
 std::uint64_t count_lines(std::string_view text, char line_end = '\n') {
   return std::count(text.begin(), text.end(), line_end);
@@ -85,7 +24,7 @@ void text_block::clear() {
   layout = nullptr;
   file = nullptr;
   lines_before = lines = 0;
-  ends_file = false;
+  ends_file = may_grow = is_unfinished = false;
   failure.reset();
   bytes.clear();
   rows.clear();
@@ -114,19 +53,26 @@ std::string_view text_block::load(byte_buffer& room) const {
 }
 
 block_reader::block_reader(opener open, const vocabulary& columns, reading_options options)
-    : open_(std::move(open)), columns_(columns), options_(std::move(options)), json_(columns) {}
+    : open_(std::move(open)),
+      columns_(columns),
+      options_(std::move(options)),
+      json_(columns),
+      statements_({options_.has_lone_quotes, !options_.is_statement_text}) {}
 
 void block_reader::next(text_block& block) {
   block.clear();
+  block.may_grow = options_.may_grow;
   try {
     if (is_done_already()) block.passed_over = *options_.tracked->earlier;
     if (block.passed_over || (!layout_ && !start(block))) {
       block.ends_file = true;
       return;
     }
-    unread_ ? next_range(block) : next_from_stream(block);
+    if (unread_) next_range(block);
+    if (!unread_) next_from_stream(block);
     block.layout = layout_;
     block.open_brackets = json_.open_brackets();
+    if (block.opened && block.ends_file && block.bytes.size() == 0 && !block.failure) note_nothing_new(block);
   } catch (const input_error& error) {
     block.failure = error;
     block.ends_file = true;
@@ -162,24 +108,36 @@ void block_reader::read_more(std::size_t size) {
   fill(pending_, size);
 }
 
-// False when the file holds no data, or none that is new.
+// Nothing when the file holds no data, or none yet.
+std::optional<sniffed_layout> block_reader::find_layout(text_block& block) {
+  if (options_.is_statement_text) return sniffed_layout{{syntax::statements}};
+  std::optional<sniffed_layout> found;
+  while (!found && !at_end_) {
+    check_row_size(pending_.size());
+    read_more(std::max<std::size_t>(next_size(pending_.size()), 4096));
+    found = sniff_layout(pending_.view(), end_of_text(), columns_, options_.given);
+  }
+  if (found && !found->is_empty) return found;
+  const input_progress* earlier = options_.tracked ? options_.tracked->earlier : nullptr;
+  if (earlier != nullptr && !earlier->is_pipe && earlier->bytes > pending_.size()) refuse_as_replaced();
+  block.is_unfinished = !found || is_cut_;
+  return std::nullopt;
+}
+
+// False when the file holds no data.
 bool block_reader::start(text_block& block) {
   source_ = open_();
   file_ = std::dynamic_pointer_cast<input_file>(source_);
-  const text_stream text = open_text(source_, options_.encoding);
-  source_ = text.bytes;
-  std::optional<sniffed_layout> found;
-  if (options_.is_statement_text) found = sniffed_layout{{syntax::statements}};
-  while (!found) {
-    check_row_size(pending_.size());
-    read_more(std::max<std::size_t>(next_size(pending_.size()), 4096));
-    found = sniff_layout(pending_.view(), at_end_, columns_);
+  text_stream text;
+  try {
+    text = open_text(source_, options_.encoding, options_.unpack);
+    source_ = text.bytes;
+  } catch (const input_cut_short&) {
+    if (!options_.may_grow) throw;
+    at_end_ = is_cut_ = true;
   }
-  if (found->is_empty) {
-    const input_progress* earlier = options_.tracked ? options_.tracked->earlier : nullptr;
-    if (earlier != nullptr && !earlier->is_pipe && earlier->bytes > pending_.size()) refuse_as_replaced();
-    return false;
-  }
+  std::optional<sniffed_layout> found = find_layout(block);
+  if (!found) return false;
 
   layout_ = std::make_shared<file_layout>(std::move(found->layout));
   block.lines_before = count_lines(pending_.view().substr(0, found->data_start), layout_->line_end);
@@ -195,9 +153,10 @@ bool block_reader::start(text_block& block) {
     unread_ = file_->extent();
     unread_->begin = std::min(unread_->end, unread_->begin + *text.offset_in_source + passed);
   }
-  return !block.passed_over;
+  return true;
 }
 
+// Leaves the file's end in `pending_` instead, since that takes a closer look.
 void block_reader::next_range(text_block& block) {
   const auto fetch = [&](std::size_t begin, std::size_t size) {
     pending_.clear();
@@ -207,13 +166,20 @@ void block_reader::next_range(text_block& block) {
   const std::uint64_t left = unread_->end - unread_->begin;
   std::size_t cut = 0;
   for (std::size_t size = options_.block_bytes; cut == 0 && size < left; size = next_size(size)) {
-    cut = find_cut(size, *layout_, fetch);
+    cut = end_before_prose(last_row_end(size, *layout_, fetch), *layout_, fetch);
     if (cut == 0) check_row_size(size);
   }
-  block.ends_file = cut == 0;
-  block.file = file_;
-  block.range = {unread_->begin, block.ends_file ? unread_->end : unread_->begin + cut};
-  unread_->begin = block.range.end;
+  if (cut != 0) {
+    block.file = file_;
+    block.range = {unread_->begin, unread_->begin + cut};
+    unread_->begin = block.range.end;
+    return;
+  }
+  passed_end_.resize(std::min<std::uint64_t>(unread_->begin, passed_end_bytes));
+  file_->read_at(unread_->begin - passed_end_.size(), passed_end_.data(), passed_end_.size());
+  pending_.keep(fetch(0, left).end());
+  unread_.reset();
+  at_end_ = true;
 }
 
 // Reads up to `size`, but stops early when the writer pauses or trickles.
@@ -230,6 +196,9 @@ void block_reader::fill(byte_buffer& text, std::size_t size) {
       // Looking at a huge unfinished row again and again would take quadratic time.
       if (!deadline) deadline = clock::now() + std::chrono::milliseconds(20 + text.size() / (64 << 10));
     } while (!at_end_ && text.size() < size && clock::now() < *deadline && source_->is_ready());
+  } catch (const input_cut_short& error) {
+    at_end_ = is_cut_ = options_.may_grow;
+    if (!is_cut_) stream_failure_ = error;
   } catch (const input_error& error) {
     stream_failure_ = error;
   } catch (const stop_signal::stopped&) {
@@ -255,41 +224,64 @@ void block_reader::next_from_stream(text_block& block) {
   pending_.clear();
   pending_.append(block.bytes.view().substr(used));
   block.bytes.truncate(used);
+  block.is_unfinished = block.is_unfinished || is_cut_;
+  remember_end(block.bytes.view());
+}
+
+void block_reader::remember_end(std::string_view text) {
+  passed_end_ += text.substr(text.size() - std::min(text.size(), passed_end_bytes));
+  passed_end_.erase(0, passed_end_.size() - std::min(passed_end_.size(), passed_end_bytes));
+}
+
+text_end block_reader::end_of_text() const {
+  return !at_end_ ? text_end::not_yet : options_.may_grow ? text_end::so_far : text_end::final;
 }
 
 // How many of the block's bytes are whole rows.
 std::size_t block_reader::frame(text_block& block) {
-  const std::string_view text = block.bytes.view();
-  if (layout_->form == syntax::csv || layout_->form == syntax::json_lines) {
-    if (at_end_) return text.size();
-    return find_cut(text.size(), *layout_,
-                    [&](std::size_t begin, std::size_t size) { return text.substr(begin, size); });
-  }
+  const bool has_lines = layout_->form == syntax::csv || layout_->form == syntax::json_lines;
+  return has_lines ? frame_lines(block) : frame_spans(block);
+}
 
+std::size_t block_reader::frame_lines(text_block& block) const {
+  const std::string_view text = block.bytes.view();
+  const text_fetcher fetch = [&](std::size_t begin, std::size_t size) { return text.substr(begin, size); };
+  const std::size_t lines_end = last_row_end(text.size(), *layout_, fetch);
+  const std::size_t rows_end = end_before_prose(lines_end, *layout_, fetch);
+  if (!at_end_) return rows_end;
+
+  const std::string_view last = text.substr(lines_end);
+  const line_kind kind = kind_of_line(last, *layout_);
+  if (is_message(kind) || kind == line_kind::header) return rows_end;
+  if (kind == line_kind::error || !is_dump(columns_)) return text.size();
+  const last_row verdict =
+      judge_last_row(last, lines_end > 0 ? text.substr(0, lines_end) : passed_end_, *layout_);
+  if (verdict == last_row::whole && !is_cut_) return text.size();
+  if (options_.may_grow) {
+    block.is_unfinished = true;
+    return rows_end;
+  }
+  const std::uint64_t line = 1 + count_lines(text.substr(0, lines_end), layout_->line_end);
+  if (verdict == last_row::cut || (file_ && file_->has_grown())) {
+    block.failure = input_error(std::string(cut_row_refusal), line);
+  } else if (options_.tracked && options_.tracked->now.is_pipe && layout_->form == syntax::csv) {
+    // A pipe will not be there to wait for, and the state must not hold half a row.
+    block.failure = input_error(
+        "the last row has no line end, and may be cut short. Cure: end the input with a line end.", line);
+  }
+  return block.failure ? rows_end : text.size();
+}
+
+std::size_t block_reader::frame_spans(text_block& block) {
+  const std::string_view text = block.bytes.view();
   std::size_t used = 0;
-  if (layout_->form == syntax::statements) {
-    while (auto statement = grammar::first_statement(text.substr(used), at_end_)) {
-      end_before_next_change(text.substr(used), *statement);
-      if (options_.has_lone_quotes && !extend_to_line_end(text.substr(used), at_end_, *statement)) break;
-      // The parser says more about a change.
-      if (statement->unclosed && !grammar::peek_table(text.substr(used + statement->begin))) {
-        block.failure = input_error(
-            "a quote, comment or PL/SQL block that starts here is never closed. Cure: close it, or "
-            "copy the text again.",
-            1 + count_lines(text.substr(0, used + statement->begin)));
-        break;
-      }
-      const std::string_view sql = text.substr(used + statement->begin, statement->end - statement->begin);
-      const bool is_row_count = scan::is_digit(sql.front()) && is_chatter(sql);
-      if (!is_row_count) block.rows.push_back({used + statement->begin, sql.size(), 0});
-      used += statement->next;
-    }
-  } else {
-    try {
-      json_.frame(text, at_end_, used, block.rows);
-    } catch (const input_error& error) {
-      block.failure = input_error(error.what(), 1 + count_lines(text.substr(0, used)));
-    }
+  try {
+    const bool is_complete = layout_->form == syntax::statements
+                                 ? statements_.frame(text, end_of_text(), *layout_, used, block.rows)
+                                 : json_.frame(text, end_of_text(), used, block.rows);
+    block.is_unfinished = at_end_ && !is_complete;
+  } catch (const input_error& error) {
+    block.failure = input_error(error.what(), 1 + count_lines(text.substr(0, used)));
   }
   std::size_t counted = 0;
   for (row_span& span : block.rows) {

@@ -3,6 +3,8 @@
 // For CSV and JSON Lines it looks only at the bytes near each cut. A plain file's block is just a range,
 // which the thread that decodes it reads for itself, so the capture thread does almost nothing. From a pipe,
 // a block leaves as soon as the writer pauses.
+//
+// Under --state the last file may still be growing. Whatever more bytes could change is then left in it.
 #pragma once
 
 #include <chrono>
@@ -21,6 +23,8 @@
 #include "pipeline/source/input_progress.hpp"
 #include "pipeline/source/json_framer.hpp"
 #include "pipeline/source/layout.hpp"
+#include "pipeline/source/sniffer.hpp"
+#include "pipeline/source/statement_framer.hpp"
 #include "redoflow/parser.hpp"
 
 namespace redoflow {
@@ -41,6 +45,8 @@ struct text_block {
   std::optional<input_progress> opened;       // Up to this block's text.
   std::optional<input_progress> passed_over;  // It has nothing new.
   bool is_new_input = false;
+  bool may_grow = false;       // The next run may find more in this input.
+  bool is_unfinished = false;  // The input ends in a part of a row, which is left for that run.
   std::string open_brackets;
   std::uint32_t crc = 0;
 
@@ -64,6 +70,9 @@ struct reading_options {
   // So that a file with no line end is refused before it fills the memory.
   std::size_t row_bytes_max = parser_limits{}.statement_bytes;
   std::optional<tracked_input> tracked;
+  bool may_grow = false;
+  input_syntax given = {.crlf_in_values = crlf_meaning::crlf};
+  archive_opener unpack = nullptr;
 };
 
 class block_reader {
@@ -79,11 +88,16 @@ class block_reader {
 
  private:
   bool start(text_block& block);
+  std::optional<sniffed_layout> find_layout(text_block& block);
   void next_range(text_block& block);
   void next_from_stream(text_block& block);
   void fill(byte_buffer& text, std::size_t size);
   void read_more(std::size_t size);
   std::size_t frame(text_block& block);
+  std::size_t frame_lines(text_block& block) const;
+  std::size_t frame_spans(text_block& block);
+  text_end end_of_text() const;
+  void remember_end(std::string_view text);
   std::size_t next_size(std::size_t size) const;
   void check_row_size(std::size_t size) const;
 
@@ -91,7 +105,9 @@ class block_reader {
   bool is_done_already() const;
   bool continues(const input_progress& earlier);
   std::uint64_t pass_over_known(std::size_t data_start, bool can_seek, text_block& block);
+  void note_nothing_new(text_block& block) const;
   void verify(const input_progress& earlier);
+  std::uint64_t finish_last_line(input_progress& progress);
   [[noreturn]] void refuse_as_replaced() const;
 
   opener open_;
@@ -103,10 +119,13 @@ class block_reader {
   std::shared_ptr<const file_layout> layout_;
   std::optional<input_file::range> unread_;  // When the blocks are ranges.
   byte_buffer pending_;                      // Read, but not yet in a block.
+  std::string passed_end_;                   // The last few bytes before those.
   bool at_end_ = false;
+  bool is_cut_ = false;  // A growing file ends inside a character, or inside its compressed data.
   bool is_stopped_ = false;
   std::optional<input_error> stream_failure_;
   json_framer json_;
+  statement_framer statements_;
 };
 
 }  // namespace redoflow

@@ -5,7 +5,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "grammar/scan/characters.hpp"
 #include "pipeline/source/block_reader.hpp"
 
 namespace redoflow {
@@ -38,43 +40,73 @@ std::uint64_t block_reader::pass_over_known(std::size_t data_start, bool can_see
   }
 
   if (earlier->bytes < data_start) refuse_as_replaced();
-  if (!can_seek || !now.is_untouched_since(*earlier)) verify(*earlier);
+  const bool is_trusted = can_seek && now.is_untouched_since(*earlier);
+  if (!is_trusted) verify(*earlier);
   progress = *earlier;
   progress.file_size = now.file_size;
   progress.modified = now.modified;
   json_.resume(progress.open_brackets);
   block.lines_before = 0;
-  if (progress.is_done) {
-    while (pending_.size() == 0 && !at_end_) read_more(1);
-    if (pending_.size() == 0) {
-      block.passed_over = progress;
-      return progress.bytes;
-    }
-  }
+  const std::uint64_t passed = is_trusted ? progress.bytes : finish_last_line(progress);
   block.opened = progress;
-  return progress.bytes;
+  return passed;
+}
+
+// For an input whose first block is also its last, and empty.
+void block_reader::note_nothing_new(text_block& block) const {
+  if (block.opened->is_done && !block.is_unfinished) {
+    block.passed_over = std::exchange(block.opened, std::nullopt);
+  } else if (block.opened->bytes == 0 && block.is_unfinished && layout_->form != syntax::statements) {
+    // With no bytes to know it by, the state would take this dump for another once it has grown.
+    block.opened.reset();
+  }
 }
 
 void block_reader::verify(const input_progress& earlier) {
   std::uint32_t crc = 0;
-  char last = 0;
   for (std::uint64_t left = earlier.bytes; left > 0;) {
     if (pending_.size() == 0 && at_end_) refuse_as_replaced();
     if (pending_.size() == 0) read_more(options_.block_bytes);
     const std::string_view part = pending_.view().substr(0, left);
     crc = crc_of(part, crc);
     left -= part.size();
-    if (!part.empty()) last = part.back();
+    remember_end(part);
     pending_.drop_front(part.size());
   }
   if (crc != earlier.crc) refuse_as_replaced();
-  if (layout_->form != syntax::csv || last == layout_->line_end) return;
-  while (pending_.size() == 0 && !at_end_) read_more(1);
-  if (pending_.size() == 0 || pending_.view().front() == '\r' || pending_.view().front() == '\n') return;
-  throw input_error(
-      "an earlier run read this input while its last row was half written, and the state holds that half. "
-      "Cure: "
-      "start again with a new --state, and give a CSV file only once it ends with a whole line.");
+}
+
+// An earlier run may have taken a row before its line end was written, or before the rest of a last column
+// that is ignored. Passes over those bytes, and gives the offset after them. `progress` takes only a whole
+// line.
+std::uint64_t block_reader::finish_last_line(input_progress& progress) {
+  const bool has_lines = layout_->form == syntax::csv || layout_->form == syntax::json_lines;
+  if (!has_lines || progress.bytes == 0 || passed_end_.ends_with(layout_->line_end)) return progress.bytes;
+  const bool is_ignored =
+      layout_->form == syntax::csv && layout_->column_of_field.back() == vocabulary::no_column;
+  std::size_t size = 0;
+  bool has_line_end = false;
+  for (bool is_quoted = false; !has_line_end; ++size) {
+    while (size == pending_.size() && !at_end_) {
+      check_row_size(size);
+      read_more(next_size(size));
+    }
+    if (size == pending_.size()) break;
+    const char c = pending_.view()[size];
+    is_quoted = is_quoted != (c == '"');
+    has_line_end = c == layout_->line_end && !is_quoted;
+    if (is_ignored || scan::is_blank(c) || c == layout_->separator) continue;
+    if (layout_->form != syntax::csv) return progress.bytes;
+    throw input_error(
+        "an earlier run read this input while its last row was half written, and the state holds that half. "
+        "Cure: start again with a new --state, and name a file that is still growing last.");
+  }
+  const std::string_view rest = pending_.view().substr(0, size);
+  const std::uint64_t passed = progress.bytes + size;
+  if (has_line_end) progress.advance(rest, crc_of(rest));
+  remember_end(rest);
+  pending_.drop_front(size);
+  return passed;
 }
 
 void block_reader::refuse_as_replaced() const {

@@ -8,7 +8,14 @@
 #include <optional>
 #include <string>
 
+#include "pipeline/errors.hpp"
+
 namespace redoflow {
+
+// The input ends where more must follow. That is no fault in a file that is still being written.
+struct input_cut_short : input_error {
+  using input_error::input_error;
+};
 
 class byte_stream {
  public:
@@ -62,8 +69,9 @@ class input_file : public byte_stream {
   std::size_t read(char* out, std::size_t size) override;
   bool is_ready() override;
 
-  // For a regular file: the bytes that were ahead when it was opened.
+  // For a regular file: the bytes that were ahead when it was opened. No others are read.
   const std::optional<range>& extent() const { return extent_; }
+  bool has_grown() const;
   // Any thread may call this. Throws input_error when the file has shrunk.
   void read_at(std::uint64_t offset, char* out, std::size_t size) const;
 
@@ -73,9 +81,18 @@ class input_file : public byte_stream {
   int descriptor_;
   const stop_signal* stop_;
   std::optional<range> extent_;
+  std::uint64_t bytes_read_ = 0;
 };
 
 std::shared_ptr<byte_stream> stream_of(std::string text);
+
+enum class packing : std::uint8_t { zip, tar, xz_or_bzip2 };
+
+// Gives the one file inside. `file` is null unless it is a regular one with the same bytes as `source`.
+// Throws input_error. Readers are handed this function, so that a library can do without libarchive.
+std::shared_ptr<byte_stream> open_archive(const std::shared_ptr<byte_stream>& source,
+                                          const std::shared_ptr<const input_file>& file, packing kind);
+using archive_opener = decltype(&open_archive);
 
 struct text_stream {
   std::shared_ptr<byte_stream> bytes;
@@ -84,7 +101,8 @@ struct text_stream {
 };
 
 // `encoding` is an iconv name, or empty for UTF-8; a byte order mark overrules it. Throws input_error for
-// input that is not text.
-text_stream open_text(std::shared_ptr<byte_stream> source, const std::string& encoding);
+// input that is not text, and for an archive when `unpack` is null.
+text_stream open_text(std::shared_ptr<byte_stream> source, const std::string& encoding,
+                      archive_opener unpack);
 
 }  // namespace redoflow

@@ -1,15 +1,29 @@
 #include "pipeline/source/cell_reader.hpp"
 
+#include <algorithm>
+
 #include "pipeline/source/tool_lines.hpp"
 
 namespace redoflow {
+
+void skip_messages(block_position& at, const file_layout& layout) {
+  const message_lines messages(at.rest, layout, true);
+  if (messages.next == line_kind::error)
+    refuse_export_error(at.rest.substr(messages.size), at.lines + messages.count + 1);
+  const bool has_header = messages.next == line_kind::header;
+  if (messages.has_prose() && !has_header)
+    refuse_prose(at.lines + 1 +
+                 std::count(at.rest.data(), at.rest.data() + messages.prose_offset, layout.line_end));
+  at.rest.remove_prefix(messages.size);
+  at.lines += messages.count + (has_header ? 1 : 0);
+  if (has_header) at.rest.remove_prefix(std::min(at.rest.size() - 1, at.rest.find(layout.line_end)) + 1);
+}
 
 void cell_reader::begin(const text_block& block) {
   block_ = &block;
   spans_ = block.rows;
   at_.rest = {};
   at_.lines = block.lines;
-  at_.skipped_line = 0;
   if (!block.layout) return;
   at_.rest = block.load(loaded_);
   at_.scratch.clear();
@@ -39,11 +53,15 @@ bool cell_reader::next_json_line(cells& out, char* long_text) {
       sdc_.read(line, out, long_text);
       return true;
     }
+    if (!line.starts_with('{')) line.remove_prefix(prompts_size(line));
     if (line.starts_with('{')) {
       json_.read(line, true, out, long_text, at_.scratch.data());
       return true;
     }
-    check_line_outside_json(from_line, out.line);
+    if (kind_of_line(whole_line, *block_->layout) == line_kind::data) refuse_line_outside_json(out.line);
+    at_.rest = from_line;
+    --at_.lines;
+    skip_messages(at_, *block_->layout);
   }
   return false;
 }

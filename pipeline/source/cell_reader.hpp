@@ -19,11 +19,14 @@ namespace redoflow {
 struct block_position {
   std::string_view rest;  // Has slack.
   std::uint64_t lines = 0;
-  byte_buffer scratch;             // For the current row's unescaped cells; as large as the block.
-  std::uint64_t skipped_line = 0;  // The first line that was neither a row nor a known message.
+  byte_buffer scratch;  // For the current row's unescaped cells; as large as the block.
 };
 
-// Both leave the long text at `long_text`, give false at the block's end and throw input_error.
+// Passes over the messages and the repeated header that come next. Throws input_error for an error message,
+// and for prose above anything but a header: the block reader has left out a file's footer.
+void skip_messages(block_position& at, const file_layout& layout);
+
+// Leaves the long text at `long_text`, gives false at the block's end and throws input_error.
 bool read_csv_row(block_position& at, const file_layout& layout, const scan::kernel& kernel, cells& out,
                   char* long_text);
 
@@ -61,7 +64,6 @@ class cell_reader {
 
   std::size_t bytes_left() const { return at_.rest.size(); }
   std::uint64_t lines() const { return at_.lines; }
-  std::uint64_t skipped_line() const { return at_.skipped_line; }
 
  private:
   bool next_json_line(cells& out, char* long_text);

@@ -15,11 +15,25 @@ struct scanned_row {
   const char* end = nullptr;  // Past the line end.
   std::size_t fields = 0;
   std::uint64_t inner_lines = 0;
-  std::size_t values = 0;  // Fields that are not empty.
+  std::size_t values = 0;  // Fields that are neither empty nor NULL.
+  std::size_t null_marks = 0;
+  column_set null_words = 0;  // The columns whose mark is the word NULL.
 };
 
-// What grid tools write for NULL. The word NULL itself could be the last piece of a statement.
-bool is_null_mark(std::string_view text) { return text == "(null)" || text == "[NULL]"; }
+// What tools write for NULL. Grid tools use the first two, which count in the long text as well.
+std::string_view null_mark_in(std::string_view text, bool is_long_text) {
+  if (text.size() == 6) return text == "(null)" ? "(null)" : text == "[NULL]" ? "[NULL]" : "";
+  if (is_long_text) return {};
+  return text == "NULL" ? "NULL" : text == "null" ? "null" : text == "\\N" ? "\\N" : "";
+}
+
+// A tool has one way to write NULL. Beside an empty field, the word is therefore a name.
+[[gnu::noinline]] void restore_names(const scanned_row& row, const file_layout& layout, cells& out) {
+  if (row.values + row.null_marks >= row.fields) return;
+  for (std::size_t i = 0; i < out.values.size(); ++i) {
+    if (((row.null_words & layout.name_columns) >> i & 1) != 0) out.values[i] = "NULL";
+  }
+}
 
 scanned_row scan_row(std::string_view text, const file_layout& layout, const scan::kernel& kernel, cells& out,
                      char* long_text, char* scratch) {
@@ -34,6 +48,7 @@ scanned_row scan_row(std::string_view text, const file_layout& layout, const sca
     while (!ends_field(at) && (*at == ' ' || *at == '\r')) ++at;
     return at;
   };
+  out.null_mark = {};
   for (out.present = 0;; ++in) {
     const bool is_extra = row.fields >= layout.column_of_field.size();
     const int column = is_extra ? vocabulary::no_column : layout.column_of_field[row.fields];
@@ -52,9 +67,12 @@ scanned_row scan_row(std::string_view text, const file_layout& layout, const sca
       value = {begin, static_cast<std::size_t>(in - begin)};
       if (value.ends_with('\r') && (in == in_end || *in == '\n')) value.remove_suffix(1);
       if (column != 0) value = scan::trim(value);
-      if (value.size() == 6 ? is_null_mark(value)
-                            : column > 0 && (value == "NULL" || value == "null" || value == "\\N"))
+      if (const std::string_view mark = null_mark_in(value, column == 0); !mark.empty()) [[unlikely]] {
         value = {};
+        ++row.null_marks;
+        if (column == 0) out.null_mark = mark;
+        if (column > 0 && mark == "NULL") row.null_words |= column_set{1} << column;
+      }
       if (column == 0) value = {long_text, value.copy(long_text, value.size())};
     }
     if (!ends_field(in)) return {row_fault::stray_quote};
@@ -68,6 +86,7 @@ scanned_row scan_row(std::string_view text, const file_layout& layout, const sca
   }
   row.end = in == in_end ? in : in + 1;
   if (row.fields != layout.column_of_field.size()) row.fault = row_fault::field_count;
+  if (row.null_words != 0) restore_names(row, layout, out);
   return row;
 }
 
@@ -81,8 +100,7 @@ scanned_row scan_row(std::string_view text, const file_layout& layout, const sca
   }
   if (row.fault == row_fault::unclosed_quote ||
       (is_last_line && row.fields < layout.column_of_field.size())) {
-    throw input_error(
-        "the input ends inside a row, or a quote is never closed. Cure: copy or export it again.", line);
+    throw input_cut_short(std::string(cut_row_refusal), line);
   }
   throw input_error(
       fmt::format("the row has {} fields, but the header has {}. Cure: export with quoting on, and give "
@@ -97,48 +115,30 @@ bool read_csv_row(block_position& at, const file_layout& layout, const scan::ker
                   char* long_text) {
   const bool single_column = layout.column_of_field.size() == 1;
   while (!at.rest.empty()) {
-    out.line = ++at.lines;
+    out.line = at.lines + 1;
     const scanned_row row = scan_row(at.rest, layout, kernel, out, long_text, at.scratch.data());
+    const bool is_sound = row.fault == row_fault::none;
     // A spreadsheet pads a message to the width of a row.
-    const bool is_padded = row.fault == row_fault::none && row.values == 1 && !single_column &&
+    const bool is_padded = is_sound && row.values == 1 && row.null_marks == 0 && !single_column &&
                            layout.column_of_field.front() != 0 && !at.rest.starts_with(layout.separator);
-    const bool may_be_message = (single_column && !at.rest.starts_with('"')) || is_padded ||
-                                at.rest.starts_with(layout.header) ||
-                                at.rest.starts_with(layout.bare_header) || at.rest.starts_with('\xef');
-    const auto take_row = [&] {
-      at.rest.remove_prefix(row.end - at.rest.data());
-      at.lines += row.inner_lines;
-      return row.values > 0;
-    };
-    if (row.fault == row_fault::none && !may_be_message) {
-      if (take_row()) return true;
-      continue;
-    }
-
-    const std::size_t size = at.rest.find(layout.line_end);
-    const std::string_view whole_line = at.rest.substr(0, size);
-    std::string_view line = bare_line(whole_line);
-    const bool is_header = line == layout.header || line == layout.bare_header;
-    while (!single_column && line.ends_with(layout.separator)) line.remove_suffix(1);
-    if (is_padded && line.size() > 1 && line.starts_with('"') && line.ends_with('"'))
-      line = line.substr(1, line.size() - 2);
-    refuse_error_line(at.rest, out.line);
-    if (is_underline(line)) throw input_error(std::string(spool_refusal), out.line);
-    // A message may have a separator in it, but then it does not start with a number, as a damaged row would.
-    const bool has_separator = !single_column && line.find(layout.separator) != std::string_view::npos;
-    const bool is_known = is_chatter(line) && !(has_separator && scan::is_digit(whole_line.front()));
-    if (!is_header && !is_known) {
-      if (row.fault == row_fault::none && !(is_padded && line.find(' ') != std::string_view::npos)) {
-        if (take_row()) return true;
+    const bool may_be_message = !is_sound || is_padded || (single_column && !at.rest.starts_with('"'));
+    if (may_be_message || at.rest.starts_with(layout.header) || at.rest.starts_with(layout.bare_header) ||
+        at.rest.starts_with('\xef')) [[unlikely]] {
+      const std::string_view line = at.rest.substr(0, at.rest.find(layout.line_end));
+      const line_kind kind = kind_of_line(line, layout);
+      if (kind == line_kind::header || (may_be_message && kind != line_kind::data)) {
+        skip_messages(at, layout);
         continue;
       }
-      const bool is_prose = (is_padded || !has_separator) && size != std::string_view::npos &&
-                            line.find(' ') != std::string_view::npos &&
-                            line.find_first_of("\"'") == std::string_view::npos;
-      if (!is_prose) refuse_row(row, size == std::string_view::npos, layout, out.line);
-      if (at.skipped_line == 0) at.skipped_line = out.line;
+      if (may_be_message && reports_oracle_error(line)) refuse_export_error(at.rest, out.line);
+      if (may_be_message && is_underline(line)) throw input_error(std::string(spool_refusal), out.line);
+      if (is_padded && bare_line(line).find(' ') != std::string_view::npos) refuse_prose(out.line);
+      if (!is_sound)
+        refuse_row(row, row.end == at.rest.end() && !at.rest.ends_with(layout.line_end), layout, out.line);
     }
-    at.rest.remove_prefix(std::min(at.rest.size(), whole_line.size() + 1));
+    at.rest.remove_prefix(row.end - at.rest.data());
+    at.lines += 1 + row.inner_lines;
+    if (row.values > 0 || (row.null_marks == 1 && !out.null_mark.empty())) return true;
   }
   return false;
 }

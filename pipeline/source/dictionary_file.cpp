@@ -23,10 +23,10 @@ class dictionary_loader {
  public:
   dictionary_loader(const std::string& path, dictionary& tables) : path_(path), tables_(tables) {}
 
-  std::vector<std::string> load(const std::string& encoding) {
+  std::vector<std::string> load(const std::string& encoding, archive_opener unpack) {
     check_readable(path_);
     block_reader blocks([&] { return std::make_shared<input_file>(path_, nullptr); }, dictionary_columns,
-                        {encoding});
+                        {.encoding = encoding, .unpack = unpack});
     text_block block;
     try {
       do {
@@ -72,7 +72,6 @@ class dictionary_loader {
             .add(row);
       }
     }
-    if (reader_.skipped_line() != 0) warn(reader_.skipped_line(), "skipped a line that is not a row.");
     if (block.failure) throw input_error(*block.failure);
     lines_ += reader_.lines();
   }
@@ -111,8 +110,8 @@ class dictionary_loader {
 }  // namespace
 
 std::vector<std::string> load_dictionary(const std::string& path, const std::string& encoding,
-                                         dictionary& tables) {
-  return dictionary_loader(path, tables).load(encoding);
+                                         dictionary& tables, archive_opener unpack) {
+  return dictionary_loader(path, tables).load(encoding, unpack);
 }
 
 }  // namespace redoflow

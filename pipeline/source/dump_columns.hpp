@@ -56,4 +56,8 @@ inline constexpr vocabulary dump_columns = {dump_column_names,
                                             bit_of(dump_column::sql_redo) | bit_of(dump_column::sql),
                                             "export V$LOGMNR_CONTENTS as `redoflow sql dump` shows"};
 
+constexpr bool is_dump(const vocabulary& columns) {
+  return columns.names.data() == dump_columns.names.data();
+}
+
 }  // namespace redoflow

@@ -32,6 +32,8 @@ void file_source::open() {
       is_text ? options_.statements[index_] : options_.files[index_ - options_.statements.size()];
   reading_options reading = {is_text ? "" : options_.encoding, options_.block_bytes, is_text,
                              options_.parsing.repair_quotes, options_.parsing.limits.statement_bytes};
+  reading.given = options_.dump_syntax;
+  reading.unpack = open_archive;
   block_reader::opener opener = [&given] { return stream_of(given); };
   if (!is_text) opener = [this, &given] { return std::make_shared<input_file>(given, &stop_); };
   if (const auto copy = find_copy && !is_text ? find_copy(index_ - options_.statements.size()) : nullptr)
@@ -43,6 +45,8 @@ void file_source::open() {
                                     [&](const input_progress& each) { return each.name == now.name; });
     if (opened_files_.insert(now.name).second) {
       reading.tracked = {now, known == earlier_->end() ? nullptr : &*known};
+      // The rows of a later input could not wait for the rest of this one.
+      reading.may_grow = !now.is_pipe && index_ + 1 == options_.statements.size() + options_.files.size();
     } else {
       opener = [] { return stream_of(""); };  // Named twice, so it is done.
     }

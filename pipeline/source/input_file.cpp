@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "pipeline/errors.hpp"
@@ -65,10 +66,18 @@ bool input_file::wait(int milliseconds) const {
 
 bool input_file::is_ready() { return extent_ || wait(2); }
 
+bool input_file::has_grown() const {
+  struct stat status = {};
+  return extent_ && fstat(descriptor_, &status) == 0 &&
+         static_cast<std::uint64_t>(status.st_size) > extent_->end;
+}
+
 std::size_t input_file::read(char* out, std::size_t size) {
+  if (extent_) size = std::min<std::uint64_t>(size, extent_->end - extent_->begin - bytes_read_);
   for (;;) {
     if (!wait(-1)) continue;
     const ssize_t count = ::read(descriptor_, out, size);
+    if (count > 0) bytes_read_ += count;
     if (count >= 0) return count;
     if (errno != EINTR && errno != EAGAIN) throw input_error("cannot read: " + system_reason() + ".");
   }

@@ -10,8 +10,10 @@ namespace {
 // Every helper gives the offset after what it skips, or npos when the text ends first.
 
 [[noreturn]] void refuse_json(const char* expected) {
-  throw input_error(std::string("expected ") + expected +
-                    " in the JSON. Cure: export an array of objects, one for each row.");
+  throw input_error(
+      std::string("expected ") + expected +
+      " in the JSON. Cure: export an array of objects, one for each row; or, if a dump has another form, "
+      "name it with --input-format.");
 }
 
 std::size_t skip_any(std::string_view text, std::size_t at, std::string_view bytes = " \t\r\n") {
@@ -82,45 +84,92 @@ std::optional<bool> is_json_lines(std::string_view text, bool at_end, const voca
   return at_end ? std::optional(true) : std::nullopt;
 }
 
-void json_framer::frame(std::string_view text, bool at_end, std::size_t& used, std::vector<row_span>& rows) {
-  for (;;) {
-    used = std::min(text.size(), skip_any(text, used, ", \t\r\n"));
+bool is_closed_json(std::string_view text) { return skip_value(text, 0) != std::string_view::npos; }
+
+std::string_view payload_of(std::string_view object) {
+  for (std::size_t at = 1;
+       (at = skip_any(object, at, ", \t\r\n")) != std::string_view::npos && object[at] == '"';) {
+    const member next = read_member(object, at);
+    if (next.value == std::string_view::npos) break;
+    at = skip_value(object, next.value);
+    if (next.key == "payload" && object[next.value] == '{') return object.substr(0, at).substr(next.value);
+  }
+  return {};
+}
+
+void refuse_line_outside_json(std::uint64_t line) {
+  throw input_error(
+      "expected a JSON object. Cure: if SQL*Plus wrapped the lines, export as `redoflow sql dump` shows; if "
+      "a "
+      "dump has another form, name it with --input-format.",
+      line);
+}
+
+bool json_framer::frame(std::string_view text, text_end end, std::size_t& used, std::vector<row_span>& rows) {
+  while ((used = std::min(text.size(), skip_any(text, used, ", \t\r\n"))) < text.size()) {
+    const bool is_json = !open_.empty() || text[used] == '{' || text[used] == '[';
     const std::optional<std::size_t> next =
-        used < text.size() ? step(text, used, at_end, rows) : std::nullopt;
+        is_json ? step(text, used, end, rows) : step_over_messages(text, used, end);
+    if (next == used) return true;
     if (!next) break;
     used = *next;
   }
-  if (at_end && (used < text.size() || !open_.empty())) {
+  const bool is_complete = used == text.size() && open_.empty();
+  if (end == text_end::final && !is_complete)
     throw input_error("the input ends inside the JSON, so it is cut short. Cure: copy or export it again.");
-  }
+  return is_complete;
 }
 
-std::optional<std::size_t> json_framer::step(std::string_view text, std::size_t at, bool at_end,
+// Between documents. Gives `at` itself for what is the file's footer unless more follows.
+std::optional<std::size_t> json_framer::step_over_messages(std::string_view text, std::size_t& at,
+                                                           text_end end) const {
+  const std::size_t prompted = at + prompts_size(text.substr(at));
+  if (prompted < text.size() && (text[prompted] == '{' || text[prompted] == '[')) return prompted;
+  const message_lines messages(text.substr(at), {syntax::json_document}, end != text_end::not_yet);
+  const std::size_t after = at + messages.size;
+  if (after == text.size()) return at;
+  const std::size_t first = skip_any(text, after + prompts_size(text.substr(after)));
+  if (first == std::string_view::npos) return std::nullopt;
+  if (text[first] == '{' || text[first] == '[') {
+    // A new array or wrapper is to JSON what a repeated header is to CSV.
+    const std::optional<bool> is_document = text[first] == '[' ? true : is_wrapper(text, first, columns_);
+    if (!is_document) return std::nullopt;
+    if (*is_document || !messages.has_prose()) return first;
+    at += messages.prose_offset;
+    refuse_prose(0);
+  }
+  const std::size_t line_end = text.find('\n', after);
+  if (line_end == std::string_view::npos && end != text_end::final) return std::nullopt;
+  if (messages.next == line_kind::header) return std::min(line_end, text.size());
+  at = after;
+  if (messages.next == line_kind::error) refuse_export_error(text.substr(after), 0);
+  refuse_line_outside_json(0);
+}
+
+std::optional<std::size_t> json_framer::step(std::string_view text, std::size_t at, text_end end,
                                              std::vector<row_span>& rows) {
   if (open_.ends_with('{')) return step_in_wrapper(text, at);
   if (text[at] == '{') {
     const std::optional<bool> wraps = is_wrapper(text, at, columns_);
     if (!wraps) return std::nullopt;
     if (!*wraps) {
-      const std::size_t end = skip_value(text, at);
-      if (end != std::string_view::npos) rows.push_back({at, end - at, 0});
-      return found(end);
+      const std::size_t row_end = skip_value(text, at);
+      if (row_end != std::string_view::npos) rows.push_back({at, row_end - at, 0});
+      return found(row_end);
     }
   }
   if (text[at] == '{' || text[at] == '[') {
     enter(text[at]);
     return at + 1;
   }
-  if (text[at] == ']' && !open_.empty()) {
+  if (text[at] == ']') {
     open_.pop_back();
     return at + 1;
   }
   const std::size_t line_end = text.find('\n', at);
-  if (line_end == std::string_view::npos && !at_end) return std::nullopt;
-  refuse_error_line(text.substr(at), 0);
-  if (!open_.empty()) refuse_json("an object");
-  check_line_outside_json(text.substr(at), 0);
-  return std::min(line_end, text.size());
+  if (line_end == std::string_view::npos && end != text_end::final) return std::nullopt;
+  if (reports_oracle_error(text.substr(at, line_end - at))) refuse_export_error(text.substr(at), 0);
+  refuse_json("an object");
 }
 
 std::optional<std::size_t> json_framer::step_in_wrapper(std::string_view text, std::size_t at) {

@@ -8,6 +8,7 @@
 
 #include "grammar/scan/characters.hpp"
 #include "pipeline/source/cell_reader.hpp"
+#include "pipeline/source/json_framer.hpp"
 
 namespace redoflow {
 
@@ -20,6 +21,19 @@ class json_row_reader::implementation {
 
   void read(std::string_view object, bool is_one_line, cells& out, char* long_text, char* scratch) {
     if (is_one_line && read_around_long_text(object, out, long_text, scratch)) return;
+    read_object(object, out, long_text, scratch);
+    if (out.present != 0) return;
+    if (const std::string_view payload = payload_of(object); !payload.empty())
+      read_object(payload, out, long_text, scratch);
+    if (out.present == 0) {
+      throw input_error(fmt::format("the row has no {} or other known column. Cure: {}.",
+                                    columns_.names.front(), columns_.cure),
+                        out.line);
+    }
+  }
+
+ private:
+  void read_object(std::string_view object, cells& out, char* long_text, char* scratch) {
     simdjson::error_code error = read_members(object, object.data(), out, long_text, scratch);
     if (error == simdjson::UTF8_ERROR) {
       // A CSF cut may split a character, so UTF-8 is checked after the join. Parse a copy without those
@@ -38,14 +52,8 @@ class json_row_reader::implementation {
               simdjson::error_message(error)),
           out.line);
     }
-    if (out.present == 0) {
-      throw input_error(fmt::format("the row has no {} or other known column. Cure: {}.",
-                                    columns_.names.front(), columns_.cure),
-                        out.line);
-    }
   }
 
- private:
   // Rows nearly always have the keys of the row before, in the same order.
   struct remembered_key {
     std::string text;  // With its closing quote.
@@ -94,14 +102,19 @@ class json_row_reader::implementation {
       if (column == vocabulary::no_column) continue;
       if ((out.present >> column & 1) != 0) refuse(out, column, "once in the row");
 
-      const std::string_view token = scan::trim(member.value().raw_json_token());
+      std::string_view token = scan::trim(member.value().raw_json_token());
+      bool is_bytes = false;
+      if (token.starts_with('{')) [[unlikely]]
+        token = open_avro_union(member.value(), is_bytes);
       std::string_view value(original + (token.data() - object.data()), token.size());
       char* const target = column == 0 && long_text != nullptr ? long_text : scratch;
       if (value.size() >= 2 && value.front() == '"' && value.back() == '"') {
         const scan::unescaped_text text = kernel_.unescape_json(value.data() + 1, value.end(), target);
         if (text.in_end != value.end()) return simdjson::STRING_ERROR;
         value = {target, static_cast<std::size_t>(text.out_end - target)};
-        if (target == scratch) scratch = text.out_end;
+        if (is_bytes) [[unlikely]]
+          value = bytes_as_hex(out, column, value, target);
+        if (target == scratch) scratch += value.size();
         if (column == 0) {
           long_key_offset_ = key - object.data();
           long_text_start_ = token.data() + 1 - object.data();
@@ -117,6 +130,37 @@ class json_row_reader::implementation {
     }
     const bool is_whole = document.current_location().error() == simdjson::OUT_OF_BOUNDS;
     return is_whole ? simdjson::SUCCESS : simdjson::TAPE_ERROR;
+  }
+
+  // Avro's JSON wraps a value that could be null in its type: {"long":7}. Any other object stays a '{'.
+  static std::string_view open_avro_union(simdjson::ondemand::value& value, bool& is_bytes) {
+    const std::string_view brace = value.raw_json_token().substr(0, 1);
+    simdjson::ondemand::object members;
+    if (value.get_object().get(members) != simdjson::SUCCESS) return brace;
+    std::string_view token = brace;
+    std::size_t count = 0;
+    for (auto each : members) {
+      simdjson::ondemand::field member;
+      if (std::move(each).get(member) != simdjson::SUCCESS || ++count > 1) return brace;
+      for (const std::string_view type : {"string", "long", "int", "boolean", "double", "bytes"}) {
+        if (!member.key().unsafe_is_equal(type)) continue;
+        token = scan::trim(member.value().raw_json_token());
+        is_bytes = type == "bytes";
+      }
+    }
+    return token;
+  }
+
+  // Avro's JSON writes each byte as the character with that number. Only an XID is made of bytes.
+  std::string_view bytes_as_hex(const cells& out, int column, std::string_view text, char* target) const {
+    std::string hex;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+      auto byte = static_cast<std::uint8_t>(text[i]);
+      if ((byte == 0xC2 || byte == 0xC3) && i + 1 < text.size()) byte = byte << 6 | (text[++i] & 0x3F);
+      hex += fmt::format("{:02X}", byte);
+    }
+    if (columns_.names[column] != "XID" || hex.size() != 16) refuse(out, column, "as a string or a number");
+    return {target, hex.copy(target, hex.size())};
   }
 
   static bool is_number_or_truth(std::string_view token) {

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "pipeline/source/input_syntax.hpp"
+
 namespace redoflow {
 
 using column_set = std::uint32_t;  // Bit i stands for a vocabulary's name i.
@@ -33,6 +35,8 @@ struct cells {
   std::array<std::string_view, 32> values;  // Only those that are present count.
   column_set present = 0;
   std::uint64_t line = 0;  // From 1, in the text being read.
+  // Set when the long text was taken for NULL because it is "(null)" or the like. A CSF piece may spell that.
+  std::string_view null_mark;
 
   // Empty for a NULL, and for a column that the row lacks.
   template <typename Column>
@@ -52,8 +56,18 @@ struct file_layout {
   std::string header;
   std::string bare_header;  // Without quotes.
   std::vector<int> column_of_field;
+  column_set name_columns = 0;  // Those in which the word NULL may be a name.
   // For JSON Lines.
   bool holds_sdc_records = false;
+  // For statement text, and for CSV whose lines end in CRLF.
+  crlf_meaning crlf_in_values = crlf_meaning::crlf;
+};
+
+// What follows the text that has been read.
+enum class text_end : std::uint8_t {
+  not_yet,  // More is on its way.
+  so_far,   // Nothing now, but the file may grow before the next run.
+  final,
 };
 
 // A row of a syntax whose rows are found by one pass from the start of the file.

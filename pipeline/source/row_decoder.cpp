@@ -1,7 +1,9 @@
 #include "pipeline/source/row_decoder.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "parser/values/calendar.hpp"
@@ -9,12 +11,37 @@
 #include "parser/values/value_reader.hpp"
 #include "pipeline/row_kinds.hpp"
 #include "pipeline/source/cell_values.hpp"
+#include "pipeline/source/line_ends.hpp"
 #include "pipeline/xid_text.hpp"
 
 namespace redoflow {
 namespace {
 
 constexpr std::uint64_t any_number = std::numeric_limits<std::uint64_t>::max();
+
+// As Kafka Connect writes a time: milliseconds since 1970, which have 13 digits from 2001 to 2286.
+std::optional<std::time_t> read_epoch_seconds(std::string_view text) {
+  if (text.size() != 13 || !std::all_of(text.begin(), text.end(), scan::is_digit)) return std::nullopt;
+  return read_whole_number(text).value_or(0) / 1000;
+}
+
+// A spreadsheet makes 06.12.2417 of what it takes for a date, and 1.234.567 of a number.
+bool may_be_spreadsheets_work(std::string_view dotted) {
+  const std::string_view slot = dotted.substr(dotted.find('.') + 1);
+  const std::string_view sequence = slot.substr(slot.find('.') + 1);
+  const auto is_padded = [](std::string_view part) {
+    return part.size() > 1 && part[0] == '0' && part[1] != '.';
+  };
+  return is_padded(dotted) || is_padded(slot) || is_padded(sequence) ||
+         (dotted.find('.') <= 3 && slot.find('.') == 3 && sequence.size() == 3);
+}
+
+std::optional<xid> read_xid_cell(std::string_view text) {
+  if (const std::optional<xid> id = read_hex_xid(text)) return id;
+  if (const std::optional<xid> id = read_dotted_xid(text))
+    return may_be_spreadsheets_work(text) ? std::nullopt : id;
+  return read_base64_xid(text);
+}
 
 }  // namespace
 
@@ -29,6 +56,7 @@ void row_decoder::decode(block& work) {
   work.joined_row.clear();
   work.row_offsets.clear();
   work.columns_seen = 0;
+  work.first_null_mark = cells_.null_mark = {};
   try {
     read_rows(work);
     if (builder_.is_open()) work.row_offsets.push_back(builder_.seal(work.row_bytes));
@@ -37,13 +65,13 @@ void row_decoder::decode(block& work) {
     work.text.failure = error;
   }
   work.lines = reader_.lines();
-  work.skipped_line = reader_.skipped_line();
 }
 
 void row_decoder::read_rows(block& work) {
   reader_.begin(work.text);
   work.spent[counter::input_bytes] = reader_.bytes_left();
   row_texts texts;
+  const bool minds_crlf = work.text.layout && work.text.layout->crlf_in_values != crlf_meaning::crlf;
   for (char* sql = nullptr;
        reader_.next(cells_, sql = builder_.sql_room(work.row_bytes, reader_.bytes_left()));) {
     work.columns_seen |= cells_.present;
@@ -52,9 +80,26 @@ void row_decoder::read_rows(block& work) {
     if ((cells_.present & bit_of(dump_column::sql_redo)) == 0) {
       piece.sql_size = cells_[dump_column::sql].copy(sql, std::string_view::npos);
     }
+    if (minds_crlf || !cells_.null_mark.empty()) mend_text(work, piece, sql);
     if (!builder_.is_open()) read_first_piece(piece, texts);
     builder_.add_piece(work.row_bytes, piece, texts);
     if (!piece.continues) work.row_offsets.push_back(builder_.seal(work.row_bytes));
+  }
+}
+
+// Undoes what an exporting tool's conventions have done to the SQL.
+void row_decoder::mend_text(block& work, row& piece, char* sql) {
+  const file_layout& layout = *work.text.layout;
+  if (const std::string_view mark = cells_.null_mark; !mark.empty()) {
+    if (piece.continues || builder_.is_open() || piece.code == code_of_kind(row_kind::xml_piece)) {
+      piece.sql_size = mark.copy(sql, mark.size());
+    } else if (work.row_offsets.empty()) {
+      work.first_null_mark = mark;
+    }
+  } else if (layout.crlf_in_values == crlf_meaning::lf) {
+    piece.sql_size = turn_crlf_into_lf(sql, piece.sql_size);
+  } else if (layout.form == syntax::csv && may_have_converted_value({sql, piece.sql_size})) {
+    throw input_error(std::string(converted_value_refusal), piece.line);
   }
 }
 
@@ -117,9 +162,9 @@ void row_decoder::read_xid(row& piece) const {
   const std::string_view hex = cells_[dump_column::xid_hex];
   const std::string_view text = scan::trim(hex.empty() ? cells_[dump_column::raw_xid] : hex);
   if (text.empty()) return;
-  const std::optional<xid> id = read_hex_xid(text);
+  const std::optional<xid> id = read_xid_cell(text);
   if (!id) {
-    refuse(dump_column::raw_xid, "16 hex digits",
+    refuse(dump_column::raw_xid, "16 hex digits or USN.SLOT.SQN",
            "export RAWTOHEX(XID), or XIDUSN, XIDSLT and XIDSQN, and do not save the file from a spreadsheet");
   }
   piece.has_xid = true;
@@ -130,6 +175,10 @@ std::string_view row_decoder::read_time(dump_column column, remembered_time& las
   const std::string_view text = cells_[column];
   if (text == last.given) return last.iso;
   if (scan::trim(text).empty()) return {};
+  if (const std::optional<std::time_t> seconds = read_epoch_seconds(text)) {
+    last = {std::string(text), fmt::format("{:%Y-%m-%dT%H:%M:%S}", fmt::gmtime(*seconds))};
+    return last.iso;
+  }
   constexpr std::string_view cure = "give its form with --date-format, such as 'DD/MM/YYYY HH24:MI:SS'";
   try {
     // Raw rows are always ISO 8601, whatever the mask of the dump that they came from.

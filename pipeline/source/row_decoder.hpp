@@ -29,6 +29,7 @@ class row_decoder {
 
   void read_rows(block& work);
   row read_piece() const;
+  void mend_text(block& work, row& piece, char* sql);
   void read_first_piece(row& piece, row_texts& texts);
   void read_xid(row& piece) const;
   std::string_view read_time(dump_column column, remembered_time& last) const;

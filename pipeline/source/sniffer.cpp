@@ -91,22 +91,71 @@ struct header_guess {
   std::pair<int, std::size_t> score() const { return {std::popcount(found), column_of_field.size()}; }
 };
 
-header_guess best_header(std::string_view line, const vocabulary& columns) {
+header_guess best_header(std::string_view line, const vocabulary& columns, char given_separator) {
+  if (given_separator != 0) return {line, given_separator, columns};
   header_guess best;
   for (const char separator : {',', ';', '\t', '|', '^', '~'}) {
     header_guess guess(line, separator, columns);
     if (guess.score() > best.score()) best = std::move(guess);
   }
+  if (is_dump(columns) || best.found != 0) return best;
+  // A dictionary has no option for this. It needs three columns, which no title names by chance.
+  for (const char separator : std::string_view(":!#$%&*+-./<=>?@\\`\x01\x1f")) {
+    header_guess guess(line, separator, columns);
+    if (std::popcount(guess.found) >= 3) return guess;
+  }
   return best;
+}
+
+// A dump's long text may be headed SQL. It must then be read as carefully as SQL_REDO.
+void make_sql_the_long_text(header_guess& header) {
+  const bool has_redo = (header.found & bit_of(dump_column::sql_redo)) != 0;
+  std::replace(header.column_of_field.begin(), header.column_of_field.end(),
+               static_cast<int>(dump_column::sql),
+               has_redo ? vocabulary::no_column : static_cast<int>(dump_column::sql_redo));
+}
+
+column_set name_columns_of(const vocabulary& columns) {
+  column_set found = 0;
+  for (std::size_t i = 0; i < columns.names.size(); ++i) {
+    const std::string_view name = columns.names[i];
+    if (name == "USERNAME" || name == "TABLE_NAME" || name.ends_with("OWNER")) found |= column_set{1} << i;
+  }
+  return found;
+}
+
+// Whether a line above the header has as many fields, most of them filled, as no title has.
+bool fits_header(std::string_view line, const file_layout& layout) {
+  std::size_t fields = 1;
+  std::size_t filled = 0;
+  bool is_quoted = false;
+  bool is_empty = true;
+  for (const char c : line) {
+    is_quoted = is_quoted != (c == '"');
+    if (c == layout.separator && !is_quoted) {
+      ++fields;
+      is_empty = true;
+    } else if (c != '"' && c != ' ' && std::exchange(is_empty, false)) {
+      ++filled;
+    }
+  }
+  return fields == layout.column_of_field.size() && filled >= 3 && 2 * filled > fields;
+}
+
+// Whether the lines are messages and titles, and no header or rows of something else.
+bool may_precede_header(std::string_view lines) {
+  static const RE2 fields(R"([,;\t|^~]\S.*[,;\t|^~]\S|"[,:]|(ORA|SP2|TNS)-\d|\x00)", RE2::Latin1);
+  return !matches(lines, fields);
 }
 
 class sniffer {
  public:
-  sniffer(std::string_view text, bool at_end, const vocabulary& columns)
-      : text_(text), at_end_(at_end), columns_(columns) {}
+  sniffer(std::string_view text, bool at_end, const vocabulary& columns, const input_syntax& given)
+      : text_(text), at_end_(at_end), columns_(columns), given_(given) {}
 
   std::optional<sniffed_layout> run() {
-    if (columns_.names.data() == dump_columns.names.data() && starts_sdc_records(text_))
+    if (given_.format == input_format::sdc ||
+        (allows(input_format::sdc) && is_dump(columns_) && starts_sdc_records(text_)))
       return sniffed_layout{{.form = syntax::json_lines, .holds_sdc_records = true}};
     for (std::size_t begin = 0; begin < text_.size() && begin < preamble_max; ++line_) {
       const std::size_t line_begin = std::exchange(begin, begin + prompts_size(text_.substr(begin)));
@@ -116,8 +165,9 @@ class sniffer {
       if (!line.empty() && begin >= echo_end_) {
         if (!at_end_ && is_lone_bracket(rest)) break;
         // These two need no whole line, which may be a whole file.
-        if (starts_json(rest)) return json_from(begin);
-        if (starts_statement(rest)) return statements_from(begin);
+        if ((allows(input_format::jsonl) || allows(input_format::json)) && starts_json(rest))
+          return json_from(begin);
+        if (allows(input_format::sql) && starts_statement(rest)) return statements_from(begin);
         echo_end_ = begin + echoed_query_size(rest);
         if (echo_end_ == begin && !at_end_ && may_start_echoed_query(rest)) break;
       }
@@ -126,23 +176,54 @@ class sniffer {
       const bool is_crlf = size != npos && rest.substr(size).starts_with("\r\n");
       const std::size_t next = size == npos ? text_.size() : begin + size + (is_crlf ? 2 : 1);
       if (!at_end_ && line.starts_with("ERROR") && rest.size() < 2048 && rest.find("ORA-") == npos) break;
-      refuse_error_line(rest, line_);
+      if (reports_oracle_error(line)) refuse_export_error(rest, line_);
       if (std::optional<file_layout> header = read_line(rest.substr(0, size), begin, begin > line_begin)) {
         if (size != npos && rest[size] == '\r' && !is_crlf) header->line_end = '\r';
+        if (is_crlf) header->crlf_in_values = given_.crlf_in_values;
         return sniffed_layout{std::move(*header), next};
       }
+      if (given_.format == input_format::sql && first_unknown_ != npos) return statements_from(begin);
       begin = next;
     }
     if (!at_end_ && text_.size() < 2 * preamble_max) return std::nullopt;
-    refuse_lacking_header();
-    if (first_unknown_ == npos && at_end_) return sniffed_layout{{}, text_.size(), true};
-    throw input_error(fmt::format("found no header with {}, no JSON rows and no SQL statements. Cure: {}.",
-                                  columns_.names.front(), columns_.cure));
+    if (allows(input_format::csv)) refuse_lacking_header();
+    if (at_end_ && holds_only_messages()) return sniffed_layout{{}, text_.size(), true};
+    refuse_unrecognised();
   }
 
  private:
+  bool allows(input_format format) const {
+    return given_.format == format || given_.format == input_format::recognised;
+  }
+
+  // Prose alone might be any text file. SQL*Plus sets its messages between blank lines.
+  bool holds_only_messages() const {
+    if (first_unknown_ != npos) return false;
+    if (first_failure_ != npos) refuse_export_error(text_.substr(first_failure_), failure_line_);
+    static const RE2 between_blank_lines(R"((?s)^\r?\n.*\n\r?\n$)", RE2::Latin1);
+    return !has_prose_ || says_no_rows(text_) || matches(text_, between_blank_lines);
+  }
+
+  [[noreturn]] void refuse_unrecognised() const {
+    const std::string_view header = columns_.names.front();
+    if (given_.format != input_format::recognised) {
+      throw input_error(
+          fmt::format("found no {}, which --input-format calls for. Cure: name another format{}, or leave "
+                      "the option out.",
+                      given_.format == input_format::csv   ? fmt::format("header with {}", header)
+                      : given_.format == input_format::sql ? "SQL statements"
+                                                           : "JSON rows",
+                      given_.format == input_format::csv ? " or a --separator" : ""));
+    }
+    throw input_error(fmt::format(
+        "found no header with {}, no JSON rows and no SQL statements. Cure: {}{}.", header, columns_.cure,
+        is_dump(columns_) ? "; or say what the file is with --input-format or --separator" : ""));
+  }
+
   std::optional<sniffed_layout> json_from(std::size_t begin) const {
-    const std::optional<bool> is_lines = is_json_lines(text_.substr(begin), at_end_, columns_);
+    const std::optional<bool> is_lines = given_.format == input_format::recognised
+                                             ? is_json_lines(text_.substr(begin), at_end_, columns_)
+                                             : given_.format == input_format::jsonl;
     if (!is_lines) return std::nullopt;
     refuse_skipped_rows();
     return sniffed_layout{{*is_lines ? syntax::json_lines : syntax::json_document}, begin};
@@ -150,14 +231,17 @@ class sniffer {
 
   // Unknown lines before a statement may be statements too, so they go to the parser.
   sniffed_layout statements_from(std::size_t begin) const {
-    return {{syntax::statements}, std::min(begin, first_unknown_)};
+    return {{.form = syntax::statements, .crlf_in_values = given_.crlf_in_values},
+            std::min({begin, first_unknown_, first_failure_})};
   }
 
   // Not at once, since a title may name columns too.
   void refuse_lacking_header() const {
     if (lacking_header_line_ == 0) return;
     throw input_error(
-        fmt::format("the header has no {} column. Cure: {}.", columns_.names.front(), columns_.cure),
+        fmt::format(
+            "the header has no {} column. Cure: {}{}.", columns_.names.front(), columns_.cure,
+            is_dump(columns_) ? "; or, if its fields are parted in another way, give --separator" : ""),
         lacking_header_line_);
   }
 
@@ -170,38 +254,65 @@ class sniffer {
     const std::string_view line = bare_line(whole_line);
     if (is_underline(line) && spool_heading_ == line_ - 1)
       throw input_error(std::string(spool_refusal), line_);
-    if (begin < echo_end_ || is_chatter(line) || (line.starts_with("--") && !is_underline(line)))
-      return std::nullopt;
+    if (begin < echo_end_ || (line.starts_with("--") && !is_underline(line))) return std::nullopt;
+    const line_kind kind = is_underline(line) ? line_kind::data : kind_of_line(line, {syntax::json_lines});
+    if (kind == line_kind::known_message) return std::nullopt;
 
-    header_guess header = best_header(whole_line, columns_);
-    if ((header.found & columns_.essential) != 0) {
-      refuse_skipped_rows();
+    // An echoed query may have a line that lists columns.
+    static const RE2 numbered(R"(^\d{1,3}( |\*) )", RE2::Latin1);
+    if (kind == line_kind::prose && matches(line, numbered)) return std::nullopt;
+
+    header_guess header = best_header(whole_line, columns_, given_.separator);
+    if (allows(input_format::csv) && (header.found & columns_.essential) != 0) {
       if (header.repeated != vocabulary::no_column) {
         throw input_error(fmt::format("the header has {} twice. Cure: export each column once.",
                                       columns_.names[header.repeated]),
                           line_);
       }
+      if (is_dump(columns_)) make_sql_the_long_text(header);
       std::string bare(line);
       std::erase(bare, '"');
-      return file_layout{syntax::csv,       header.separator, '\n',
-                         std::string(line), std::move(bare),  std::move(header.column_of_field)};
+      file_layout layout = {syntax::csv,
+                            header.separator,
+                            '\n',
+                            std::string(line),
+                            std::move(bare),
+                            std::move(header.column_of_field),
+                            name_columns_of(columns_)};
+      for (const auto& [title, number] : titles_) {
+        if (row_line_ == 0 && fits_header(title, layout)) row_line_ = number;
+      }
+      refuse_skipped_rows();
+      return layout;
     }
+    static const RE2 row(R"((insert into|update|delete from) \\?"|commit;|"\}\s*,?$)", RE2::Latin1);
     if (has_prompt) return std::nullopt;
+    if (row_line_ == 0 && matches(line, row)) row_line_ = line_;
     if (std::popcount(header.found) >= 2 && lacking_header_line_ == 0) lacking_header_line_ = line_;
     if (header_guess(line, ' ', columns_).found != 0) spool_heading_ = line_;
-    static const RE2 statement(R"((insert into|update|delete from) \\?"|commit;)", RE2::Latin1);
-    if (row_line_ == 0 && matches(line, statement)) row_line_ = line_;
-    first_unknown_ = std::min(first_unknown_, begin);
+    if (kind == line_kind::error && first_failure_ == npos) {
+      first_failure_ = begin;
+      failure_line_ = line_;
+    }
+    if (header.found == 0) titles_.emplace_back(line, line_);
+    has_prose_ = has_prose_ || kind == line_kind::prose;
+    if (kind != line_kind::prose && kind != line_kind::error)
+      first_unknown_ = std::min(first_unknown_, begin);
     return std::nullopt;
   }
 
   std::string_view text_;
   bool at_end_;
   const vocabulary& columns_;
+  const input_syntax& given_;
   std::uint64_t line_ = 1;
   std::size_t echo_end_ = 0;
   std::uint64_t lacking_header_line_ = 0;
-  std::size_t first_unknown_ = npos;
+  std::size_t first_unknown_ = npos;  // The first line that is no message.
+  std::size_t first_failure_ = npos;  // The first that speaks of an error. Above data it may be a title.
+  std::uint64_t failure_line_ = 0;
+  bool has_prose_ = false;
+  std::vector<std::pair<std::string_view, std::uint64_t>> titles_;  // With their line numbers.
   std::optional<std::uint64_t> spool_heading_;
   std::uint64_t row_line_ = 0;
 };
@@ -221,18 +332,33 @@ int vocabulary::find(std::string_view heading) const {
   if (heading.size() > 64) return no_column;
   const std::size_t dot = heading.rfind('.');
   if (dot != npos && heading.find_first_of(" (") > dot) heading.remove_prefix(dot + 1);
+  // Confluent's connector writes THREAD# as THREAD_NUM.
+  const bool is_number =
+      heading.size() > 4 && scan::equal_any_case(heading.substr(heading.size() - 4), "_NUM");
+  if (is_number) heading.remove_suffix(4);
   const auto same = [](char given, char name) {
     return scan::to_upper(given) == name || (name == '_' && (given == ' ' || given == '-'));
   };
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (std::equal(heading.begin(), heading.end(), names[i].begin(), names[i].end(), same))
+    if (is_number && !names[i].ends_with('#')) continue;
+    if (std::equal(heading.begin(), heading.end(), names[i].begin(), names[i].end() - (is_number ? 1 : 0),
+                   same))
       return static_cast<int>(i);
   }
   return no_column;
 }
 
-std::optional<sniffed_layout> sniff_layout(std::string_view start, bool at_end, const vocabulary& columns) {
-  return sniffer(start, at_end, columns).run();
+std::optional<sniffed_layout> sniff_layout(std::string_view start, text_end end, const vocabulary& columns,
+                                           const input_syntax& given) {
+  std::optional<sniffed_layout> found = sniffer(start, end == text_end::final, columns, given).run();
+  if (found || end != text_end::so_far) return found;
+  // In a growing file, only what more bytes cannot overturn may count.
+  try {
+    found = sniffer(start, true, columns, given).run();
+  } catch (const input_error&) {
+    if (!may_precede_header(start.substr(0, start.find_last_of("\r\n") + 1))) throw;
+  }
+  return found && (found->is_empty || found->layout.form == syntax::json_lines) ? found : std::nullopt;
 }
 
 }  // namespace redoflow

@@ -54,7 +54,8 @@ class filter_stream : public byte_stream {
       if (end != out) return end - out;
       if (!fault_.empty() || (input_.size() != before && !input_.empty())) continue;
       if (!refill()) {
-        if (!is_whole(input_)) throw input_error("the input is cut short. Cure: copy or export it again.");
+        if (!is_whole(input_))
+          throw input_cut_short("the input is cut short. Cure: copy or export it again.");
         return 0;
       }
     }
@@ -174,11 +175,17 @@ class recoding_stream : public filter_stream {
   utf8_converter converter_;
 };
 
-// At least the bytes that tell formats apart, unless the stream is shorter.
+constexpr std::size_t tar_mark_offset = 257;
+constexpr std::string_view tar_mark = "ustar";
+
+// The bytes that tell formats apart, unless the stream is shorter. Text must not be kept waiting for as many
+// as a tar header has.
 std::string read_start(byte_stream& source) {
   std::string start;
-  char bytes[64];
-  while (start.size() < 4) {
+  char bytes[512];
+  while (start.size() < 4 || (start.size() < tar_mark_offset + tar_mark.size() &&
+                              start.find_first_of("\r\n;{\"") == std::string::npos &&
+                              !start.starts_with("\x1f\x8b") && !start.starts_with("\x28\xb5\x2f\xfd"))) {
     const std::size_t count = source.read(bytes, sizeof bytes);
     if (count == 0) break;
     start.append(bytes, count);
@@ -186,17 +193,39 @@ std::string read_start(byte_stream& source) {
   return start;
 }
 
+std::optional<packing> packing_of(std::string_view start) {
+  if (start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06")) return packing::zip;
+  const bool is_bzip2 = start.size() > 3 && start.starts_with("BZh") && scan::is_digit(start[3]);
+  if (is_bzip2 || start.starts_with("\3757zX")) return packing::xz_or_bzip2;
+  const bool is_tar = start.find('\0') < tar_mark_offset &&
+                      start.find_first_of("\r\n;{\"") > tar_mark_offset && start.size() > tar_mark_offset &&
+                      start.substr(tar_mark_offset).starts_with(tar_mark);
+  return is_tar ? std::optional(packing::tar) : std::nullopt;
+}
+
+// What is inside one layer of compression or packing, or null when there is none. `start` has been read.
+std::shared_ptr<byte_stream> unwrap(const std::string& start, const std::shared_ptr<byte_stream>& rest,
+                                    archive_opener unpack) {
+  const auto whole = std::make_shared<prefixed_stream>(start, rest);
+  if (start.starts_with("\x1f\x8b")) return std::make_shared<gzip_stream>(whole);
+  if (start.starts_with("\x28\xb5\x2f\xfd") || (start.size() >= 4 && start.substr(1, 3) == "\x2a\x4d\x18"))
+    return std::make_shared<zstd_stream>(whole);
+  const std::optional<packing> kind = packing_of(start);
+  if (!kind) return nullptr;
+  if (unpack == nullptr)
+    throw input_error("this is an archive or an Excel workbook. Cure: unpack it, or export as CSV.");
+  const auto file = std::dynamic_pointer_cast<const input_file>(rest);
+  return unpack(whole, file && file->extent() ? file : nullptr, *kind);
+}
+
 void refuse_binary(std::string_view start, bool encoding_is_named) {
   constexpr std::pair<std::string_view, std::string_view> known[] = {
       {"\x00\x22\x00\x00"sv,
        "this is a binary redo log. Cure: mine it with LogMiner and export the result; "
        "`redoflow sql dump` prints the script."},
-      {"PK\x03\x04", "this is a zip file or an Excel workbook. Cure: unpack it, or export as CSV."},
       {"\xd0\xcf\x11\xe0", "this is an Excel workbook. Cure: export as CSV."},
-      {"\xfd"
-       "7zX",
-       "this is an xz file. Cure: pipe it through xz -dc."},
-      {"BZh9", "this is a bzip2 file. Cure: pipe it through bzip2 -dc."},
+      {"7z\xbc\xaf", "this is a 7-Zip archive. Cure: unpack it."},
+      {"Rar!", "this is a RAR archive. Cure: unpack it."},
   };
   for (const auto& [magic, message] : known) {
     if (start.starts_with(magic)) throw input_error(std::string(message));
@@ -214,15 +243,14 @@ std::shared_ptr<byte_stream> stream_of(std::string text) {
   return std::make_shared<prefixed_stream>(std::move(text), nullptr);
 }
 
-text_stream open_text(std::shared_ptr<byte_stream> source, const std::string& encoding) {
+text_stream open_text(std::shared_ptr<byte_stream> source, const std::string& encoding,
+                      archive_opener unpack) {
+  constexpr int layers_max = 4;  // An archive can be made to hold itself.
   std::string start = read_start(*source);
-  const bool is_gzip = start.starts_with("\x1f\x8b");
-  const bool is_zstd =
-      start.starts_with("\x28\xb5\x2f\xfd") || (start.size() >= 4 && start.substr(1, 3) == "\x2a\x4d\x18");
-  if (is_gzip || is_zstd) {
-    source = std::make_shared<prefixed_stream>(start, source);
-    source = is_gzip ? std::shared_ptr<byte_stream>(std::make_shared<gzip_stream>(source))
-                     : std::make_shared<zstd_stream>(source);
+  int layers = 0;
+  while (std::shared_ptr<byte_stream> inner = unwrap(start, source, unpack)) {
+    if (++layers > layers_max) throw input_error("the input is packed too many times. Cure: unpack it.");
+    source = std::move(inner);
     start = read_start(*source);
   }
 
@@ -243,7 +271,7 @@ text_stream open_text(std::shared_ptr<byte_stream> source, const std::string& en
   if (!name.empty() && !scan::equal_any_case(name, "UTF-8") && !scan::equal_any_case(name, "UTF8")) {
     return {std::make_shared<recoding_stream>(source, name), std::nullopt};
   }
-  return {source, is_gzip || is_zstd ? std::nullopt : std::optional(mark_size)};
+  return {source, layers > 0 ? std::nullopt : std::optional(mark_size)};
 }
 
 }  // namespace redoflow

@@ -38,7 +38,9 @@ row* row_stream::whole_row(block& work, std::size_t index) {
   row* next = &work.row_at(work.row_offsets[index]);
   next->line += lines_;
   notes_.counted[counter::read] += next->pieces;
-  if (next->continues || builder_.is_open()) next = join(work, *next);
+  if (next->continues || builder_.is_open())
+    next =
+        join(work, *next, index == 0 && !work.first_null_mark.empty() ? work.first_null_mark : next->sql());
   if (next == nullptr) return nullptr;
   notes_.counted[counter::continuation] += next->pieces - 1;
   needs_text_ = needs_text_ || next->kind <= row_kind::internal;
@@ -50,14 +52,15 @@ row* row_stream::whole_row(block& work, std::size_t index) {
   return next;
 }
 
-void row_stream::add_piece(const row& piece) {
-  piece.sql().copy(builder_.sql_room(unfinished_, piece.sql_size), piece.sql_size);
-  builder_.add_piece(unfinished_, piece, row_texts(piece));
+void row_stream::add_piece(const row& piece, std::string_view sql) {
+  row header = piece;
+  header.sql_size = sql.copy(builder_.sql_room(unfinished_, sql.size()), sql.size());
+  builder_.add_piece(unfinished_, header, row_texts(piece));
 }
 
-row* row_stream::join(block& work, const row& piece) {
+row* row_stream::join(block& work, const row& piece, std::string_view sql) {
   try {
-    add_piece(piece);
+    add_piece(piece, sql);
     if (piece.continues) return nullptr;
     builder_.seal(unfinished_);
   } catch (const input_error& error) {
@@ -69,15 +72,18 @@ row* row_stream::join(block& work, const row& piece) {
 }
 
 void row_stream::end_block(const block& work) {
-  if (work.skipped_line != 0) {
-    notes_.warnings.push_back(
-        {"skipped " + files_[work.file], place_in_file(files_[work.file], lines_ + work.skipped_line) +
-                                             ": skipped a line that is not a row."});
-  }
   if (const std::optional<input_error>& error = work.text.failure) {
     fail(work.file, error->line_in_text == 0 ? 0 : lines_ + error->line_in_text, error->what());
   }
   lines_ += work.lines;
+  if (awaits_rest(work)) {
+    return notes_.warnings.push_back(
+        {"growing",
+         files_[work.file] +
+             ": the file ends in what may be half a row, which is left for the next run. If the file is "
+             "complete, end its last row with a line end (a statement with ';'), or name it again before "
+             "the next file; if it was cut short, copy it again."});
+  }
   if (work.text.ends_file) end_file(work);
   if (work.ends_input && !work.is_interrupted && builder_.is_open()) {
     throw run_failure(
@@ -110,6 +116,10 @@ void row_stream::end_file(const block& work) {
                    dump_columns.cure)});
 }
 
+bool row_stream::awaits_rest(const block& work) const {
+  return work.text.is_unfinished || (work.text.ends_file && work.text.may_grow && builder_.is_open());
+}
+
 void row_stream::describe_file(input_progress& progress) const {
   progress.lines = lines_;
   progress.columns = columns_;
@@ -133,7 +143,7 @@ const row* row_stream::unfinished_row(byte_buffer& room) const {
 void row_stream::resume_row(const row& piece) {
   notes_.counted[counter::read] += piece.pieces;
   notes_.counted[counter::rows_carried] += piece.pieces;
-  add_piece(piece);
+  add_piece(piece, piece.sql());
 }
 
 void row_stream::drop_unfinished_row() {

@@ -37,6 +37,8 @@ class row_stream {
   void end_block(const block& work);
 
   // For a state.
+  // Whether the block ends a growing file in the middle of a row or a statement.
+  bool awaits_rest(const block& work) const;
   void describe_file(input_progress& progress) const;
   void resume_file(const input_progress& progress);
   // The pieces so far as one, in `room`; or null.
@@ -45,8 +47,8 @@ class row_stream {
   void drop_unfinished_row();
 
  private:
-  void add_piece(const row& piece);
-  row* join(block& work, const row& piece);
+  void add_piece(const row& piece, std::string_view sql);
+  row* join(block& work, const row& piece, std::string_view sql);
   void end_file(const block& work);
   [[noreturn]] void fail(std::uint32_t file, std::uint64_t line, const std::string& message) const;
 

@@ -125,9 +125,9 @@ void state_keeper::end_block(const block& work) {
   input_progress& current = inputs_.back();
   current.advance(work.text.bytes.view(), work.text.crc);
   current.open_brackets = work.text.open_brackets;
-  current.is_done = work.text.ends_file;
+  current.is_done = work.text.ends_file && !kept_.stream.awaits_rest(work);
   kept_.stream.describe_file(current);
-  is_reading_ = !current.is_done;
+  is_reading_ = !work.text.ends_file;
   has_news_ = true;
 }
 

@@ -1,4 +1,5 @@
 # One libFuzzer program for each fuzz_*.cpp. Other presets only learn how to compile them, for the linter.
+find_package(LibArchive REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
 
@@ -23,7 +24,8 @@ pkg_check_modules(READER_LIBRARIES REQUIRED IMPORTED_TARGET re2 libzstd)
 add_library(fuzzed_readers STATIC ${readers} file_checks.cpp ../pipeline/simulated_disk.cpp)
 redoflow_expose(fuzzed_readers pipeline)
 redoflow_expose(fuzzed_readers tests)
-target_link_libraries(fuzzed_readers PUBLIC redoflow_parser fmt::fmt simdjson::simdjson ZLIB::ZLIB PkgConfig::READER_LIBRARIES)
+target_link_libraries(fuzzed_readers PUBLIC redoflow_parser fmt::fmt simdjson::simdjson ZLIB::ZLIB
+  LibArchive::LibArchive PkgConfig::READER_LIBRARIES)
 
 add_custom_target(fuzzers)
 foreach(source ${targets})

@@ -1,12 +1,13 @@
 """An ordinary file gives what a clean one gives; a damaged or ambiguous one gets a cause and a cure."""
 
+import base64
 import csv
 import gzip
 import json
 import subprocess
 
 import pytest
-from support import ORDERS, commit, csv_text, insert, json_lines, redoflow, row, write
+from support import ORDERS, XID_A, commit, csv_text, insert, json_lines, redoflow, row, write
 
 CHANGES = (ORDERS / "changes.jsonl").read_bytes()
 DUMP = (ORDERS / "redo.csv").read_text()
@@ -215,3 +216,96 @@ def test_stored_positions_are_never_guessed():
     assert redoflow("parse", *sql, "--dictionary", write("ids", columns.format(2, 1))).afters == [{"N": 1}]
     errors = redoflow("parse", *sql, "--dictionary", write("none", columns.format("", "")), exit=1).errors
     assert "SEGMENT_COLUMN_ID" in errors
+
+
+@pytest.mark.parametrize("separator", [":", "#", "\x1f", " "])
+def test_a_separator_may_be_named(separator):
+    dump = write("dump", csv_text(rows_of("redo.csv"), delimiter=separator))
+    columns = write("columns", csv_text(rows_of("columns.csv"), delimiter=separator.strip(" ") or ","))
+    assert "--separator" in redoflow("replay", dump, exit=1).errors
+    assert redoflow("replay", dump, "--dictionary", columns, "--separator", separator).output == CHANGES
+
+
+@pytest.mark.parametrize("separator", ["", ",,", '"', "x", "§"])
+def test_a_separator_is_one_character_that_has_no_other_use(separator):
+    assert "--separator" in redoflow("replay", "--separator", separator, exit=2).errors
+
+
+@pytest.mark.parametrize(
+    ("options", "text"),
+    [
+        (["csv", "--separator", "tab"], 'Delete from the archive\nSCN\tSQL_REDO\n1\t"delete from ""T"";"\n'),
+        (["jsonl"], json.dumps({"tags": ["a"], "SQL_REDO": 'delete from "T";'}) + "\n"),
+        (["json"], '{"SQL_REDO":"commit;"}\n' + json.dumps({"SQL_REDO": 'delete from "T";'}, indent=1)),
+        (["sql"], 'savepoint a;\n-- it is\ndelete\n/**/ from "T";'),
+        (["sdc"], json.dumps({"value": {"value": {"sql": {"value": 'delete from "T";'}}}, "header": {}})),
+    ],
+    ids=lambda value: value[0],
+)
+def test_a_named_format_overrules_recognition(options, text):
+    dictionary = ("--dictionary", ORDERS / "columns.csv")
+    assert "Cure" in redoflow("parse", stdin=text, exit=1).errors
+    assert [each["op"] for each in redoflow("parse", *dictionary, "--input-format", *options, stdin=text).changes] == [
+        "delete"
+    ]
+
+
+def test_a_named_format_is_not_overruled():
+    assert "--input-format" in redoflow("replay", "--input-format", "jsonl", stdin=DUMP, exit=1).errors
+
+
+@pytest.mark.parametrize("form", ["csv", "statements"])
+def test_line_ends_that_may_have_been_converted_are_not_guessed(form):
+    def saved(sql):
+        return csv_text([["SQL_REDO"], [sql]], lineterminator="\r\n") if form == "csv" else sql + "\r\n"
+
+    text = saved("""insert into "T"("N") values ('a\r\nb\r\r\n');""")
+    assert "--crlf-in-values" in redoflow("parse", stdin=text, exit=1).errors
+    assert redoflow("parse", "--crlf-in-values", "lf", stdin=text).afters == [{"N": "a\nb\r\n"}]
+    assert redoflow("parse", "--crlf-in-values", "keep", stdin=text).afters == [{"N": "a\r\nb\r\r\n"}]
+    assert redoflow("parse", stdin=text.replace("b\r\r", "b")).afters == [{"N": "a\r\nb\n"}]
+    assert redoflow("parse", stdin=saved("""update "T"\r\nset "N" = 'a';""")).afters == [{"N": "a"}]
+
+
+@pytest.mark.parametrize("xid", ["10.27.4660", base64.b64encode(bytes.fromhex(XID_A)).decode()])
+def test_other_spellings_of_an_xid(xid):
+    assert [each["xid"] for each in redoflow("replay", stdin=json_lines(insert(1, xid), commit())).records] == [XID_A]
+
+
+@pytest.mark.parametrize("xid", ["10.27", "1.2.3.4", "65536.1.1", "1..2", "06.12.2024", "1.234.567", "12345678"])
+def test_what_only_looks_like_an_xid_is_refused(xid):
+    assert "in XID" in redoflow("replay", stdin=json_lines(insert(1, xid), commit(xid)), exit=1).errors
+
+
+@pytest.mark.parametrize("converter", ["avro", "json", "json with schemas"])
+def test_rows_of_confluents_redo_log_topic(converter):
+    xid = bytes.fromhex("0A001B00C9E80000")
+    types = {int: "long", bool: "boolean", str: "string"}
+
+    def message(sql, continues):
+        plain = {"SCN": 7, "COMMIT_SCN": 9, "TIMESTAMP": 1941386742000, "OPERATION_CODE": 1, "ROLLBACK": False}
+        plain |= {"THREAD_NUM": 2, "SEQUENCE_NUM": 3, "DATA_OBJ_NUM": 77, "SQL_REDO": sql, "CSF": continues}
+        if converter == "avro":
+            wrapped = {name: {types[type(value)]: value} for name, value in plain.items()}
+            return {"XID": {"bytes": xid.decode("latin-1")}, "INFO": None, **wrapped}
+        plain["XID"] = base64.b64encode(xid).decode()
+        return plain if converter == "json" else {"schema": {"fields": [{"field": "SCN"}]}, "payload": plain}
+
+    pieces = [("""insert into "T"("N") values ('""" + "a" * 2000, True), ("b" * 2000, True), ("');", False)]
+    text = "".join(json.dumps(message(*each)) + "\n" for each in pieces)
+    (change,) = redoflow("replay", stdin=text).records
+    assert change["after"] == {"N": "a" * 2000 + "b" * 2000}
+    assert (change["xid"], change["time"], change["commit_scn"]) == ("0A001B00C9E80000", "2031-07-09T18:05:42", 9)
+    raw = redoflow("parse", "--format", "raw", stdin=text).records[0]
+    assert [str(raw[name]) for name in ("THREAD#", "SEQUENCE#", "DATA_OBJ#")] == ["2", "3", "77"]
+
+
+@pytest.mark.parametrize("value", [{}, {"long": 1, "int": 2}, {"other": 1}, {"long": {"long": 1}}, {"bytes": "1"}])
+def test_another_object_is_no_value(value):
+    assert "SCN" in redoflow("parse", stdin=json_lines(insert(1, SCN=value)), exit=1).errors
+
+
+def test_statement_text_without_semicolons_ends_before_a_row_that_is_no_sql():
+    text = """delete from "T" where "N" = '1'\nUnsupported\ndelete from "T" where "N" = '2'\n"""
+    outcome = redoflow("parse", "--on-error", "skip", stdin=text, exit=3)
+    assert [each["before"] for each in outcome.records] == [{"N": "1"}, {"N": "2"}]

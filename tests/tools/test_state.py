@@ -248,8 +248,8 @@ def test_a_file_that_is_no_dump_does_not_stand_in_the_way():
 
 def test_a_row_that_was_read_half_written_is_not_passed_over():
     text = FORMS["csv"](small_transactions(2))
-    go_on(write("dump", text[: text.rindex('""S""') + 1]))
-    assert "half written" in go_on(write("dump", text), exit=1).errors
+    assert numbers(go_on(write("dump", text[: text.rindex('""S""') + 1]))) == [0]
+    assert numbers(go_on(write("dump", text))) == [1]
 
 
 def test_the_output_cannot_be_a_file_of_the_state_and_starts_on_a_line_of_its_own():

@@ -3,6 +3,8 @@
 #include <memory>
 #include <utility>
 
+#include "grammar/scan/characters.hpp"
+#include "pipeline/errors.hpp"
 #include "tools/cli/database_options.hpp"
 #include "tools/cli/format_options.hpp"
 #include "tools/cli/kafka/kafka_options.hpp"
@@ -14,6 +16,32 @@ namespace redoflow::cli {
 namespace {
 
 constexpr const char* policy_heading = "Bad or incomplete data";
+
+char read_separator(const std::string& text) {
+  if (text == "tab" || text == "\\t") return '\t';
+  const char first = text.empty() ? '"' : text.front();
+  const bool has_other_use = scan::is_letter(first) || scan::is_digit(first) || first == '_' ||
+                             first == '"' || first == '\r' || first == '\n';
+  if (text.size() != 1 || has_other_use || (first & 0x80) != 0) {
+    throw usage_error(
+        "--separator: expected `tab` or one ASCII character other than a letter, a digit, '_' or "
+        "'\"', not '" +
+        printable(text) + "'");
+  }
+  return first;
+}
+
+void add_syntax_options(option_group& input, input_syntax& given) {
+  input.choice("--input-format", {"csv", "jsonl", "json", "sql", "sdc"},
+               "The form of the dumps (default: recognised by content)",
+               [&](int which) { given.format = static_cast<input_format>(which); });
+  input.each("--separator", "CHAR",
+             "What parts the fields of a CSV dump: a character, or tab (default: recognised)",
+             [&](const std::string& text) { given.separator = read_separator(text); });
+  input.choice("--crlf-in-values", {"keep", "lf"},
+               "Read CRLF in a value as it is, or as LF, where lines end in CRLF (default: stop)",
+               [&](int which) { given.crlf_in_values = static_cast<crlf_meaning>(which); });
+}
 
 void add_selection_options(CLI::App& command, run_job& job) {
   selection_options& selecting = job.options.selecting;
@@ -54,6 +82,7 @@ void add_reading_options(CLI::App& command, run_job& job) {
     input.repeated("-e,--statement", "SQL", job.options.statements, "Parse this text");
   input.text("--encoding", "NAME", job.options.encoding,
              "The files' character set, as iconv names it (UTF-8)");
+  add_syntax_options(input, job.options.dump_syntax);
   add_value_options(input, job.options.parsing);
   add_pipeline_options(command, job);
   if (job.options.mode == run_mode::replay) {

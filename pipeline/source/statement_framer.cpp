@@ -1,0 +1,151 @@
+#include "pipeline/source/statement_framer.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <string>
+
+#include "grammar/dml_reader.hpp"
+#include "grammar/scan/characters.hpp"
+#include "pipeline/errors.hpp"
+#include "pipeline/source/line_ends.hpp"
+#include "pipeline/source/tool_lines.hpp"
+
+namespace redoflow {
+namespace {
+
+std::string_view text_of(const grammar::statement_extent& extent, std::string_view text) {
+  return text.substr(extent.begin, extent.end - extent.begin);
+}
+
+// A lone quote makes a statement run on into the next ones.
+void end_before_next_change(std::string_view text, grammar::statement_extent& extent) {
+  const std::string_view sql = text_of(extent, text);
+  if (!grammar::peek_table(sql)) return;
+  for (std::size_t line_end = sql.find('\n'); line_end != std::string_view::npos;
+       line_end = sql.find('\n', line_end + 1)) {
+    // Not to the end, which blank lines or open comments would have read once for each line.
+    constexpr std::size_t head_bytes_max = 1024;
+    if (!grammar::peek_table(sql.substr(line_end, head_bytes_max))) continue;
+    if (grammar::dml_reader().read(sql))
+      extent.end = extent.next = extent.begin + scan::trim(sql.substr(0, line_end)).size();
+    return;
+  }
+}
+
+// A lone quote also makes a ';' in a value end its statement early. False when the line is not whole yet.
+bool extend_to_line_end(std::string_view text, bool at_end, grammar::statement_extent& extent) {
+  const std::string_view sql = text_of(extent, text);
+  const std::size_t line_end = text.find('\n', extent.end);
+  const bool has_whole_line = at_end || line_end != std::string_view::npos;
+  const std::string_view rest = scan::trim(text.substr(0, line_end).substr(extent.end));
+  if ((rest.empty() && has_whole_line) || !grammar::peek_table(sql) || grammar::peek_table(rest) ||
+      !grammar::dml_reader().read(sql))
+    return true;
+  if (has_whole_line) extent.end = extent.next = rest.end() - text.begin();
+  return has_whole_line;
+}
+
+// A statement with no terminator runs on into the messages below it, which a blank line sets apart.
+void end_before_messages(std::string_view text, const file_layout& layout,
+                         grammar::statement_extent& extent) {
+  const std::string_view sql = text_of(extent, text);
+  if (sql.ends_with(';')) return;
+  std::size_t size = sql.size();
+  std::string_view below;
+  for (std::string_view lines = sql; lines.find('\n') != std::string_view::npos;) {
+    const std::string_view line = scan::trim(lines.substr(lines.rfind('\n')));
+    if (kind_of_line(line, layout) == line_kind::data) break;
+    lines = lines.substr(0, lines.rfind('\n'));
+    // What reads like a command of SQL*Plus may be a clause: "set unused (c)".
+    if (line.empty() && grammar::first_statement(below, true)) size = lines.size();
+    below = line;
+  }
+  if (size == sql.size()) return;
+  const auto shorter = grammar::first_statement(sql.substr(0, size), true);
+  if (shorter && !shorter->unclosed)
+    extent = {extent.begin, extent.begin + shorter->end, extent.begin + shorter->end};
+}
+
+// Whether LogMiner never goes on after these words, unless with a ';'.
+bool needs_no_more_words(std::string_view sql) {
+  static const RE2 finished(
+      R"((?s)commit|rollback|.*ROWID = '[\w+/]{18}'|insert into [^\n]*\) values \(.*\))", RE2::Latin1);
+  return RE2::FullMatch({sql.data(), sql.size()}, finished) &&
+         !(grammar::peek_table(sql) && grammar::dml_reader().read(sql));
+}
+
+}  // namespace
+
+bool statement_framer::frame(std::string_view text, text_end end, const file_layout& layout,
+                             std::size_t& used, std::vector<row_span>& rows) {
+  const bool at_end = end != text_end::not_yet;
+  while (auto extent = grammar::first_statement(text.substr(used), at_end)) {
+    const std::string_view rest = text.substr(used);
+    const std::string_view first = text_of(*extent, rest);
+    const bool is_change = grammar::peek_table(first).has_value();
+    if (options_.is_from_file && !is_change &&
+        kind_of_line(first.substr(0, first.find('\n')), layout) != line_kind::data) {
+      const std::string_view from_message = rest.substr(extent->begin);
+      const message_lines messages(from_message, layout, at_end);
+      const std::string_view after = from_message.substr(messages.size);
+      if (after.empty()) return true;
+      if (end != text_end::final && after.find('\n') == std::string_view::npos) return false;
+      if (messages.next == line_kind::error) {
+        used += extent->begin + messages.size;
+        refuse_export_error(after, 0);
+      }
+      // Prose between statements goes to the parser, like any text that is no statement.
+      if (const std::size_t known = std::min(messages.size, messages.prose_offset); known > 0) {
+        used += extent->begin + known;
+        continue;
+      }
+    }
+    if (!is_settled(rest, end, layout, *extent)) return false;
+    const std::string_view sql = text_of(*extent, rest);
+    const auto refuse = [&](std::string_view message) {
+      used += extent->begin;
+      throw input_error(std::string(message));
+    };
+    // The parser says more about a change.
+    if (extent->unclosed && !is_change) {
+      refuse(
+          "a quote, comment or PL/SQL block that starts here is never closed. Cure: close it, or copy the "
+          "text again.");
+    }
+    if (options_.is_from_file && style_ == style::semicolons && extent->end == rest.size() &&
+        !extent->unclosed && !sql.ends_with(';') && is_change && !needs_no_more_words(sql)) {
+      refuse(
+          "the input ends inside this statement, which has no ';' as the one before has. Cure: copy the text "
+          "again, or add the ';'.");
+    }
+    if (layout.crlf_in_values == crlf_meaning::unknown && rest.substr(extent->end).starts_with("\r") &&
+        may_have_converted_value(sql))
+      refuse(converted_value_refusal);
+    rows.push_back({used + extent->begin, sql.size(), 0});
+    style_ = sql.ends_with(';') ? style::semicolons : style::bare;
+    used += extent->next;
+  }
+  return true;
+}
+
+// Corrects the statement's end. False when more text might still move it, or tell how the lines end.
+bool statement_framer::is_settled(std::string_view text, text_end end, const file_layout& layout,
+                                  grammar::statement_extent& extent) const {
+  const std::size_t first_end = extent.end;
+  if (options_.is_from_file) end_before_messages(text, layout, extent);
+  const bool has_footer = extent.end != first_end;
+  if (end == text_end::so_far && !has_footer && !may_take_last(text, extent)) return false;
+  end_before_next_change(text, extent);
+  if (options_.has_lone_quotes && !extend_to_line_end(text, end == text_end::final, extent)) return false;
+  return end == text_end::final || extent.end < text.size() ||
+         layout.crlf_in_values != crlf_meaning::unknown || !may_have_converted_value(text_of(extent, text));
+}
+
+bool statement_framer::may_take_last(std::string_view text, const grammar::statement_extent& extent) const {
+  if (grammar::first_statement(text, false)) return true;
+  return needs_no_more_words(text_of(extent, text)) &&
+         (style_ == style::bare || text.find('\n', extent.end) != std::string_view::npos);
+}
+
+}  // namespace redoflow
