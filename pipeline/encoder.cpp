@@ -40,7 +40,7 @@ void encoder::encode(batch& work) {
   work.output.clear();
   work.rejects.clear();
   work.table_uses.clear();
-  reported_lost_time_ = reported_lost_region_ = false;
+  reported_lost_time_ = false;
   if (std::exchange(tables_version_, work.tables_version) != work.tables_version)
     parser_.set_dictionary(work.tables);
 
@@ -278,12 +278,8 @@ void encoder::note_table(const row& source, const record& change, std::size_t ou
   if (table.definition && options_.tables) note_unknown_columns(source, change, state);
   if (change.lost_time_of_day && !std::exchange(reported_lost_time_, true)) {
     warn("time of day", source,
-         "the date mask lacks all or part of the time of day, so that is lost and reads as zero. Cure: "
+         "the date mask lacks the time of day, so that is lost and reads as midnight. Cure: "
          "mine with the NLS_DATE_FORMAT of `redoflow sql dump`.");
-  }
-  if (change.lost_region && !std::exchange(reported_lost_region_, true)) {
-    warn("region", source,
-         "a stored timestamp names its region by an unknown number, so its instant is given in UTC.");
   }
 }
 

@@ -80,7 +80,6 @@ class encoder {
   std::vector<table_state> tables_;  // By relation::slot.
   tally_map tallies_;
   bool reported_lost_time_ = false;  // In this batch.
-  bool reported_lost_region_ = false;
 };
 
 }  // namespace redoflow

@@ -36,6 +36,7 @@ enum class fate_cause : std::uint8_t {
   no_text,
   not_user_data,
   other_ddl,
+  repeated,
 };
 
 struct fate {

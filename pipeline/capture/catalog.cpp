@@ -69,8 +69,8 @@ std::vector<source_table> read_tables(session& from, const condition& add_condit
   std::map<name_pair, exported_table> exported;
   std::map<name_pair, source_table> tables;
   for (auto found = from.query(query, column_widths(hidden_place + 1, name_bytes), 1000); found.next();) {
-    cells row = {.present = (1U << length_place) - 1};
-    for (std::size_t i = 0; i < length_place; ++i) row.values[i] = found[i];
+    cells row = {.present = (1U << hidden_place) - 1};
+    for (std::size_t i = 0; i < hidden_place; ++i) row.values[i] = found[i];
     const name_pair name(row[dictionary_column::owner], row[dictionary_column::table_name]);
     if (wanted != nullptr && !wanted->has_table(name.first, name.second)) continue;
     exported[name].add(row);

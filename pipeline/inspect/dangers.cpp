@@ -30,15 +30,14 @@ constexpr danger_type danger_types[] = {
     {danger_kind::missing_column, "missing_column", severity::misleads, "", "The export lacks columns",
      "export V$LOGMNR_CONTENTS as `redoflow sql dump` shows."},
     {danger_kind::out_of_order, "out_of_order", severity::misleads, "time", "Commits go back in SCN",
-     "name the files in their order, export without ORDER BY, and replay files that overlap with --state."},
+     "export without ORDER BY, and name each dump as a file of its own."},
     {danger_kind::missing_start, "missing_start", severity::misleads, "transaction",
      "Some work began before the input", ""},
     {danger_kind::no_text, "no_text", severity::misleads, "change", "Changes have no text",
      "unless the table is temporary, mine again with supplemental logging and a dictionary that knows it."},
-    {danger_kind::skipped_lines, "skipped_lines", severity::misleads, "", "Some lines are no rows",
-     "look at them; if they are a tool's messages, nothing is lost."},
     {danger_kind::unnamed_filtered, "unnamed_filtered", severity::misleads, "row",
-     "The table filter drops rows that it cannot name", ""},
+     "The table filter drops rows that it cannot name",
+ "if a selected table has newer partitions than the dictionary, export that again."},
     {danger_kind::unseen_ddl, "unseen_ddl", severity::misleads, "statement",
      "Rows come or go with no change to show it", "load these tables anew wherever you keep a copy."},
     {danger_kind::ddl_not_followed, "ddl_not_followed", severity::misleads, "statement",
@@ -51,8 +50,6 @@ constexpr danger_type danger_types[] = {
     {danger_kind::lost_row_time, "lost_row_time", severity::misleads, "",
      "Every row's TIMESTAMP is midnight, so its mask has most likely dropped the time",
      "export it as TO_CHAR(TIMESTAMP, 'YYYY-MM-DD HH24:MI:SS')."},
-    {danger_kind::lost_region, "lost_region", severity::misleads, "", "Time zone regions are not known",
-     "mine with a dictionary, so that LogMiner spells the values out."},
     {danger_kind::key_not_logged, "key_not_logged", severity::misleads, "change",
      "Where clauses lack a key, so a copy cannot find the row",
      "ALTER TABLE ... ADD SUPPLEMENTAL LOG DATA (PRIMARY KEY) COLUMNS, or (ALL) where there is none. That "
@@ -86,11 +83,9 @@ std::optional<danger_kind> kind_of(const warning& said) {
       {"rejected", danger_kind::bad_rows},
       {"start", danger_kind::missing_start},
       {"text", danger_kind::no_text},
-      {"skipped", danger_kind::skipped_lines},
       {"unnamed", danger_kind::unnamed_filtered},
       {"unseen", danger_kind::unseen_ddl},
       {"ddl", danger_kind::ddl_not_followed},
-      {"region", danger_kind::lost_region},
       {"unknown", danger_kind::not_in_dictionary},
       {"open", danger_kind::still_open},
   };
@@ -131,7 +126,7 @@ void danger_list::add(const warning& said) {
   const std::optional<danger_kind> kind = kind_of(said);
   if (!kind) return;
   // Each batch repeats these at a row of its own, and the first is enough.
-  const bool repeats = kind == danger_kind::not_in_dictionary || kind == danger_kind::lost_region;
+  const bool repeats = kind == danger_kind::not_in_dictionary;
   if (repeats && (keys_.size() >= keys_max || !keys_.insert(said.key).second)) return;
   add(*kind, std::string_view(said.text).substr(kind == danger_kind::bad_rows ? said.text.find(' ') + 1 : 0));
 }

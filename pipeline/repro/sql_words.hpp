@@ -12,7 +12,7 @@ namespace redoflow::repro {
 
 // Each list has a blank on both sides of each word.
 inline constexpr std::string_view time_calls = " TO_DATE TO_TIMESTAMP TO_TIMESTAMP_TZ ";
-inline constexpr std::string_view other_calls = " TO_YMINTERVAL TO_DSINTERVAL HEXTORAW UNISTR ";
+inline constexpr std::string_view other_calls = " TO_YMINTERVAL TO_DSINTERVAL HEXTORAW RAWTOHEX UNISTR ";
 inline constexpr std::string_view typed_literals = " TIMESTAMP DATE INTERVAL ";
 
 // Numbers in brackets after these are sizes and offsets.
@@ -40,6 +40,7 @@ inline constexpr std::string_view ddl_words =
     " FOREIGN FROM GENERATED GLOBAL IDENTIFIED IDENTITY IF ILM IMMUTABLE IN INCLUDING INDEX INT INTEGER"
     " INVISIBLE IS JSON KEY LESS LOB LOCAL LOG LONG MAPPING MATERIALIZED MODIFY MONTH NATIONAL NCLOB NESTED "
     "NO"
+    " OBJECT RELATIONAL XMLSCHEMA"
     " NONPARTITIONED NOT NOVALIDATE NULL OF ON OPAQUE OR ORGANIZATION OVERFLOW PARTITION PARTITIONED "
     "PARTITIONS"
     " PERIOD PRECISION PRIMARY PRIVATE PUBLIC PURGE RANGE REAL REF REFERENCES REKEY RENAME RESERVABLE ROW "

@@ -82,7 +82,7 @@ class dictionary_loader {
     if (std::string bare; RE2::FullMatch({sql.data(), sql.size()}, sets_schema, &schema_, &bare)) {
       std::transform(bare.begin(), bare.end(), std::back_inserter(schema_), scan::to_upper);
     }
-    const ddl_outcome outcome = apply_ddl(tables_, sql, {.owner = schema_});
+    const ddl_outcome outcome = apply_ddl(tables_, sql, {.owner = schema_, .is_description = true});
     if (const auto made = outcome.kind == ddl_kind::create ? tables_.find(outcome.table) : nullptr) {
       for (const column& each : made->columns) refuse_cut_type(each, line);
     }

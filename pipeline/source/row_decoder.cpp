@@ -48,7 +48,7 @@ std::optional<xid> read_xid_cell(std::string_view text) {
 row_decoder::row_decoder(const selection& wanted, const parser_options& parsing, const scan::kernel& kernel)
     : reader_(dump_columns, kernel),
       builder_(wanted, parsing.limits.statement_bytes),
-      year_pivot_(parsing.year_pivot),
+      session_(parsing.year_pivot, parsing.date_language),
       date_mask_(compile_mask_option(parsing.date_format)) {}
 
 void row_decoder::decode(block& work) {
@@ -184,11 +184,11 @@ std::string_view row_decoder::read_time(dump_column column, remembered_time& las
     // Raw rows are always ISO 8601, whatever the mask of the dump that they came from.
     const bool is_iso = text.size() >= 19 && text[4] == '-' && text[10] == 'T';
     const moment found =
-        date_mask_ && !is_iso ? date_mask_->read(text, year_pivot_) : sniff_moment(text, year_pivot_, cure);
+        date_mask_ && !is_iso ? date_mask_->read(text, session_) : sniff_moment(text, session_, cure);
     char iso[40];
     last.iso.assign(iso, write_timestamp(found.time, value_kind::date, iso));
   } catch (const value_error& error) {
-    refuse(column, error.expected, cure);
+    refuse(column, error.expected, error.cure.ends_with("--date-language") ? error.cure : cure);
   }
   last.given = text;
   return last.iso;

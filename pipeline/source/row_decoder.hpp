@@ -42,7 +42,7 @@ class row_decoder {
   cell_reader reader_;
   row_builder builder_;
   cells cells_;
-  int year_pivot_;
+  date_session session_;
   std::optional<nls_mask> date_mask_;
   remembered_time time_;
   remembered_time commit_time_;

@@ -236,13 +236,15 @@ bool release_queue::follow_ddl(const transaction& source, const row& next, batch
                      aside.what, each.name.empty() ? each.schema : dotted_name(each.schema, each.name)));
   }
   ddl_outcome outcome = apply_ddl(tables_, next.sql(), context);
+  if (outcome.kind != ddl_kind::other || !aside.tables.empty()) {  // DROP USER takes its tables along.
+    ++tables_version_;
+    batch_ends_ = true;
+  }
   if (outcome.kind == ddl_kind::other) {
     ++out.counted[counter::other_ddl];
     settle(next, {counter::filtered, fate_cause::other_ddl}, out.counted, options_.observer);
     return false;
   }
-  ++tables_version_;
-  batch_ends_ = true;
   const table_name& name = outcome.table;
   const bool is_selected = filter_.has_table(name.schema, name.name) ||
                            (!outcome.old_table.empty() && filter_.has_table(name.schema, outcome.old_table));

@@ -114,7 +114,7 @@ void tracker::drop_repeated(transaction& ended) {
 }
 
 void tracker::count_repeat(const row& repeated) {
-  settle(repeated, {counter::filtered}, notes_.counted, options_.observer);
+  settle(repeated, {counter::filtered, fate_cause::repeated}, notes_.counted, options_.observer);
   ++notes_.counted[counter::rows_repeated];
 }
 

@@ -186,7 +186,8 @@ def test_a_first_column_may_read_like_a_statement():
         "alter session set current_schema = Q;\ncreate table t (n date);\n",
         '"DBMS_METADATA.GET_DDL(\'TABLE\',\'T\')"\n"\n  CREATE TABLE ""S"".""T"" (""N"" NUMBER)\n"\n',
         "/*\ncolumn_name\n*/\ncreate table s.t (n number);",
-        "TABLE_NAME,COLUMN_NAME,DATA_TYPE,COLUMN_ID,VIRTUAL_COLUMN\nT,SYS_NC00002$,RAW,null,YES\nT,N,NUMBER,1,NO\n",
+        "TABLE_NAME,COLUMN_NAME,DATA_TYPE,SEGMENT_COLUMN_ID,VIRTUAL_COLUMN\n"
+        "T,SYS_NC00002$,RAW,null,YES\nT,N,NUMBER,1,NO\n",
     ],
 )
 def test_forms_of_a_dictionary(text):
@@ -212,10 +213,11 @@ def test_a_bad_dictionary_is_refused(text, said):
 
 def test_stored_positions_are_never_guessed():
     sql = ("-e", """insert into "S"."T"("COL 1") values (HEXTORAW('c102'));""")
-    columns = "OWNER,TABLE_NAME,COLUMN_NAME,DATA_TYPE,COLUMN_ID\nS,T,V,DATE,{}\nS,T,N,NUMBER,{}\n"
+    columns = "OWNER,TABLE_NAME,COLUMN_NAME,DATA_TYPE,SEGMENT_COLUMN_ID\nS,T,V,DATE,{}\nS,T,N,NUMBER,{}\n"
     assert redoflow("parse", *sql, "--dictionary", write("ids", columns.format(2, 1))).afters == [{"N": 1}]
-    errors = redoflow("parse", *sql, "--dictionary", write("none", columns.format("", "")), exit=1).errors
-    assert "SEGMENT_COLUMN_ID" in errors
+    # COLUMN_ID is the declared order, which hidden, invisible and LONG columns do not keep.
+    for text in (columns.format("", ""), columns.format(2, 1).replace("SEGMENT_", "")):
+        assert "SEGMENT_COLUMN_ID" in redoflow("parse", *sql, "--dictionary", write("none", text), exit=1).errors
 
 
 @pytest.mark.parametrize("separator", [":", "#", "\x1f", " "])

@@ -57,7 +57,7 @@ set markup csv on quote on
 -- A partitioned table's columns come once for each partition, since redo may name any of their ids.
 -- On Oracle 11g, leave out con_name, and name the owners instead of asking all_users.
 select case when sys_context('USERENV', 'CON_ID') > 2 then sys_context('USERENV', 'CON_NAME') end as con_name,
-       c.owner, c.table_name, c.column_name, c.data_type, c.data_precision, c.data_scale, c.nullable,
+       c.owner, c.table_name, c.column_name, c.data_type, c.data_length, c.data_precision, c.data_scale, c.nullable,
        c.column_id, c.segment_column_id, c.virtual_column, c.hidden_column,
        o.object_id, k.position as key_position, k.constraint_name as key_name
   from all_tab_cols c

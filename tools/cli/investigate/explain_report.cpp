@@ -51,6 +51,7 @@ std::string reason_words(const explained_row& each, const file_names& files) {
     case fate_cause::no_text: return "it has no SQL_REDO";
     case fate_cause::not_user_data: return "a temporary table, internal DDL, or another container's DDL";
     case fate_cause::other_ddl: return "this DDL is not about a table";
+    case fate_cause::repeated: return "an earlier input has it too";
     case fate_cause::none: break;
   }
   if (each.kind == row_kind::gap) return "redo is missing here, so replay stops unless given --allow-gaps";

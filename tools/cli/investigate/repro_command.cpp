@@ -56,6 +56,8 @@ std::string replay_command(const repro::made_case& made) {
   const parser_options usual;
   add("--db-charset", parsing.db_charset, usual.db_charset);
   add("--db-time-zone", parsing.db_time_zone, usual.db_time_zone);
+  add("--db-national-charset", parsing.db_national_charset, "");
+  add("--date-language", parsing.date_language, "");
   add("--date-format", parsing.date_format, "");
   add("--timestamp-format", parsing.timestamp_format, "");
   add("--timestamp-tz-format", parsing.timestamp_tz_format, "");
