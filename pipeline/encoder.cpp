@@ -71,9 +71,8 @@ bool encoder::encode_run(std::span<const batch_row> run) {
   }
   // Raw rows are folded only to learn which operation they belong to.
   const bool needs_folding = options_.formatting.format != output_format::raw ||
-                             (commit_ != nullptr && !(wanted_.has_operation(operation::insert) &&
-                                                      wanted_.has_operation(operation::update)));
-  if (needs_folding && may_fold(run)) return encode_folded(run);
+                             !(wanted_.has_operation(operation::insert) && wanted_.has_operation(operation::update));
+  if (commit_ != nullptr && needs_folding && !run.front().source->is_undo && may_fold(run)) return encode_folded(run);
   return std::all_of(run.begin(), run.end(), [&](const batch_row& each) { return encode_row(each); });
 }
 

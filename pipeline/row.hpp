@@ -86,7 +86,8 @@ struct row {
   bool continues : 1 = false;  // CSF=1 on its last piece so far.
   bool is_utf8 : 1 = true;
   bool selected : 1 = true;       // By its table's name.
-  bool is_undecided : 1 = false;  // An undo row of which the rows before it do not show how many it cancels.
+  bool lacks_rollback : 1 = false;  // The dump does not say whether it is an undo row.
+  bool is_undecided : 1 = false;  // The rows do not show what it undoes, if anything.
 
   std::string_view sql() const { return {reinterpret_cast<const char*>(this + 1), sql_size}; }
   std::string_view text(row_text which) const {

@@ -1,6 +1,7 @@
 -- The V$ and DBA_ views that capture reads.
 CREATE VIEW oracle.dual AS SELECT 'X'::text AS dummy;
-CREATE VIEW oracle.nls_database_parameters (parameter, value) AS VALUES ('NLS_CHARACTERSET', 'AL32UTF8');
+CREATE VIEW oracle.nls_database_parameters (parameter, value) AS
+  VALUES ('NLS_CHARACTERSET', 'AL32UTF8'), ('NLS_NCHAR_CHARACTERSET', 'AL16UTF16');
 CREATE VIEW oracle.v$instance AS SELECT version || '.0.0.0.0' AS version FROM stand_in.database;
 
 CREATE VIEW oracle.v$database AS

@@ -456,7 +456,13 @@ held_value change_folder::finish_pieces(const large_value& value) {
 }
 
 void change_folder::finish(held_change& change) {
-  if (awaits_document(change)) change.after.front().kind = value_kind::unavailable;
+  // No XML document is empty, so its stand-in stays one until rows bring the value.
+  for (held_value& value : change.after) {
+    const column& filled = change.table->columns[value.column];
+    if (value.is_empty_lob() && (filled.type == column_type::xml || filled.name == xml_table_column) &&
+        !has_large_value(change, value.column))
+      value.kind = value_kind::unavailable;
+  }
   std::vector<std::uint16_t> finished_lobs;
   for (const large_value& value : change.large_values) {
     if (change.failure || change.table->hidden[value.column]) continue;

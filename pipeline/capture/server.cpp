@@ -56,9 +56,8 @@ server::server(const login& as, std::string pdb, const stop_signal* stop)
   if (in_pdb_) root_.execute({"ALTER SESSION SET TIME_ZONE = " + quoted_text(time_zone_)});
 }
 
-std::string server::character_set() {
-  return tables().first_row(
-      {"SELECT VALUE FROM NLS_DATABASE_PARAMETERS WHERE PARAMETER = 'NLS_CHARACTERSET'"}, 1)[0];
+std::string server::nls_parameter(std::string_view name) {
+  return tables().first_row({"SELECT VALUE FROM NLS_DATABASE_PARAMETERS WHERE PARAMETER = " + quoted_text(name)}, 1)[0];
 }
 
 // In this order: a transaction that the second query misses has ended before the third, or begun after the

@@ -40,7 +40,7 @@ class server {
   // Where the PDB alone was last opened with RESETLOGS; 0 if never, or if the user may not know.
   std::uint64_t pdb_reset_scn() const { return pdb_reset_scn_; }
   const std::string& time_zone() const { return time_zone_; }
-  std::string character_set();
+  std::string nls_parameter(std::string_view name);
 
   // Nothing while a transaction does not show its start yet.
   std::optional<horizon> read_horizon();

@@ -98,9 +98,9 @@ class surveyor final : public row_observer {
 
   void file_ended(std::uint32_t file, column_set columns) override {
     constexpr std::pair<dump_column, std::string_view> needed[] = {
-        {dump_column::rollback, "undo rows pass for real changes"},
-        {dump_column::csf, "long statements cannot be joined"},
-        {dump_column::row_id, "an undo row may cancel the wrong change"},
+        {dump_column::rollback, "a savepoint rollback stops a replay"},
+        {dump_column::csf, "a statement of over 4000 bytes stops a replay"},
+        {dump_column::row_id, "records have no row_id, and undo rows are matched by their order"},
         {dump_column::scn, "records have no position, and no range of SCNs can be chosen"},
         {dump_column::timestamp, "records have no time, and no range of times can be chosen"},
     };

@@ -46,7 +46,6 @@ struct change_head {
   bool snapshot;
   bool repaired;
   bool lost_time_of_day;
-  bool lost_region;
 };
 
 // Its text follows.

@@ -29,8 +29,7 @@ class format final : public record_format {
     put(entry::change,
         change_head{change.table->slot, from.commit != nullptr ? std::optional(from.seq) : std::nullopt,
                     count(change.before), count(change.after), count(change.changed), change.op,
-                    from.source.is_undo, from.source.is_snapshot(), change.repaired, change.lost_time_of_day,
-                    change.lost_region},
+                    from.source.is_undo, from.source.is_snapshot(), change.repaired, change.lost_time_of_day},
         position_of(from), row_id, include_sql_ ? from.source.sql() : std::string_view());
     put.bytes(change.changed.data(), change.changed.size_bytes());
 

@@ -123,7 +123,6 @@ void reader::read_change() {
   row.changed = changed_;
   row.repaired = head.repaired;
   row.lost_time_of_day = head.lost_time_of_day;
-  row.lost_region = head.lost_region;
   change.seq = head.seq;
   change.rollback = head.rollback;
   change.snapshot = head.snapshot;

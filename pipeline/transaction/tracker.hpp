@@ -102,6 +102,7 @@ class tracker {
   overlap_filter* overlap_ = nullptr;  // With several inputs, or a state.
   bool has_state_ = false;
   repeat_guard own_repeats_;
+  grammar::dml_reader reader_;  // For dumps without ROLLBACK.
   loss_warnings warnings_;
   age_limit ages_;
 

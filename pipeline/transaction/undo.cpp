@@ -188,6 +188,17 @@ undo_match find_undone(change_log& log, const row& undo, bool has_closing_rows) 
   return undo_search(log, undo, has_closing_rows).find();
 }
 
+bool may_be_undo(change_log& log, const row& unmarked, grammar::dml_reader& reader) {
+  if (unmarked.kind > row_kind::remove || log.top() == none) return false;
+  // An undo row's where clause names no column. The insert that undoes a delete has that row's ROW_ID.
+  const bool has_form = unmarked.kind == row_kind::insert ? is_real_row_id(unmarked.row_id())
+                                                          : !reader.read(unmarked.sql()) && reader.result().where.empty();
+  if (!has_form) return false;
+  if (unmarked.kind != row_kind::insert) return find_undone(log, unmarked, false).outcome != undo_match::result::none;
+  const position same_row = log.find_by_row_id(unmarked);
+  return same_row != none && log.at(same_row).kind == row_kind::remove;
+}
+
 void tell_of_undo(change_log& log, position_range undone, const row& undo, row_observer& observer) {
   for (position index = undone.last;; index = log.below(index)) {
     if (const row& each = log.at(index); each.kind < row_kind::internal)

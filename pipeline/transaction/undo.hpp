@@ -4,6 +4,7 @@
 // several rows, most with a placeholder for a ROW_ID, and still has only one undo row.
 #pragma once
 
+#include "grammar/dml_reader.hpp"
 #include "pipeline/transaction/change_log.hpp"
 
 namespace redoflow {
@@ -19,6 +20,9 @@ struct undo_match {
 
 // `has_closing_rows` says that the input keeps INTERNAL rows.
 undo_match find_undone(change_log& log, const row& undo, bool has_closing_rows);
+
+// For a dump without ROLLBACK: whether the row has an undo row's form, and a change to cancel.
+bool may_be_undo(change_log& log, const row& unmarked, grammar::dml_reader& reader);
 
 void tell_of_undo(change_log& log, position_range undone, const row& undo, row_observer& observer);
 

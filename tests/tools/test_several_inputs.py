@@ -68,6 +68,19 @@ def test_overlapping_dumps_that_were_pasted_together_are_refused(end, begin):
     assert run(ROWS).output.startswith(outcome.output)
 
 
+@STATES
+def test_dumps_that_are_cut_inside_a_statement_give_it_once_or_stop(state):
+    texts = ["""insert into "S"."T"("N") values ('first """, "second ", "third ", "last');"]
+    pieces = [row(1, text, SCN=103, CSF=int(text != texts[-1]), ROW_ID=ROW_2) for text in texts]
+    rows = [*ROWS[:2], *pieces, commit(SCN=104)]
+    for end in range(3, 6):
+        for begin in (0, 1, 2, end):
+            assert run(rows[:end], rows[begin:], options=state).output == run(rows).output, (begin, end)
+        for begin in range(3, end):
+            assert "inside a statement" in run(rows[:end], rows[begin:], options=state, exit=1).errors
+        assert run(rows[:end], rows[6:], options=state, exit=1).records == []
+
+
 def test_inspect_and_explain_leave_repeats_out_too():
     report = json.loads(run(ROWS[:7], ROWS[1:], command="inspect", options=["--json"]).output)
     assert (report["rows"]["emitted"], report["transactions"]["committed"]) == (3, 3)

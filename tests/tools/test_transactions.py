@@ -152,6 +152,40 @@ def test_a_dump_without_csf_and_rollback_gets_one_warning():
     assert errors.count("no CSF and no ROLLBACK") == 1
 
 
+def without(column, *rows):
+    return [{name: value for name, value in each.items() if name != column} for each in rows]
+
+
+DELETE_1 = row(2, """delete from "S"."T" where "N" = '1';""", ROW_ID=ROW_1)
+UPDATE_1 = row(3, """update "S"."T" set "N" = '2' where "N" = '1';""", ROW_ID=ROW_1)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [insert(1, ROW_ID=ROW_1), undo_insert(ROW_1)],
+        [insert(1), undo_insert(ROW_1)],
+        [UPDATE_1, row(3, """update "S"."T" set "N" = ' where ';""", ROW_ID=ROW_1)],
+        [DELETE_1, insert(1, ROW_ID=ROW_1)],
+    ],
+)
+def test_without_rollback_what_looks_like_an_undo_row_stops_the_run(rows):
+    outcome = replay(*without("ROLLBACK", *rows, commit()), exit=1)
+    assert (outcome.records, "export the column ROLLBACK" in outcome.errors) == ([], True)
+
+
+def test_without_rollback_real_changes_of_one_row_pass():
+    rows = [insert(1, ROW_ID=ROW_1), UPDATE_1, DELETE_1, insert(1, ROW_ID=ROW_2), commit()]
+    assert len(replay(*without("ROLLBACK", *rows)).records) == 4
+
+
+def test_without_csf_a_statement_that_may_be_cut_stops_the_run():
+    head = """update "S"."T" set "N" = '"""
+    cut = row(3, head + "x" * (3999 - len(head)) + "'")
+    assert "export the column CSF" in replay(*without("CSF", cut, commit()), exit=1).errors
+    assert len(replay(cut, commit()).records) == 1
+
+
 def test_lossy_masks_and_unknown_names_get_one_warning_each():
     dated = row(1, """insert into "S"."T"("N","D") values ('1',TO_DATE('09-JUL-31', 'DD-MON-RR'));""")
     dictionary = write("t.sql", "create table s.t (n number);")

@@ -72,7 +72,8 @@ bool ask_database(const capture::settings& chosen, parser_options& parsing) {
   try {
     capture::server database(chosen.as, chosen.pdb, &signals.request());
     parsing.db_time_zone = database.time_zone();
-    parsing.db_charset = database.character_set();
+    parsing.db_charset = database.nls_parameter("NLS_CHARACTERSET");
+    parsing.db_national_charset = database.nls_parameter("NLS_NCHAR_CHARACTERSET");
   } catch (const capture::oracle_error& error) {
     throw run_failure(capture::explain(error));
   } catch (const stop_signal::stopped&) {

@@ -20,17 +20,16 @@ std::string exported_columns(const table& described) {
   const auto line_of = [&](std::size_t place) {
     const column& each = described.columns[place];
     const auto in_key = std::find(described.key.begin(), described.key.end(), each.name);
-    // Stored positions that may be out of date are not passed on, nor what they would be derived from.
+    // Stored positions that may be out of date are not passed on.
     const bool has_position = described.positions_trusted && each.stored_position != 0;
-    const std::size_t id = described.positions_trusted ? place + 1 : place + 2;
     return fmt::format(
-        "{},{},{},{},{},{},{},{},{},{},{},{},", quoted_name(described.name.schema),
+        "{},{},{},{},{},{},{},{},{},{},{},{},{},", quoted_name(described.name.schema),
         quoted_name(described.name.name), quoted_name(each.name), quoted_name(each.type_name),
         number(each.precision), number(each.scale), each.nullable.value_or(true) ? "Y" : "N",
-        each.unused ? "" : std::to_string(id), has_position ? number(each.stored_position) : "",
+        each.unused ? "" : std::to_string(place + 1), has_position ? number(each.stored_position) : "",
         each.is_virtual ? "YES" : "NO",
         in_key == described.key.end() ? "" : std::to_string(in_key - described.key.begin() + 1),
-        quoted_name(described.key_constraint));
+        quoted_name(described.key_constraint), each.is_short_string ? "4000" : "");
   };
   // Each partition has an id of its own, so columns may have to be repeated.
   std::string lines;
@@ -62,7 +61,7 @@ class copying_source final : public block_source {
     if (!work.news || work.news->definitions.empty()) return;
     std::string text =
         "OWNER,TABLE_NAME,COLUMN_NAME,DATA_TYPE,DATA_PRECISION,DATA_SCALE,NULLABLE,COLUMN_ID,"
-        "SEGMENT_COLUMN_ID,VIRTUAL_COLUMN,KEY_POSITION,KEY_NAME,OBJECT_ID\n";
+        "SEGMENT_COLUMN_ID,VIRTUAL_COLUMN,KEY_POSITION,KEY_NAME,DATA_LENGTH,OBJECT_ID\n";
     for (const table& each : work.news->definitions) text += exported_columns(each);
     const std::uint64_t scn = capture::position::from_bytes(work.source_position).next_scn;
     store_durably(folder_ / fmt::format(".tables-{:020}.csv", scn), text);
@@ -79,7 +78,7 @@ std::unique_ptr<block_source> copy_dictionaries(std::unique_ptr<block_source> so
                                                 const parser_options& parsing, const std::string& folder) {
   store_durably(
       file_system::path(folder) / ".database.toml",
-      fmt::format("db-time-zone = '{}'\ndb-charset = '{}'\n", parsing.db_time_zone, parsing.db_charset));
+      fmt::format("db-time-zone = '{}'\ndb-charset = '{}'\ndb-national-charset = '{}'\n", parsing.db_time_zone, parsing.db_charset, parsing.db_national_charset));
   return std::make_unique<copying_source>(std::move(source), folder);
 }
 
