@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <unordered_map>
+#include <utility>
 
 #include "pipeline/inspect/silent_format.hpp"
 #include "pipeline/transaction/transaction.hpp"
@@ -21,7 +22,8 @@ bool is_listed_mark(std::uint32_t mark) { return mark != not_chosen && mark != n
 
 class fate_recorder final : public row_observer {
  public:
-  fate_recorder(const row_choice& choice, std::uint32_t rows_max) : choice_(choice), rows_max_(rows_max) {}
+  fate_recorder(row_choice choice, std::uint32_t rows_max)
+      : choice_(std::move(choice)), rows_max_(rows_max) {}
 
   std::uint32_t read(const row& next) override {
     now_ = clock_.point_of(next);
