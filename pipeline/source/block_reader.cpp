@@ -14,6 +14,12 @@ namespace {
 
 constexpr std::size_t passed_end_bytes = 64;
 
+// Appends, but keeps only the last few bytes.
+void keep_end(std::string& end, std::string_view more) {
+  end += more.substr(more.size() - std::min(more.size(), passed_end_bytes));
+  end.erase(0, end.size() - std::min(end.size(), passed_end_bytes));
+}
+
 std::uint64_t count_lines(std::string_view text, char line_end = '\n') {
   return std::count(text.begin(), text.end(), line_end);
 }
@@ -144,6 +150,7 @@ bool block_reader::start(text_block& block) {
   const bool cuts_locally = layout_->form == syntax::csv || layout_->form == syntax::json_lines;
   const bool has_ranges = cuts_locally && file_ && file_->extent() && text.offset_in_source;
   std::uint64_t passed = found->data_start;
+  remember_end(pending_.view().substr(0, passed));
   if (options_.tracked) {
     passed = pass_over_known(found->data_start, has_ranges, block);
   } else {
@@ -228,10 +235,7 @@ void block_reader::next_from_stream(text_block& block) {
   remember_end(block.bytes.view());
 }
 
-void block_reader::remember_end(std::string_view text) {
-  passed_end_ += text.substr(text.size() - std::min(text.size(), passed_end_bytes));
-  passed_end_.erase(0, passed_end_.size() - std::min(passed_end_.size(), passed_end_bytes));
-}
+void block_reader::remember_end(std::string_view text) { keep_end(passed_end_, text); }
 
 text_end block_reader::end_of_text() const {
   return !at_end_ ? text_end::not_yet : options_.may_grow ? text_end::so_far : text_end::final;
@@ -254,8 +258,9 @@ std::size_t block_reader::frame_lines(text_block& block) const {
   const line_kind kind = kind_of_line(last, *layout_);
   if (is_message(kind) || kind == line_kind::header) return rows_end;
   if (kind == line_kind::error || !is_dump(columns_)) return text.size();
-  const last_row verdict =
-      judge_last_row(last, lines_end > 0 ? text.substr(0, lines_end) : passed_end_, *layout_);
+  std::string before = passed_end_;
+  keep_end(before, text.substr(0, lines_end));
+  const last_row verdict = judge_last_row(last, before, *layout_);
   if (verdict == last_row::whole && !is_cut_) return text.size();
   if (options_.may_grow) {
     block.is_unfinished = true;

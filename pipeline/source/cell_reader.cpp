@@ -6,17 +6,18 @@
 
 namespace redoflow {
 
-void skip_messages(block_position& at, const file_layout& layout) {
-  const message_lines messages(at.rest, layout, true);
-  if (messages.next == line_kind::error)
-    refuse_export_error(at.rest.substr(messages.size), at.lines + messages.count + 1);
-  const bool has_header = messages.next == line_kind::header;
-  if (messages.has_prose() && !has_header)
-    refuse_prose(at.lines + 1 +
-                 std::count(at.rest.data(), at.rest.data() + messages.prose_offset, layout.line_end));
-  at.rest.remove_prefix(messages.size);
-  at.lines += messages.count + (has_header ? 1 : 0);
-  if (has_header) at.rest.remove_prefix(std::min(at.rest.size() - 1, at.rest.find(layout.line_end)) + 1);
+void skip_messages(block_position& at, line_kind first, const file_layout& layout) {
+  if (first == line_kind::error) refuse_export_error(at.rest, at.lines + 1);
+  if (first == line_kind::prose) {
+    const message_lines messages(at.rest, layout, true);
+    if (messages.next == line_kind::error)
+      refuse_export_error(at.rest.substr(messages.size), at.lines + messages.count + 1);
+    if (messages.next != line_kind::header) refuse_prose(at.lines + 1);
+    at.rest.remove_prefix(messages.size);
+    at.lines += messages.count;
+  }
+  at.rest.remove_prefix(std::min(at.rest.size() - 1, at.rest.find(layout.line_end)) + 1);
+  ++at.lines;
 }
 
 void cell_reader::begin(const text_block& block) {
@@ -58,10 +59,11 @@ bool cell_reader::next_json_line(cells& out, char* long_text) {
       json_.read(line, true, out, long_text, at_.scratch.data());
       return true;
     }
-    if (kind_of_line(whole_line, *block_->layout) == line_kind::data) refuse_line_outside_json(out.line);
+    const line_kind kind = kind_of_line(whole_line, *block_->layout);
+    if (kind == line_kind::data) refuse_line_outside_json(out.line);
     at_.rest = from_line;
     --at_.lines;
-    skip_messages(at_, *block_->layout);
+    skip_messages(at_, kind, *block_->layout);
   }
   return false;
 }

@@ -12,6 +12,7 @@
 #include "pipeline/source/block_reader.hpp"
 #include "pipeline/source/layout.hpp"
 #include "pipeline/source/sdc_row.hpp"
+#include "pipeline/source/tool_lines.hpp"
 
 namespace redoflow {
 
@@ -22,9 +23,9 @@ struct block_position {
   byte_buffer scratch;  // For the current row's unescaped cells; as large as the block.
 };
 
-// Passes over the messages and the repeated header that come next. Throws input_error for an error message,
-// and for prose above anything but a header: the block reader has left out a file's footer.
-void skip_messages(block_position& at, const file_layout& layout);
+// Passes over the next line, which is of the kind `first` and no data. Throws input_error for an error
+// message, and for prose above anything but a header: the block reader has left out a file's footer.
+void skip_messages(block_position& at, line_kind first, const file_layout& layout);
 
 // Leaves the long text at `long_text`, gives false at the block's end and throws input_error.
 bool read_csv_row(block_position& at, const file_layout& layout, const scan::kernel& kernel, cells& out,

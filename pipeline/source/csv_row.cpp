@@ -127,7 +127,7 @@ bool read_csv_row(block_position& at, const file_layout& layout, const scan::ker
       const std::string_view line = at.rest.substr(0, at.rest.find(layout.line_end));
       const line_kind kind = kind_of_line(line, layout);
       if (kind == line_kind::header || (may_be_message && kind != line_kind::data)) {
-        skip_messages(at, layout);
+        skip_messages(at, kind, layout);
         continue;
       }
       if (may_be_message && reports_oracle_error(line)) refuse_export_error(at.rest, out.line);

@@ -33,7 +33,8 @@ class json_row_reader::implementation {
   }
 
  private:
-  void read_object(std::string_view object, cells& out, char* long_text, char* scratch) {
+  [[gnu::always_inline]] void read_object(std::string_view object, cells& out, char* long_text,
+                                          char* scratch) {
     simdjson::error_code error = read_members(object, object.data(), out, long_text, scratch);
     if (error == simdjson::UTF8_ERROR) {
       // A CSF cut may split a character, so UTF-8 is checked after the join. Parse a copy without those
@@ -133,7 +134,7 @@ class json_row_reader::implementation {
   }
 
   // Avro's JSON wraps a value that could be null in its type: {"long":7}. Any other object stays a '{'.
-  static std::string_view open_avro_union(simdjson::ondemand::value& value, bool& is_bytes) {
+  [[gnu::cold]] static std::string_view open_avro_union(simdjson::ondemand::value value, bool& is_bytes) {
     const std::string_view brace = value.raw_json_token().substr(0, 1);
     simdjson::ondemand::object members;
     if (value.get_object().get(members) != simdjson::SUCCESS) return brace;
@@ -152,7 +153,8 @@ class json_row_reader::implementation {
   }
 
   // Avro's JSON writes each byte as the character with that number. Only an XID is made of bytes.
-  std::string_view bytes_as_hex(const cells& out, int column, std::string_view text, char* target) const {
+  [[gnu::cold]] std::string_view bytes_as_hex(const cells& out, int column, std::string_view text,
+                                              char* target) const {
     std::string hex;
     for (std::size_t i = 0; i < text.size(); ++i) {
       auto byte = static_cast<std::uint8_t>(text[i]);

@@ -67,6 +67,14 @@ void end_before_messages(std::string_view text, const file_layout& layout,
     extent = {extent.begin, extent.begin + shorter->end, extent.begin + shorter->end};
 }
 
+std::size_t known_messages_size(std::string_view lines, const file_layout& layout) {
+  std::size_t size = 0;
+  for (std::size_t end = 0; (end = lines.find('\n', size)) != std::string_view::npos; size = end + 1) {
+    if (kind_of_line(lines.substr(size, end - size), layout) != line_kind::known_message) break;
+  }
+  return size;
+}
+
 // Whether LogMiner never goes on after these words, unless with a ';'.
 bool needs_no_more_words(std::string_view sql) {
   static const RE2 finished(
@@ -80,26 +88,28 @@ bool needs_no_more_words(std::string_view sql) {
 bool statement_framer::frame(std::string_view text, text_end end, const file_layout& layout,
                              std::size_t& used, std::vector<row_span>& rows) {
   const bool at_end = end != text_end::not_yet;
+  std::size_t messages_end = 0;  // Of the last run of messages that was found to be no footer.
   while (auto extent = grammar::first_statement(text.substr(used), at_end)) {
     const std::string_view rest = text.substr(used);
     const std::string_view first = text_of(*extent, rest);
     const bool is_change = grammar::peek_table(first).has_value();
-    if (options_.is_from_file && !is_change &&
+    const std::size_t begin = used + extent->begin;
+    if (options_.is_from_file && !is_change && begin >= messages_end &&
         kind_of_line(first.substr(0, first.find('\n')), layout) != line_kind::data) {
-      const std::string_view from_message = rest.substr(extent->begin);
-      const message_lines messages(from_message, layout, at_end);
-      const std::string_view after = from_message.substr(messages.size);
-      if (after.empty()) return true;
-      if (end != text_end::final && after.find('\n') == std::string_view::npos) return false;
+      const message_lines messages(text.substr(begin), layout, at_end);
+      messages_end = begin + messages.size;
+      if (messages_end == text.size()) return true;
+      if (end != text_end::final && text.find('\n', messages_end) == std::string_view::npos) return false;
       if (messages.next == line_kind::error) {
-        used += extent->begin + messages.size;
-        refuse_export_error(after, 0);
+        used = messages_end;
+        refuse_export_error(text.substr(used), 0);
       }
-      // Prose between statements goes to the parser, like any text that is no statement.
-      if (const std::size_t known = std::min(messages.size, messages.prose_offset); known > 0) {
-        used += extent->begin + known;
-        continue;
-      }
+    }
+    // Prose between statements goes to the parser, like any text that is no statement.
+    if (const std::size_t known =
+            known_messages_size(text.substr(0, std::max(begin, messages_end)).substr(begin), layout)) {
+      used = begin + known;
+      continue;
     }
     if (!is_settled(rest, end, layout, *extent)) return false;
     const std::string_view sql = text_of(*extent, rest);
