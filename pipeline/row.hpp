@@ -75,7 +75,8 @@ struct row {
   std::uint32_t seq = 0;  // For a reject that is fed back: its place in its transaction.
   std::uint32_t sql_size = 0;
   std::array<std::uint16_t, row_text_count + 1> text_starts = {};
-  std::int16_t code = -1;  // OPERATION_CODE, or -1.
+  std::uint16_t first_piece_size = 0;  // While its CSF pieces are being joined.
+  std::int16_t code = -1;              // OPERATION_CODE, or -1.
   row_kind kind = row_kind::internal;
 
   bool has_scn : 1 = false;
@@ -85,9 +86,9 @@ struct row {
   bool is_undo : 1 = false;
   bool continues : 1 = false;  // CSF=1 on its last piece so far.
   bool is_utf8 : 1 = true;
-  bool selected : 1 = true;       // By its table's name.
+  bool selected : 1 = true;         // By its table's name.
   bool lacks_rollback : 1 = false;  // The dump does not say whether it is an undo row.
-  bool is_undecided : 1 = false;  // The rows do not show what it undoes, if anything.
+  bool is_undecided : 1 = false;    // The rows do not show what it undoes, if anything.
 
   std::string_view sql() const { return {reinterpret_cast<const char*>(this + 1), sql_size}; }
   std::string_view text(row_text which) const {

@@ -22,7 +22,11 @@ void write_raw_row(const origin& from, std::string_view error, json_text& json, 
     json.raw(digits);
   };
 
-  json.raw(source.is_undo ? R"({"CSF":0,"ROLLBACK":1)" : R"({"CSF":0,"ROLLBACK":0)");
+  // Only a replay has ruled out that a row with no ROLLBACK is an undo row.
+  const bool may_be_undo = source.lacks_rollback && (from.commit == nullptr || source.is_undecided);
+  json.raw(may_be_undo      ? R"({"CSF":0)"
+           : source.is_undo ? R"({"CSF":0,"ROLLBACK":1)"
+                            : R"({"CSF":0,"ROLLBACK":0)");
   if (source.has_scn) json.number(R"(,"SCN":)", source.scn);
   if (const auto scn = from.commit_scn()) json.number(R"(,"COMMIT_SCN":)", *scn);
   text(R"(,"TIMESTAMP":)", row_text::time);

@@ -117,6 +117,7 @@ void case_writer::write_definition(const table& definition, const std::set<std::
                                                                         : each.type_name);
     if (each.precision) json.number(R"(,"DATA_PRECISION":)", *each.precision);
     if (each.scale) json.number(R"(,"DATA_SCALE":)", *each.scale);
+    if (each.is_short_string) json.raw(R"(,"DATA_LENGTH":4000)");
     if (each.nullable) json.string(R"(,"NULLABLE":)", *each.nullable ? "Y" : "N");
     if (each.is_virtual) json.raw(R"(,"VIRTUAL_COLUMN":"YES")");
     if (definition.positions_trusted && each.stored_position > 0)

@@ -75,6 +75,7 @@ run_options options_for_case(run_options options, const made_case& made, masking
   }
   options.files = {made.dump};
   options.encoding.clear();
+  options.dump_syntax = {};
   return options;
 }
 

@@ -1,4 +1,5 @@
 #include "pipeline/repro/stand_ins.hpp"
+#include "parser/table_plan.hpp"
 
 #include <fmt/format.h>
 
@@ -92,7 +93,8 @@ std::string stand_ins::value(std::string_view real, const value_context& context
   // The shape alone would show which of their few values these are.
   const bool is_word =
       verdict == verdict_of(value_kind::boolean) || verdict == verdict_of(value_kind::non_finite);
-  if ((is_word && real.size() > 2) || real == "LM_EMPTY_STRING") return std::string(real);
+  if ((is_word && real.size() > 2) || real == extended_string_marker || real == long_data_marker)
+    return std::string(real);
 
   std::minstd_rand dice = dice_for(real);
   const bool may_be_number = verdict != verdict_of(value_kind::text);

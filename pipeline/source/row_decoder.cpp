@@ -17,6 +17,7 @@
 namespace redoflow {
 namespace {
 
+constexpr std::size_t piece_bytes = 4000;
 constexpr std::uint64_t any_number = std::numeric_limits<std::uint64_t>::max();
 
 // As Kafka Connect writes a time: milliseconds since 1970, which have 13 digits from 2001 to 2286.
@@ -81,10 +82,23 @@ void row_decoder::read_rows(block& work) {
       piece.sql_size = cells_[dump_column::sql].copy(sql, std::string_view::npos);
     }
     if (minds_crlf || !cells_.null_mark.empty()) mend_text(work, piece, sql);
+    if (piece.sql_size == piece_bytes) check_is_whole(work, piece, {sql, piece.sql_size});
+    piece.first_piece_size = std::min<std::size_t>(piece.sql_size, piece_bytes);
     if (!builder_.is_open()) read_first_piece(piece, texts);
     builder_.add_piece(work.row_bytes, piece, texts);
     if (!piece.continues) work.row_offsets.push_back(builder_.seal(work.row_bytes));
   }
+}
+
+void row_decoder::check_is_whole(const block& work, const row& piece, std::string_view sql) const {
+  if (!cells_[dump_column::csf].empty() || work.text.layout->form == syntax::statements ||
+      sql.ends_with(';') || piece.code == code_of_kind(row_kind::xml_piece))
+    return;
+  throw input_error(
+      "SQL_REDO has 4000 bytes, which is where LogMiner cuts a statement, and the dump does not say whether "
+      "the "
+      "next row continues it. Cure: export the column CSF too.",
+      piece.line);
 }
 
 // Undoes what an exporting tool's conventions have done to the SQL.
@@ -126,6 +140,7 @@ void row_decoder::read_first_piece(row& piece, row_texts& texts) {
   piece.has_commit_scn = piece.commit_scn != 0;
   piece.object_id = number_in(dump_column::data_obj, any_number).value_or(0);
   piece.is_undo = flag_in(dump_column::rollback);
+  piece.lacks_rollback = cells_[dump_column::rollback].empty();
   if (const auto seq = number_in(dump_column::change_seq, std::numeric_limits<std::uint32_t>::max())) {
     piece.has_seq = true;
     piece.seq = *seq;

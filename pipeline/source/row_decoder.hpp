@@ -28,6 +28,7 @@ class row_decoder {
   };
 
   void read_rows(block& work);
+  void check_is_whole(const block& work, const row& piece, std::string_view sql) const;
   row read_piece() const;
   void mend_text(block& work, row& piece, char* sql);
   void read_first_piece(row& piece, row_texts& texts);

@@ -68,7 +68,10 @@ void assembler::count_waiting() {
 void assembler::take_rows(block& work) {
   constexpr std::size_t entry_bytes = 64;  // With the room that a list keeps for growing.
   if (state_) checkpoint_before_ = state_->begin_block(work);
-  if (overlap_ && std::exchange(file_, work.file) != work.file) overlap_->begin_input();
+  if (overlap_ && std::exchange(file_, work.file) != work.file) {
+    overlap_->begin_input();
+    stream_.begin_other_input();
+  }
   stream_.begin_block(work);
   for (std::size_t i = 0; i < work.row_offsets.size(); ++i) {
     // The rows were written by another core, or have left this one's cache.

@@ -5,6 +5,7 @@
 
 #include "grammar/dml_reader.hpp"
 #include "grammar/lob_reader.hpp"
+#include "parser/table_plan.hpp"
 #include "parser/values/text.hpp"
 
 namespace redoflow {
@@ -14,7 +15,8 @@ std::optional<std::string> value_of(const grammar::item& value, const grammar::d
   using grammar::spelling;
   if (value.form == spelling::null) return "";
   const bool is_stand_in = value.form == spelling::empty_clob || value.form == spelling::empty_blob ||
-                           value.form == spelling::withheld || statement.text_of(value) == "LM_EMPTY_STRING";
+                           value.form == spelling::withheld ||
+                           statement.text_of(value) == extended_string_marker;
   return is_stand_in ? std::nullopt : std::optional(std::string(statement.text_of(value)));
 }
 

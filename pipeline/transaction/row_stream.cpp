@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "grammar/dml_reader.hpp"
 #include "pipeline/row_observer.hpp"
 #include "pipeline/source/dump_columns.hpp"
 
@@ -38,11 +40,15 @@ row* row_stream::whole_row(block& work, std::size_t index) {
   row* next = &work.row_at(work.row_offsets[index]);
   next->line += lines_;
   notes_.counted[counter::read] += next->pieces;
+  if (follows_other_input_) [[unlikely]]
+    meet_other_input(*next);
   if (next->continues || builder_.is_open())
     next =
         join(work, *next, index == 0 && !work.first_null_mark.empty() ? work.first_null_mark : next->sql());
   if (next == nullptr) return nullptr;
   notes_.counted[counter::continuation] += next->pieces - 1;
+  if (awaited_) [[unlikely]]
+    check_awaited(*next);
   needs_text_ = needs_text_ || next->kind <= row_kind::internal;
   if (!next->is_utf8) {
     throw run_failure(describe_row(files_[next->file], *next) +
@@ -50,6 +56,47 @@ row* row_stream::whole_row(block& work, std::size_t index) {
                       "--encoding CP1252.");
   }
   return next;
+}
+
+// The input before has ended on CSF=1. This one goes on with that statement, or overlaps and has all of it.
+void row_stream::meet_other_input(const row& first) {
+  follows_other_input_ = false;
+  const row& cut = builder_.header();
+  const std::string_view so_far = unfinished_.view().substr(sizeof(row));
+  const auto starts_like = [&](std::string_view text) {
+    return first.sql().starts_with(text) || (first.continues && text.starts_with(first.sql()));
+  };
+  const bool goes_on = first.transaction == cut.transaction && first.code == cut.code &&
+                       (!first.has_scn || first.scn == cut.scn) && !starts_like(so_far) &&
+                       !grammar::peek_table(first.sql());
+  if (goes_on) {
+    const std::string_view piece = first.sql().substr(0, first.first_piece_size);
+    for (std::size_t at = 0; !piece.empty() && (at = so_far.find(piece, at + 1)) != std::string_view::npos;) {
+      if (!starts_like(so_far.substr(at))) continue;
+      fail(first.file, first.line,
+           "this input starts inside a statement, with a piece that the input before it may have too. Cure: "
+           "start it at that statement's first piece, or earlier.");
+    }
+    return;
+  }
+  awaited_ = {cut.transaction, std::string(so_far), describe_row(files_[cut.file], cut)};
+  notes_.counted[counter::filtered] += cut.pieces;
+  notes_.counted[counter::rows_repeated] += cut.pieces;
+  builder_.abandon();
+  unfinished_.clear();
+}
+
+void row_stream::check_awaited(const row& next) {
+  if (next.transaction != awaited_->transaction) return;
+  if (next.kind == row_kind::commit) refuse_as_lost();
+  if (next.sql().starts_with(awaited_->sql_start)) awaited_.reset();
+}
+
+void row_stream::refuse_as_lost() const {
+  throw run_failure(
+      awaited_->place +
+      ": the input ends on a row with CSF=1, and the next one has neither the rest of its statement "
+      "nor all of it. Cure: export the rest too.");
 }
 
 void row_stream::add_piece(const row& piece, std::string_view sql) {
@@ -85,6 +132,7 @@ void row_stream::end_block(const block& work) {
              "the next file; if it was cut short, copy it again."});
   }
   if (work.text.ends_file) end_file(work);
+  if (work.ends_input && !work.is_interrupted && awaited_ && !builder_.is_open()) refuse_as_lost();
   if (work.ends_input && !work.is_interrupted && builder_.is_open()) {
     throw run_failure(
         describe_row(files_[builder_.header().file], builder_.header()) +
@@ -108,11 +156,11 @@ void row_stream::end_file(const block& work) {
   ++notes_.counted[counter::dumps_without_csf_or_rollback];
   notes_.warnings.push_back(
       {"columns",
-       fmt::format("{}: the dump has no {} column, so {}. Cure: {}.", files_[work.file],
+       fmt::format("{}: the dump has no {} column, so {} would stop a replay. Cure: {}.", files_[work.file],
                    !lacks_rollback ? "CSF"
                    : lacks_csf     ? "CSF and no ROLLBACK"
                                    : "ROLLBACK",
-                   lacks_rollback ? "undo rows pass for real changes" : "long statements cannot be joined",
+                   lacks_rollback ? "a savepoint rollback" : "a statement of over 4000 bytes",
                    dump_columns.cure)});
 }
 
@@ -144,14 +192,6 @@ void row_stream::resume_row(const row& piece) {
   notes_.counted[counter::read] += piece.pieces;
   notes_.counted[counter::rows_carried] += piece.pieces;
   add_piece(piece, piece.sql());
-}
-
-void row_stream::drop_unfinished_row() {
-  if (!builder_.is_open()) return;
-  notes_.counted[counter::filtered] += builder_.header().pieces;
-  notes_.counted[counter::rows_repeated] += builder_.header().pieces;
-  builder_.abandon();
-  unfinished_.clear();
 }
 
 }  // namespace redoflow

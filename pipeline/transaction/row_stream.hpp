@@ -36,6 +36,9 @@ class row_stream {
   row* whole_row(block& work, std::size_t index);
   void end_block(const block& work);
 
+  // The next row is another input's first, so it need not continue an unfinished one.
+  void begin_other_input() { follows_other_input_ = builder_.is_open(); }
+
   // For a state.
   // Whether the block ends a growing file in the middle of a row or a statement.
   bool awaits_rest(const block& work) const;
@@ -44,11 +47,13 @@ class row_stream {
   // The pieces so far as one, in `room`; or null.
   const row* unfinished_row(byte_buffer& room) const;
   void resume_row(const row& piece);
-  void drop_unfinished_row();
 
  private:
   void add_piece(const row& piece, std::string_view sql);
   row* join(block& work, const row& piece, std::string_view sql);
+  void meet_other_input(const row& first);
+  void check_awaited(const row& next);
+  [[noreturn]] void refuse_as_lost() const;
   void end_file(const block& work);
   [[noreturn]] void fail(std::uint32_t file, std::uint64_t line, const std::string& message) const;
 
@@ -58,6 +63,14 @@ class row_stream {
   serial_notes& notes_;
   row_builder builder_;
   byte_buffer unfinished_;
+  bool follows_other_input_ = false;
+  // A row that one input left unfinished, and that the next must have whole.
+  struct awaited_row {
+    xid transaction;
+    std::string sql_start;
+    std::string place;
+  };
+  std::optional<awaited_row> awaited_;
 
   // Of the current file.
   std::uint64_t lines_ = 0;

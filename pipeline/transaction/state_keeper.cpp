@@ -5,9 +5,17 @@
 #include <algorithm>
 #include <utility>
 
+#include "pipeline/source/dump_columns.hpp"
 #include "pipeline/state/stored_row.hpp"
 
 namespace redoflow {
+namespace {
+
+// Beside the bits for an input's columns: it has had an INTERNAL row that closes an operation.
+constexpr std::uint32_t closing_rows_bit = 1U << 31;
+static_assert(std::size(dump_column_names) <= 31);
+
+}  // namespace
 
 state_keeper::state_keeper(const run_options& options, state_folder& folder, stages kept)
     : options_(options),
@@ -21,7 +29,11 @@ state_keeper::state_keeper(const run_options& options, state_folder& folder, sta
   journal_.restore(dictionary_);
   restore_dictionary();
   restore_unfinished_row();
-  kept_.transactions.resume(folder.found().reading.tracking, overlap_);
+  tracker_facts facts = folder.found().reading.tracking;
+  facts.saw_closing_row = std::any_of(inputs_.begin(), inputs_.end(), [](const input_progress& each) {
+    return (each.columns & closing_rows_bit) != 0;
+  });
+  kept_.transactions.resume(facts, overlap_);
   due_ = std::chrono::steady_clock::now() + options_.checkpoint_interval;
 }
 
@@ -84,10 +96,13 @@ void state_keeper::check_first_row(const row& first) {
                     kept_.files[first.file], abandoned));
   }
   if (!std::exchange(follows_killed_pipe_, false) || !first.has_scn) return;
-  kept_.notes.warnings.push_back(
-      {"pipe", kept_.files[first.file] +
-                   ": the last run did not finish, and this input starts after its last checkpoint. Any rows "
-                   "that its pipe gave in between are lost. Cure: feed it from an earlier SCN."});
+  const std::vector<scn_range>& read = overlap_.state().read_before;
+  if (!read.empty() && first.scn == read.back().last + 1) return;
+  throw run_failure(
+      kept_.files[first.file] +
+      ": the last run did not finish, and this input starts after its last checkpoint, so rows that "
+      "its pipe gave in between would be lost. Cure: feed it from an earlier SCN, or go on regardless "
+      "with --allow-gaps.");
 }
 
 void state_keeper::begin_input(const input_progress& opened, bool is_new) {
@@ -97,13 +112,12 @@ void state_keeper::begin_input(const input_progress& opened, bool is_new) {
     const input_progress* left = inputs_.empty() || inputs_.back().is_done ? nullptr : &inputs_.back();
     if (left != nullptr && !left->is_pipe) abandoned_input_ = left->name;
     follows_killed_pipe_ = left != nullptr && left->is_pipe && folder_.found().writing.is_running;
-    // It has the whole of a row that the last run left unfinished, if it has any of it.
     const bool starts_again = left != nullptr && left->name == opened.name && left->bytes == 0;
-    if (!has_resumed_ && !starts_again) kept_.stream.drop_unfinished_row();
+    if (!starts_again) kept_.stream.begin_other_input();
     overlap_.begin_input();
   }
   awaits_first_row_ = !goes_on || inputs_.back().is_done || !abandoned_input_.empty();
-  has_resumed_ = is_reading_ = true;
+  is_reading_ = true;
   is_new_input_ = is_new;
   std::erase_if(inputs_, [&](const input_progress& each) { return each.name == opened.name; });
   if (inputs_.size() >= inputs_max) inputs_.erase(inputs_.begin());
@@ -119,7 +133,6 @@ void state_keeper::end_block(const block& work) {
     for (input_progress& each : inputs_) {
       if (each.name == work.text.passed_over->name) each = *work.text.passed_over;
     }
-    has_resumed_ = has_resumed_ || (!inputs_.empty() && inputs_.back().name == work.text.passed_over->name);
   }
   if (!is_reading_ || work.pauses || work.is_interrupted) return;
   input_progress& current = inputs_.back();
@@ -127,6 +140,7 @@ void state_keeper::end_block(const block& work) {
   current.open_brackets = work.text.open_brackets;
   current.is_done = work.text.ends_file && !kept_.stream.awaits_rest(work);
   kept_.stream.describe_file(current);
+  if (kept_.transactions.facts().saw_closing_row) current.columns |= closing_rows_bit;
   is_reading_ = !work.text.ends_file;
   has_news_ = true;
 }

@@ -59,7 +59,6 @@ class state_keeper {
   std::chrono::steady_clock::time_point due_;
   std::size_t cancelled_count_ = 0;
   bool has_news_ = false;
-  bool has_resumed_ = false;  // An input of this run is one that the state knows.
   bool is_reading_ = false;
   bool is_new_input_ = false;
   bool awaits_first_row_ = false;

@@ -3,6 +3,7 @@
 import os
 import random
 import resource
+import shutil
 import signal
 import stat
 import subprocess
@@ -94,6 +95,10 @@ def test_a_quiet_pipe_is_checkpointed_and_can_be_stopped():
             wait_until(lambda: b"insert into" in checkpoint.read_bytes())  # noqa: B023
             run.send_signal(number)
             run.wait()
+        if number == signal.SIGKILL:
+            shutil.copytree(state, "copy")
+            late = json_lines(commit(SCN=109))
+            assert "would be lost" in redoflow("replay", "--state", "copy", stdin=late, exit=1).errors
         assert redoflow(*command, stdin=rows[3]).afters == [{"N": "2"}]
 
 

@@ -183,6 +183,13 @@ def test_an_undecided_undo_outlasts_a_checkpoint():
     assert redoflow("replay", "--state", "state", write("two", rows[-1]), exit=1).records == []
 
 
+def test_a_state_remembers_that_its_dumps_have_internal_rows():
+    closed, _ = Row(False).run("set:C end!")
+    rows = json_lines(start(), *closed, commit(), start(), *undecided_history(), commit()).splitlines(keepends=True)
+    redoflow("replay", "--state", "state", write("one", "".join(rows[:4])))
+    assert redoflow("replay", "--state", "state", write("two", "".join(rows[4:]))).records == []
+
+
 @pytest.mark.parametrize(("locator", "left"), [("0x1.1.1", []), ("0x1.2.1", [{"N": "1", "C": ""}])])
 def test_the_redo_record_decides_where_the_set_list_cannot(locator, left):
     assert replay(start(), *undecided_history(head="0x1.1.1", locator=locator), commit()).afters == left

@@ -105,7 +105,8 @@ void save(const std::string& path, const std::string& text) {
 
 // It may be compressed.
 std::string text_of_report(const std::string& path) {
-  const std::shared_ptr<byte_stream> bytes = open_text(std::make_shared<input_file>(path, nullptr), "").bytes;
+  const std::shared_ptr<byte_stream> bytes =
+      open_text(std::make_shared<input_file>(path, nullptr), "", nullptr).bytes;
   std::string text;
   std::string room(64 << 10, '\0');
   while (const std::size_t count = bytes->read(room.data(), room.size())) text.append(room, 0, count);
