@@ -266,10 +266,11 @@ std::size_t block_reader::frame_lines(text_block& block) const {
     block.is_unfinished = true;
     return rows_end;
   }
+  if (layout_->form != syntax::csv) return text.size();  // Half an object never passes for a row.
   const std::uint64_t line = 1 + count_lines(text.substr(0, lines_end), layout_->line_end);
   if (verdict == last_row::cut || (file_ && file_->has_grown())) {
     block.failure = input_error(std::string(cut_row_refusal), line);
-  } else if (options_.tracked && options_.tracked->now.is_pipe && layout_->form == syntax::csv) {
+  } else if (options_.tracked && options_.tracked->now.is_pipe) {
     // A pipe will not be there to wait for, and the state must not hold half a row.
     block.failure = input_error(
         "the last row has no line end, and may be cut short. Cure: end the input with a line end.", line);

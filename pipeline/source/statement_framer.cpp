@@ -67,6 +67,13 @@ void end_before_messages(std::string_view text, const file_layout& layout,
     extent = {extent.begin, extent.begin + shorter->end, extent.begin + shorter->end};
 }
 
+// The splitter skips prompts and commands itself. One that it gives opens a quote or comment, and must be
+// reported.
+bool starts_with_message(std::string_view sql, const file_layout& layout) {
+  const std::string_view line = sql.substr(0, sql.find('\n'));
+  return kind_of_line(line, layout) != line_kind::data && grammar::first_statement(line, true);
+}
+
 std::size_t known_messages_size(std::string_view lines, const file_layout& layout) {
   std::size_t size = 0;
   for (std::size_t end = 0; (end = lines.find('\n', size)) != std::string_view::npos; size = end + 1) {
@@ -94,8 +101,7 @@ bool statement_framer::frame(std::string_view text, text_end end, const file_lay
     const std::string_view first = text_of(*extent, rest);
     const bool is_change = grammar::peek_table(first).has_value();
     const std::size_t begin = used + extent->begin;
-    if (options_.is_from_file && !is_change && begin >= messages_end &&
-        kind_of_line(first.substr(0, first.find('\n')), layout) != line_kind::data) {
+    if (options_.is_from_file && !is_change && begin >= messages_end && starts_with_message(first, layout)) {
       const message_lines messages(text.substr(begin), layout, at_end);
       messages_end = begin + messages.size;
       if (messages_end == text.size()) return true;
