@@ -66,6 +66,18 @@ std::optional<bool> is_wrapper(std::string_view text, std::size_t at, const voca
   return std::nullopt;
 }
 
+// Whether a member at any depth is named like the first column, so that skipping the value would lose rows.
+bool holds_long_text(std::string_view value, const vocabulary& columns) {
+  for (std::size_t at = value.find('"'); at != std::string_view::npos;) {
+    const std::size_t end = skip_string(value, at);
+    const std::size_t next = skip_any(value, end);
+    if (next == std::string_view::npos) break;
+    if (value[next] == ':' && columns.find(value.substr(at + 1, end - at - 2)) == 0) return true;
+    at = value.find('"', next);
+  }
+  return false;
+}
+
 std::optional<std::size_t> found(std::size_t offset) {
   return offset == std::string_view::npos ? std::nullopt : std::optional(offset);
 }
@@ -184,7 +196,10 @@ std::optional<std::size_t> json_framer::step_in_wrapper(std::string_view text, s
   if (text[next.value] != '[') {
     if (columns_.find(next.key) != vocabulary::no_column)
       refuse_json("rows whose columns come before any array");
-    return found(skip_value(text, next.value));
+    const std::size_t end = skip_value(text, next.value);
+    if (end != std::string_view::npos && holds_long_text(text.substr(next.value, end - next.value), columns_))
+      refuse_json("rows in an array, not in an object beside it,");
+    return found(end);
   }
   if (next.key == "columns" || next.key == "links" || next.key == "metadata")
     return found(skip_value(text, next.value));

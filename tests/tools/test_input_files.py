@@ -118,6 +118,7 @@ def test_another_encoding_must_be_named():
         ("SQL_REDO\n--------\ncommit;\n", ["spool"]),
         ('{"SCN":1,"XID":"0A001B0034120000","OPERATION_CODE":1}\n', ["SQL_REDO"]),
         (json_lines(insert(1)) + json_lines(insert(2)).strip() + json_lines(commit()), [":2:", "one whole JSON"]),
+        ('{"notes":[],"result":{"rows":[{"SQL_REDO":"commit;"}]}}', ["rows in an array"]),
         ('[["SCN","SQL_REDO"],[1,"commit;"]]', ["an object"]),
         (json_lines(insert(1, CSF=1), commit()), [":2:", "CSF=1"]),
         ("""insert into "T"("N") values ('1');""", ["redoflow parse"]),
