@@ -19,6 +19,7 @@
 #include <mutex>
 #include <thread>
 
+#include "grammar/scan/characters.hpp"
 #include "parser/values/charset.hpp"
 #include "pipeline/handover.hpp"
 #include "pipeline/source/file_source.hpp"
@@ -289,6 +290,10 @@ void check_options(const run_options& options) {
   } catch (const std::invalid_argument& error) {
     throw usage_error(error.what());
   }
+  if (const char mark = options.dump_syntax.separator;
+      scan::is_letter(mark) || scan::is_digit(mark) || (mark & 0x80) != 0 ||
+      std::string_view("_\"\r\n").find(mark) != std::string_view::npos)
+    throw usage_error("--separator: a letter, a digit, a line end, '_' or '\"' cannot part fields");
   check_format_options(options.formatting, options.selecting);
   if (options.formatting.transaction_markers &&
       (options.assume_committed || options.mode == run_mode::parse ||

@@ -17,7 +17,7 @@
 #include "pipeline/report.hpp"
 #include "pipeline/selection.hpp"
 #include "pipeline/sink/sink.hpp"
-#include "pipeline/source/input_syntax.hpp"
+#include "redoflow/input_syntax.hpp"
 #include "redoflow/parser.hpp"
 
 namespace redoflow {

@@ -52,6 +52,7 @@ run_options translate(stream_options given) {
   options.files = std::move(given.files);
   options.statements = std::move(given.statements);
   options.encoding = std::move(given.encoding);
+  options.dump_syntax = given.syntax;
   options.tables = std::move(given.definitions);
   options.parsing = std::move(given.parsing);
   options.selecting = {.pdbs = std::move(given.pdbs),

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/source/input_syntax.hpp"
+#include "redoflow/input_syntax.hpp"
 
 namespace redoflow {
 

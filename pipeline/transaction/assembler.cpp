@@ -85,7 +85,7 @@ void assembler::take_rows(block& work) {
     pool_.keep_within_limit(work.row_bytes.size() + work.joined_row.size() +
                             entry_bytes * work.row_offsets.size());
   } else if (!work.is_interrupted) {
-    tracker_.end_input(files_[work.file]);
+    tracker_.end_input(files_[work.file], stream_.awaits_rest(work));
   }
 }
 

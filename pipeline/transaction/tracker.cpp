@@ -142,7 +142,8 @@ void tracker::accept_change(row& next) {
     return settle(next, {counter::filtered, fate_cause::table}, notes_.counted, options_.observer);
   owner.skips_value_parts = false;
   if (repeat_guard::repeats_row(owner, next) && !options_.is_live) refuse_own_repeat(next);
-  if (next.lacks_rollback) [[unlikely]] next.is_undecided = may_be_undo(owner.log, next, reader_);
+  if (next.lacks_rollback) [[unlikely]]
+    next.is_undecided = may_be_undo(owner.log, next, reader_);
   hold(owner, next);
   if (next.has_commit_scn) note_own_commit(owner, next);
   if (next.kind == row_kind::ddl && !facts_.saw_end && !owner.scn && !options_.assume_committed &&
@@ -311,13 +312,15 @@ void tracker::reject_undecided(transaction& ended) {
   while (!ended.log.at(index).is_undecided) index = ended.log.first_from(index + 1);
   const row& doubtful = ended.log.at(index);
   ended.rejection =
-      describe(doubtful) +
-      (doubtful.is_undo
-           ? ": the rows before this undo row do not show where the statement that it cancels begins, so none of its "
-             "transaction can be emitted. Cure: export the INTERNAL rows too (OPERATION_CODE 0, also those with no "
-             "owner) and the column RS_ID, as `redoflow sql dump` does."
-           : ": this row looks like the undo of an earlier change, and the dump does not say whether it is, so none of "
-             "its transaction can be emitted. Cure: export the column ROLLBACK too.");
+      describe(doubtful) + (doubtful.is_undo
+                                ? ": the rows before this undo row do not show where the statement that it "
+                                  "cancels begins, so none of its "
+                                  "transaction can be emitted. Cure: export the INTERNAL rows too "
+                                  "(OPERATION_CODE 0, also those with no "
+                                  "owner) and the column RS_ID, as `redoflow sql dump` does."
+                                : ": this row looks like the undo of an earlier change, and the dump does "
+                                  "not say whether it is, so none of "
+                                  "its transaction can be emitted. Cure: export the column ROLLBACK too.");
 }
 
 void tracker::release_due(std::optional<std::uint64_t> before_scn) {
@@ -361,11 +364,13 @@ void tracker::release_assumed() {
   release_held();
 }
 
-void tracker::end_input(const std::string& last_file) {
+void tracker::end_input(const std::string& last_file, bool is_cut) {
   // Where COMMIT rows come, one that is missing will be in the next dump, with the rest of its transaction.
-  if (!has_state_ || !facts_.saw_end) release_due(std::nullopt);
-  if (facts_.saw_own_commit) release_ddl(std::nullopt);
-  release_assumed();
+  if (!is_cut) {
+    if (!has_state_ || !facts_.saw_end) release_due(std::nullopt);
+    if (facts_.saw_own_commit) release_ddl(std::nullopt);
+    release_assumed();
+  }
   if (overlap_ != nullptr && !has_state_) drop_unfinished_repeats();
 
   if (options_.observer != nullptr) tell_of_open(pool_, *options_.observer);

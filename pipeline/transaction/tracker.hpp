@@ -45,9 +45,9 @@ class tracker {
   // written.
   void accept(row& next);
   void end_block();
-  // Both throw run_failure.
+  // Both throw run_failure. `is_cut`: the input ends inside a row, so more of its last transaction may come.
   void end_file(const std::string& name) const;
-  void end_input(const std::string& last_file);
+  void end_input(const std::string& last_file, bool is_cut);
   // Under --assume-committed, all that has been accepted. Throws run_failure.
   void release_assumed();
 

@@ -72,6 +72,13 @@ def test_events_outlive_their_stream_and_can_be_pickled():
     assert pickle.loads(pickle.dumps(events)) == events
 
 
+def test_the_form_of_a_dump_may_be_named(tmp_path):
+    dump = tmp_path / "dump"
+    dump.write_bytes(b'''SCN#SQL_REDO\r\n1#"insert into ""T""(""N"") values ('a\r\nb');"\r\n''')
+    (change,) = redoflow.parse(files=dump, input_format="csv", separator="#", crlf_in_values="lf")
+    assert change.after == {"N": "a\nb"}
+
+
 @pytest.mark.parametrize(
     ("options", "error", "words"),
     [
@@ -91,6 +98,8 @@ def test_events_outlive_their_stream_and_can_be_pickled():
         ({"operations": "merge"}, ValueError, "operations: expected one of"),
         ({"db_time_zone": "Nowhere/Land"}, ValueError, "Nowhere/Land"),
         ({"encoding": "nothing", "dictionary": ORDERS / "columns.csv"}, ValueError, "nothing"),
+        ({"separator": ";;"}, ValueError, "separator: expected one"),
+        ({"separator": "x"}, ValueError, "cannot part fields"),
         ({"rejects": "rejects.jsonl"}, TypeError, "rejects"),
         ({"dictionary": ORDERS / "redo.csv"}, redoflow.DataError, "redo.csv"),
     ],

@@ -95,6 +95,12 @@ def test_a_dump_too_old_to_compare_is_not_taken_for_a_repeat():
     assert "without ever reading" in run(rows, other_table, exit=1).errors
 
 
+def test_a_file_cut_inside_a_row_holds_back_a_transaction_that_no_row_ends():
+    whole = json_lines(*({**each, "COMMIT_SCN": 110} for each in (ROWS[1], ROWS[3], ROWS[5])))
+    assert redoflow("replay", "--state", "state", write("dump", whole[:-20])).records == []
+    assert redoflow("replay", "--state", "state", write("dump", whole)).afters == [{"N": "1"}]
+
+
 def test_an_undo_of_a_change_that_an_earlier_run_emitted_is_an_error():
     emitted, undo = ({**each, "COMMIT_SCN": 110} for each in (ROWS[3], ROWS[5]))
     assert len(redoflow("replay", "--state", "state", write("one", json_lines(emitted))).records) == 1

@@ -106,7 +106,7 @@ batch_parser::warnings batch_parser::load_dictionary(const std::string& path) {
   dictionary tables = tables_;
   try {
     // A library does not read its host's standard input.
-    warnings said = redoflow::load_dictionary(path == "-" ? "./-" : path, encoding_, tables);
+    warnings said = redoflow::load_dictionary(path == "-" ? "./-" : path, encoding_, tables, nullptr);
     use_tables(std::move(tables));
     return said;
   } catch (const usage_error& error) {

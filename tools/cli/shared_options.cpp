@@ -3,7 +3,6 @@
 #include <memory>
 #include <utility>
 
-#include "grammar/scan/characters.hpp"
 #include "pipeline/errors.hpp"
 #include "tools/cli/database_options.hpp"
 #include "tools/cli/format_options.hpp"
@@ -19,23 +18,16 @@ constexpr const char* policy_heading = "Bad or incomplete data";
 
 char read_separator(const std::string& text) {
   if (text == "tab" || text == "\\t") return '\t';
-  const char first = text.empty() ? '"' : text.front();
-  const bool has_other_use = scan::is_letter(first) || scan::is_digit(first) || first == '_' ||
-                             first == '"' || first == '\r' || first == '\n';
-  if (text.size() != 1 || has_other_use || (first & 0x80) != 0) {
-    throw usage_error(
-        "--separator: expected `tab` or one ASCII character other than a letter, a digit, '_' or "
-        "'\"', not '" +
-        printable(text) + "'");
-  }
-  return first;
+  if (text.size() != 1)
+    throw usage_error("--separator: expected `tab` or one ASCII character, not '" + printable(text) + "'");
+  return text.front();
 }
 
 void add_syntax_options(option_group& input, input_syntax& given) {
   input.choice("--input-format", {"csv", "jsonl", "json", "sql", "sdc"},
                "The form of the dumps (default: recognised by content)",
                [&](int which) { given.format = static_cast<input_format>(which); });
-  input.each("--separator", "CHAR",
+  input.once("--separator", "CHAR",
              "What parts the fields of a CSV dump: a character, or tab (default: recognised)",
              [&](const std::string& text) { given.separator = read_separator(text); });
   input.choice("--crlf-in-values", {"keep", "lf"},

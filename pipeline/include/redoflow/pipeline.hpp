@@ -15,6 +15,7 @@
 #include <variant>
 #include <vector>
 
+#include "redoflow/input_syntax.hpp"
 #include "redoflow/parser.hpp"
 
 namespace redoflow {
@@ -55,6 +56,7 @@ struct stream_options {
   std::size_t threads = 0;  // At most one for each core, which is also what 0 means.
   std::size_t memory_limit = std::size_t{256} << 20;  // Bytes of open transactions, past which they spill.
   std::string spill_dir;
+  input_syntax syntax;  // --input-format, --separator and --crlf-in-values.
 };
 
 // What is not known is nothing, or empty.

@@ -45,6 +45,9 @@ stream_options read_options(const nb::dict& given, std::vector<std::string>& war
   take("sql", options.statements);
   take("dictionary", dictionaries);
   take("encoding", options.encoding);
+  take("input_format", options.syntax.format);
+  take("separator", options.syntax.separator);
+  take("crlf_in_values", options.syntax.crlf_in_values);
   take("db_charset", parsing.db_charset);
   take("db_time_zone", parsing.db_time_zone);
   take("db_national_charset", parsing.db_national_charset);

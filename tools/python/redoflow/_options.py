@@ -9,6 +9,7 @@ Paths: TypeAlias = Path | Iterable[Path]
 Texts: TypeAlias = str | Iterable[str]
 # In the order of the native enumerations.
 Operation: TypeAlias = Literal["insert", "update", "delete", "select_for_update"]
+InputFormat: TypeAlias = Literal["csv", "jsonl", "json", "sql", "sdc"]
 Unsupported: TypeAlias = Literal["mark", "text", "error", "discard"]
 
 
@@ -17,6 +18,9 @@ class Options(TypedDict, total=False):
 
     dictionary: Paths | None
     encoding: str
+    input_format: InputFormat | None
+    separator: str | None
+    crlf_in_values: Literal["keep", "lf"] | None
     db_charset: str
     db_national_charset: str
     db_time_zone: str
@@ -69,6 +73,13 @@ def _flag(value: bool) -> bool:
 def _text(value: str) -> bytes:
     _expect(value, str)
     return value.encode(errors="surrogatepass")  # The parser refuses a lone surrogate, and names its place.
+
+
+def _separator(value: str) -> str:
+    _expect(value, str)
+    if len(value) != 1 or not value.isascii():
+        raise ValueError("expected one ASCII character")
+    return value
 
 
 def _file(path: Path) -> bytes:
@@ -124,6 +135,9 @@ _CHECKS: dict[str, _Check] = {
     **dict.fromkeys(["from_scn", "to_scn"], _number(0, 2**64 - 1)),
     **dict.fromkeys(["max_statement_size", "max_lob_size"], _number(2**10, 2**31)),
     "mode": _choice("replay", "parse"),
+    "input_format": _choice(*get_args(InputFormat)),
+    "separator": _separator,
+    "crlf_in_values": _choice("keep", "lf"),
     "max_columns": _number(1, 16384),
     "max_nesting": _number(1, 256),
     "max_lob_gap": _number(0, 2**31),
