@@ -82,7 +82,7 @@ std::optional<std::uint16_t> only_lob_column(const held_change& change, bool bin
 std::span<held_change> change_folder::fold(std::span<const run_row> rows, std::string_view pdb) {
   pdb_ = pdb;
   rows_ = rows;
-  gaps_ = 0;
+  gaps_ = closing_row_ = 0;
   changes_.clear();
   waiting_rows_.clear();
   is_open_ = is_named_ = false;
@@ -154,11 +154,15 @@ held_change* change_folder::last_change_for(held_change& next) {
 }
 
 // The ROW_ID in the INTERNAL row that closes the current row's statement, if there is one.
-std::string_view change_folder::closing_row_id() const {
-  const auto closing = std::find_if(
-      rows_.begin() + static_cast<std::ptrdiff_t>(row_), rows_.end(),
-      [](const run_row& each) { return each.does == run_row::role::change || is_real_row_id(each.row_id); });
-  return closing != rows_.end() && closing->does == run_row::role::other ? closing->row_id : "";
+std::string_view change_folder::closing_row_id() {
+  const auto ends_statement = [](const run_row& each) {
+    return each.does == run_row::role::change || is_real_row_id(each.row_id);
+  };
+  closing_row_ = std::max(closing_row_, row_);
+  while (closing_row_ < rows_.size() && !ends_statement(rows_[closing_row_])) ++closing_row_;
+  return closing_row_ < rows_.size() && rows_[closing_row_].does == run_row::role::other
+             ? rows_[closing_row_].row_id
+             : "";
 }
 
 bool change_folder::fold_fill(held_change& update) {

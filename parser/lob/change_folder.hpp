@@ -46,7 +46,7 @@ class change_folder {
   bool last_change_awaits_orphans() const;
   bool give_orphans_to_last_change();
   bool is_unfinished(const held_change& change) const;
-  std::string_view closing_row_id() const;
+  std::string_view closing_row_id();
   held_change parse(std::string_view sql, const run_row& row);
   held_change* last_change_for(held_change& next);
   large_value* open_value();
@@ -62,7 +62,8 @@ class change_folder {
   std::string_view pdb_;
   std::span<const run_row> rows_;
   std::size_t row_ = 0;
-  std::uint64_t gaps_ = 0;  // The units that this run's LOBs have been filled with.
+  std::size_t closing_row_ = 0;  // How far closing_row_id() has looked.
+  std::uint64_t gaps_ = 0;       // The units that this run's LOBs have been filled with.
   std::vector<held_change> changes_;
   std::vector<std::size_t> waiting_rows_;  // Not yet part of any change.
   std::vector<lob_edit> orphans_;          // Writes with no locator, of the change before them or the next.

@@ -85,7 +85,7 @@ std::string draw_bytes(std::string_view real, int attempt, std::minstd_rand& dic
       break;
     case 1:  // NUMBER
       fill(2, 100);
-      set(0, bytes.size() == 1 ? 0x80 : 0xC1);
+      set(0, bytes.size() > 1 ? 0xC1 : attempt % 12 == 1 ? 0x80 : 0);  // One byte is zero or minus infinity.
       break;
     case 2:  // DATE, TIMESTAMP, BOOLEAN
       fill(1, bytes.size() == 1 ? 1 : 12);

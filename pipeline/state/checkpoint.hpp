@@ -34,7 +34,8 @@ struct tracker_facts {
   bool saw_start = false;
   bool saw_end = false;
   bool saw_own_commit = false;
-  bool saw_closing_row = false;  // An INTERNAL row that ends an operation. Stored with the inputs' columns.
+  bool saw_closing_row =
+      false;  // The input keeps the INTERNAL rows that end operations. Stored with the inputs' columns.
 };
 
 struct journal_mark {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "grammar/dml_reader.hpp"
+#include "pipeline/row_kinds.hpp"
 #include "pipeline/storage/file_system.hpp"
 
 namespace redoflow {
@@ -92,6 +94,8 @@ void overlap_filter::begin_input() {
   state_.orders_by_commit = state_.rows_by_commit.descents <= state_.rows_by_scn.descents;
   sorted_recent_.clear();
   holds_rejects_ = has_checked_repeat_ = has_unchecked_repeat_ = false;
+  is_unrelated_ = has_dropped_change_ = has_commit_ = false;
+  rows_ = matches_running_ = 0;
 }
 
 bool overlap_filter::takes_over(const row& first) {
@@ -99,6 +103,29 @@ bool overlap_filter::takes_over(const row& first) {
       std::max(state_.first_scn, state_.read_before.empty() ? 0 : state_.read_before.back().last);
   state_.first_scn = first.has_scn ? order_scn(first) : 0;
   return first.has_scn && first.scn <= reached;
+}
+
+void overlap_filter::check_start(const row& next) {
+  if (++rows_ > 1 || state_.read_now || next.kind > row_kind::remove || !next.has_scn ||
+      state_.read_before.empty() || order_scn(next) > state_.read_before.back().last || lacks_text(next) ||
+      grammar::peek_table(next.sql()))
+    return;
+  throw overlap_error(
+      "this input starts inside a statement that an earlier one has. Cure: start it at that statement's "
+      "first "
+      "piece, or earlier.");
+}
+
+// Where inputs overlap, the later one's first commit is a repeat.
+void overlap_filter::note_commit_without_scn(xid id, std::uint64_t last_change) {
+  const std::uint64_t print = print_of_commit(0, id, last_change);
+  if (!std::exchange(has_commit_, true) && is_recent(print)) {
+    throw overlap_error(
+        "an earlier input has this transaction too, and without SCNs the overlap cannot be left out. Cure: "
+        "export "
+        "the column SCN.");
+  }
+  state_.recent.add(0, print, recent_max_);
 }
 
 void overlap_filter::note_read(const row& next) {
@@ -120,17 +147,34 @@ bool overlap_filter::repeats_row(const row& next, row_mark& transaction_rows) {
 bool overlap_filter::repeats_row(const row& next) {
   if (!next.has_scn) return false;
   const std::uint64_t print = print_of(next);
-  const row_mark::key by_scn = {next.scn, 0};
-  const row_mark::key by_commit = {order_scn(next), next.scn};
-  if (state_.orders_by_commit ? catches_up(next, by_commit, print, state_.rows_by_commit)
-                              : catches_up(next, by_scn, print, state_.rows_by_scn)) {
-    if (next.kind < row_kind::internal) check_is_recent(order_scn(next), print);
-    return true;
+  try {
+    if (!is_unrelated_ && is_old_row(next, print)) return true;
+  } catch (const overlap_error&) {
+    if (!takes_unrelated_inputs_ || has_dropped_change_) throw;
+    is_unrelated_ = true;
   }
+  if (is_unrelated_ && next.kind < row_kind::internal) check_is_unrelated(print);
   if (next.kind < row_kind::internal) state_.recent.add(order_scn(next), print, recent_max_);
-  remember(by_scn, print, state_.rows_by_scn);
-  remember(by_commit, print, state_.rows_by_commit);
+  remember({next.scn, 0}, print, state_.rows_by_scn);
+  remember({order_scn(next), next.scn}, print, state_.rows_by_commit);
   return false;
+}
+
+bool overlap_filter::is_old_row(const row& next, std::uint64_t print) {
+  const bool is_old = state_.orders_by_commit
+                          ? catches_up(next, {order_scn(next), next.scn}, print, state_.rows_by_commit)
+                          : catches_up(next, {next.scn, 0}, print, state_.rows_by_scn);
+  if (!is_old || next.kind >= row_kind::internal) return is_old;
+  check_is_recent(order_scn(next), print);
+  return has_dropped_change_ = true;
+}
+
+// Among many rows a short checksum fits by chance, but not three times running.
+void overlap_filter::check_is_unrelated(std::uint64_t print) {
+  matches_running_ = is_recent(print) ? matches_running_ + 1 : 0;
+  if (matches_running_ >= (rows_ * sorted_recent_.size() > 1 << 22 ? 3 : 1))
+    throw overlap_error(
+        "an earlier input has this row too, but not those before it. Cure: give dumps in their order.");
 }
 
 bool overlap_filter::catches_up(const row& next, row_mark::key key, std::uint64_t print,
@@ -148,6 +192,13 @@ bool overlap_filter::catches_up(const row& next, row_mark::key key, std::uint64_
     const auto found =
         std::find(mark.prints.begin() + std::min(mark.matched, mark.prints.size()), mark.prints.end(), print);
     if (found != mark.prints.end()) {
+      const bool is_piece = next.kind == row_kind::xml_piece || next.kind == row_kind::extended_piece;
+      if (is_piece && rows_ == 1 && found != mark.prints.begin() && print == mark.prints.back()) {
+        throw overlap_error(
+            "this input starts with the piece of a value that the one before ends with, and equal pieces may "
+            "follow "
+            "each other. Cure: start it at the first row of this SCN.");
+      }
       mark.matched = found + 1 - mark.prints.begin();
       mark.is_catching_up = mark.matched < mark.prints.size();
       return true;
@@ -198,12 +249,15 @@ void overlap_filter::check_is_recent(std::uint64_t scn, std::uint64_t print) {
   const bool is_too_old = scn < state_.recent.from_scn;
   (is_too_old ? has_unchecked_repeat_ : has_checked_repeat_) = true;
   if (is_too_old) return;
+  if (!is_recent(print)) refuse_as_unread(scn);
+}
+
+bool overlap_filter::is_recent(std::uint64_t print) {
   if (sorted_recent_.empty()) {
     sorted_recent_ = state_.recent.prints;
     std::sort(sorted_recent_.begin(), sorted_recent_.end());
   }
-  if (!std::binary_search(sorted_recent_.begin(), sorted_recent_.end(), static_cast<std::uint32_t>(print)))
-    refuse_as_unread(scn);
+  return std::binary_search(sorted_recent_.begin(), sorted_recent_.end(), static_cast<std::uint32_t>(print));
 }
 
 }  // namespace redoflow

@@ -82,7 +82,9 @@ struct overlap_error : std::runtime_error {
 class overlap_filter {
  public:
   // A state writes its recent commits with every checkpoint, so it keeps fewer.
-  overlap_filter() : recent_max_(1 << 20) {}
+  // With `takes_unrelated_inputs`, an input that repeats no row may go back in SCN.
+  explicit overlap_filter(bool takes_unrelated_inputs)
+      : recent_max_(1 << 20), takes_unrelated_inputs_(takes_unrelated_inputs) {}
   explicit overlap_filter(overlap_state state) : state_(std::move(state)), recent_max_(1 << 16) {}
 
   const overlap_state& state() const { return state_; }
@@ -102,6 +104,9 @@ class overlap_filter {
   void note_read(const row& next);
 
   // These throw overlap_error.
+  // Takes every row, before note_read().
+  void check_start(const row& next);
+  void note_commit_without_scn(xid id, std::uint64_t last_change);
   // Both remember a row that is new.
   bool repeats_row(const row& next, row_mark& transaction_rows);
   bool repeats_row(const row& next);
@@ -118,12 +123,23 @@ class overlap_filter {
 
  private:
   bool catches_up(const row& next, row_mark::key key, std::uint64_t print, row_mark& mark) const;
+  bool is_old_row(const row& next, std::uint64_t print);
+  void check_is_unrelated(std::uint64_t print);
+  bool is_recent(std::uint64_t print);
   void check_was_read(std::uint64_t scn) const;
   void check_is_recent(std::uint64_t scn, std::uint64_t print);
 
   overlap_state state_;
   std::vector<std::uint32_t> sorted_recent_;  // Made when an input first needs it.
   std::size_t recent_max_;
+  bool takes_unrelated_inputs_ = false;
+
+  // Of the current input.
+  std::uint64_t rows_ = 0;
+  std::uint64_t matches_running_ = 0;  // In an unrelated one: how many changes in a row seem known.
+  bool is_unrelated_ = false;
+  bool has_dropped_change_ = false;
+  bool has_commit_ = false;
   bool holds_rejects_ = false;
   bool has_checked_repeat_ = false;
   bool has_unchecked_repeat_ = false;

@@ -18,7 +18,7 @@ assembler::assembler(const run_options& options, const run_targets& targets, con
     state_.emplace(options, *targets.state,
                    state_keeper::stages{files, notes_, pool_, stream_, tracker_, released_});
   } else if (files.size() > 1 && !is_live_) {
-    tracker_.filter_repeats(overlap_.emplace());
+    tracker_.filter_repeats(overlap_.emplace(options.mode == run_mode::parse));
   }
 }
 

@@ -13,8 +13,8 @@ namespace {
 
 constexpr std::int16_t locator_code = 9;
 
-// Rows come newest first.
-void note_calls(const row& source, operation_part& part) {
+// Rows come newest first. True for a row that ends a call: an erase, or a trim that leaves something.
+bool note_calls(const row& source, operation_part& part) {
   std::vector<grammar::lob_step> steps;
   grammar::read_lob_block(source.sql(), steps);
   std::for_each(steps.rbegin(), steps.rend(), [&](const grammar::lob_step& step) {
@@ -22,6 +22,9 @@ void note_calls(const row& source, operation_part& part) {
     if (step.action == grammar::lob_step::kind::trim && !part.last_trim) part.last_trim = step.amount;
     part.has_calls = part.has_calls || step.action != grammar::lob_step::kind::locate;
   });
+  return !steps.empty() && steps.back().amount > 0 &&
+         (steps.back().action == grammar::lob_step::kind::trim ||
+          steps.back().action == grammar::lob_step::kind::erase);
 }
 
 bool write_same_lob(const operation_part& left, const operation_part& right) {
@@ -48,8 +51,13 @@ bool undo_view::may_belong(change_log::position index) const {
 // Back to the row that names the column. A locator row with no text may stand before that one.
 operation_part undo_view::read_since_opener(change_log::position last) const {
   operation_part part;
-  for (part.first = last;; part.first = below(part.first)) {
-    if (at(part.first).kind == row_kind::lob) note_calls(at(part.first), part);
+  std::optional<operation_part>
+      last_call;  // The rows after the newest trim or erase that is not the last call.
+  for (auto index = last;; index = below(index)) {
+    operation_part newer = last_call || !part.has_calls ? operation_part{} : part;
+    part.first = index;
+    if (at(index).kind == row_kind::lob && note_calls(at(index), part) && newer.has_calls)
+      last_call = std::move(newer);
     if (!is_value_part(at(part.first).kind) || opens_large_value(at(part.first)) ||
         !is_piece(below(part.first)))
       break;
@@ -65,7 +73,12 @@ operation_part undo_view::read_since_opener(change_log::position last) const {
   part.row_id = first.row_id();
   part.redo_record = first.text(row_text::rs_id);
   part.has_locator_row = first.kind == row_kind::lob && (first.code == locator_code || !part.has_calls);
-  return part;
+  if (!last_call || !is_real_row_id(part.row_id)) return part;
+  // One locator has served several DBMS_LOB calls. But a trim before writes may only have made room for them.
+  last_call->kind = row_kind::lob;
+  last_call->row_id = part.row_id;
+  last_call->may_be_several_calls = last_call->first_offset.has_value();
+  return *last_call;
 }
 
 // One write of a LOB may open its locator several times: in every row, or once more for the trim.

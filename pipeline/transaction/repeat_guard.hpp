@@ -2,7 +2,8 @@
 // together.
 //
 // Between inputs the overlap_filter leaves repeats out. That takes a checksum of every row, which a single
-// input should not pay for. So this looks closer only where an SCN fails to rise, and the run then stops.
+// input should not pay for. So this looks closer only where an SCN fails to rise. A commit that comes
+// again is left out. A row of a transaction that is still open stops the run.
 #pragma once
 
 #include <cstdint>
@@ -22,8 +23,9 @@ class repeat_guard {
     return false;
   }
 
+  enum class commit_is { fresh, repeated, too_old_to_tell };
   // For each commit. `last` is its last row.
-  bool repeats_commit(std::uint64_t scn, const row& last);
+  commit_is check_commit(std::uint64_t scn, const row& last);
 
  private:
   struct past_commit {
@@ -34,6 +36,7 @@ class repeat_guard {
   static bool repeats_earlier_row(transaction& owner, const row& next);
 
   std::vector<past_commit> commits_;  // The last ones, by rising SCN.
+  bool is_repeating_ = false;
 };
 
 }  // namespace redoflow

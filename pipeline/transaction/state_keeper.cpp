@@ -11,7 +11,7 @@
 namespace redoflow {
 namespace {
 
-// Beside the bits for an input's columns: it has had an INTERNAL row that closes an operation.
+// Beside the bits for an input's columns: it keeps the INTERNAL rows that close operations.
 constexpr std::uint32_t closing_rows_bit = 1U << 31;
 static_assert(std::size(dump_column_names) <= 31);
 

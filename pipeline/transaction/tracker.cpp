@@ -157,6 +157,9 @@ void tracker::accept_change(row& next) {
 void tracker::accept_undo(row& next) {
   transaction* owner = open_.find(next);
   if (options_.observer != nullptr && owner != nullptr) options_.observer->joined(*owner, next);
+  // Unlike the rows of a LOB, undo rows are never out of order.
+  if (owner != nullptr && next.has_scn && next.scn < owner->newest_scn && !options_.is_live)
+    refuse_own_repeat(next);
   // After one undo row that is undecided, so are all that follow.
   if (owner != nullptr && owner->log.has_undecided_undo()) return hold(*owner, next);
   const undo_match match = owner != nullptr
@@ -180,6 +183,8 @@ void tracker::accept_undo(row& next) {
 
 // An INTERNAL row may close the operation just before it, and give the real ROW_ID of its rows.
 void tracker::accept_internal(const row& next) {
+  // A filter that drops any INTERNAL rows drops those with no owner.
+  if (next.code == 0 && next.text(row_text::schema).empty()) facts_.saw_closing_row = true;
   if (next.is_undo || !is_real_row_id(next.row_id()) || !next.selected) return;
   transaction* owner = open_.find(next);
   if (owner != nullptr && owner->is_expired) return turn_away(next);
@@ -292,14 +297,13 @@ void tracker::close(transaction& ended) {
 void tracker::commit(transaction& ended) {
   if (overlap_ != nullptr && goes_by_commits() && drops_as_repeat(ended)) return;
   if (ended.is_expired) return report_late_commit(ended);
+  if (drops_as_own_repeat(ended)) return;
   if (ended.next_seq == 0) ++notes_.counted[counter::transactions_committed];
   // An earlier run has emitted its first changes, so an undo row that matches nothing comes too late.
   if (ended.next_seq != 0) ended.saw_start = true;
   if (ended.log.has_undecided_undo()) reject_undecided(ended);
   // Where no row ends it, its last change stands in for the commit.
   const row* last = ended.log.newest();
-  if (last != nullptr && ended.scn && !options_.is_live && own_repeats_.repeats_commit(*ended.scn, *last))
-    refuse_own_repeat(*last);
   ended.in_range = last == nullptr || in_range(ended.scn ? ended.scn : scn_of(*last),
                                                ended.time.empty() ? last->text(row_text::time) : ended.time);
   if (options_.observer != nullptr) options_.observer->ended(ended, ending::committed);

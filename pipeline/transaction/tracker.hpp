@@ -78,6 +78,7 @@ class tracker {
   bool is_repeat(const row& next);
   bool repeats_row_of(transaction& owner, const row& next);
   bool drops_as_repeat(transaction& ended);
+  bool drops_as_own_repeat(transaction& ended);
   void drop_unfinished_repeats();
   void drop_repeated(transaction& ended);
   void note_cancelled(transaction& owner, position_range range);

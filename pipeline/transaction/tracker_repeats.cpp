@@ -9,6 +9,19 @@
 #include "pipeline/transaction/tracker.hpp"
 
 namespace redoflow {
+namespace {
+
+// In what a row's fingerprint covers.
+bool is_exported_otherwise(const row& left, const row& right) {
+  if (left.text(row_text::rs_id).size() != right.text(row_text::rs_id).size() ||
+      left.text(row_text::ssn).empty() != right.text(row_text::ssn).empty())
+    return true;
+  return left.kind <= row_kind::remove && right.kind <= row_kind::remove &&
+         (left.row_id().empty() != right.row_id().empty() ||
+          left.sql().ends_with(';') != right.sql().ends_with(';'));
+}
+
+}  // namespace
 
 void tracker::resume(const tracker_facts& facts, overlap_filter& overlap) {
   facts_ = facts;
@@ -45,6 +58,7 @@ void tracker::forget_open() {
 
 bool tracker::is_repeat(const row& next) {
   try {
+    overlap_->check_start(next);
     overlap_->note_read(next);
     if (!goes_by_commits()) return overlap_->repeats_row(next);
     const bool can_be_held = next.selected || next.kind == row_kind::ddl || is_value_part(next.kind);
@@ -61,7 +75,15 @@ bool tracker::repeats_row_of(transaction& owner, const row& next) {
   // An input that lay within the earlier ones may have held only the middle of an old transaction.
   if (owner.may_repeat && owner.carried->rows.input != overlap_->state().input)
     owner.carried->last_change = 0;
+  const bool is_first_here = owner.carried->rows.input != overlap_->state().input;
   if (overlap_->repeats_row(next, owner.carried->rows)) return true;
+  if (const row* held = is_first_here ? owner.log.newest() : nullptr;
+      held != nullptr && next.has_scn && held->scn == next.scn && is_exported_otherwise(*held, next)) {
+    throw overlap_error(
+        "this input starts at the last SCN of the one before, but was exported in another way, so old rows "
+        "cannot "
+        "be told from new. Cure: export every dump with the same query and options.");
+  }
   if (next.kind < row_kind::internal && !next.is_undo)
     owner.carried->last_change = overlap_filter::short_print(next);
   return false;
@@ -70,11 +92,15 @@ bool tracker::repeats_row_of(transaction& owner, const row& next) {
 // Otherwise notes the commit.
 bool tracker::drops_as_repeat(transaction& ended) {
   const row* last = ended.log.newest();
-  if (!ended.scn && (last == nullptr || !last->has_scn)) return false;
+  if (!ended.scn && last == nullptr) return false;
   const std::uint64_t scn = ended.scn ? *ended.scn : last->scn;
   const xid id = ended.id.value_or(0);
   const std::uint64_t last_change = ended.carried->last_change;
   try {
+    if (!ended.scn && !last->has_scn) {
+      overlap_->note_commit_without_scn(id, last_change);
+      return false;
+    }
     if (!ended.may_repeat || !overlap_->repeats_commit(scn, id, last != nullptr ? last_change : 0)) {
       if (last != nullptr && scn < overlap_->state().delivered_before.scn && !options_.allow_gaps) {
         throw overlap_error(
@@ -91,6 +117,15 @@ bool tracker::drops_as_repeat(transaction& ended) {
   }
   drop_repeated(ended);
   return true;
+}
+
+bool tracker::drops_as_own_repeat(transaction& ended) {
+  const row* last = ended.log.newest();
+  if (last == nullptr || !ended.scn || ended.may_go_on || options_.is_live) return false;
+  const repeat_guard::commit_is found = own_repeats_.check_commit(*ended.scn, *last);
+  if (found == repeat_guard::commit_is::too_old_to_tell) refuse_own_repeat(*last);
+  if (found == repeat_guard::commit_is::repeated) drop_repeated(ended);
+  return found == repeat_guard::commit_is::repeated;
 }
 
 // The last input has ended inside transactions that an earlier one held whole.
@@ -131,10 +166,13 @@ void tracker::check_for_gap(const row& first) const {
 }
 
 void tracker::end_file(const std::string& name) const {
-  if (overlap_ == nullptr || !overlap_->has_only_unchecked_repeats() || options_.allow_gaps || options_.is_live) return;
-  throw run_failure(name + ": all of this input lies so far back in what has been read that its changes cannot be "
-                           "compared, and none was emitted. Cure: if it has been replayed, leave it out; else "
-                           "replay it alone, without --state.");
+  if (overlap_ == nullptr || !overlap_->has_only_unchecked_repeats() || options_.allow_gaps ||
+      options_.is_live)
+    return;
+  throw run_failure(name +
+                    ": all of this input lies so far back in what has been read that its changes cannot be "
+                    "compared, and none was emitted. Cure: if it has been replayed, leave it out; else "
+                    "replay it alone, without --state.");
 }
 
 void tracker::refuse_own_repeat(const row& repeated) const {

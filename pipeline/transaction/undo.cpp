@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "pipeline/row_kinds.hpp"
 #include "pipeline/row_observer.hpp"
 #include "pipeline/transaction/fold_runs.hpp"
 #include "pipeline/transaction/update_extent.hpp"
@@ -171,6 +172,12 @@ class undo_search : undo_view {
       if (!row_identity(at(insert)).agrees_with(row_identity(at(index)))) return first;
       first = index;
     }
+    // They follow the locator of another table row, whose trim or erase has a placeholder too.
+    if (piece != first && index != none && is_value_part(at(index).kind)) {
+      const bool starts_with_write = at(piece).code == code_of_kind(row_kind::lob);
+      if (!starts_with_write && !opens_large_value(at(piece)))
+        return log_.above(piece) == first ? std::optional(first) : std::nullopt;
+    }
     if (piece == first || !may_belong(index) || !is_change(at(index).kind) || !is_unnamed(at(index)) ||
         !row_identity(at(index)).has_stand_in())
       return piece;
@@ -191,10 +198,12 @@ undo_match find_undone(change_log& log, const row& undo, bool has_closing_rows) 
 bool may_be_undo(change_log& log, const row& unmarked, grammar::dml_reader& reader) {
   if (unmarked.kind > row_kind::remove || log.top() == none) return false;
   // An undo row's where clause names no column. The insert that undoes a delete has that row's ROW_ID.
-  const bool has_form = unmarked.kind == row_kind::insert ? is_real_row_id(unmarked.row_id())
-                                                          : !reader.read(unmarked.sql()) && reader.result().where.empty();
+  const bool has_form = unmarked.kind == row_kind::insert
+                            ? is_real_row_id(unmarked.row_id())
+                            : !reader.read(unmarked.sql()) && reader.result().where.empty();
   if (!has_form) return false;
-  if (unmarked.kind != row_kind::insert) return find_undone(log, unmarked, false).outcome != undo_match::result::none;
+  if (unmarked.kind != row_kind::insert)
+    return find_undone(log, unmarked, false).outcome != undo_match::result::none;
   const position same_row = log.find_by_row_id(unmarked);
   return same_row != none && log.at(same_row).kind == row_kind::remove;
 }

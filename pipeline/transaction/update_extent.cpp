@@ -136,8 +136,7 @@ class extent_search {
       return set.old_value && set.value ? value == set.old_value
                                         : !set.value && older.strongest_seam != seam::closing_row;
     };
-    return any_column(older.part.identity, goes_back_past_it) ||
-           (older.strongest_seam == seam::open && shares_redo_record(older.part, parts_.back().part) == true);
+    return any_column(older.part.identity, goes_back_past_it);
   }
 
   // A statement's UPDATE and the rows that open its LOBs and 32k strings come from one redo record.
@@ -153,10 +152,22 @@ class extent_search {
 
   std::optional<bool> joins_without_proof(std::size_t index) const {
     const candidate& older = parts_[index];
-    if (older.strongest_seam != seam::open || is_left_out_of_set_list(index)) return false;
-    // An earlier statement would have had a closing row of its own.
-    if (is_closed_) return true;
-    if (shares_redo_record(older.part, parts_[index - 1].part) == false) return false;
+    if (older.strongest_seam != seam::open) return false;
+    const operation_part& newer = parts_[index - 1].part;
+    const std::optional<bool> is_one_record = shares_redo_record(older.part, newer);
+    if (is_one_record == true) return true;
+    const auto is_kept_scalar = [&](const std::string& column, const assignment& set) {
+      return set.value && !is_restored(column);
+    };
+    if (!restored_.assigned().empty() && any_column(older.part.identity, is_kept_scalar)) return false;
+    // LOBs and 32k strings come before a statement's XML values, never after them.
+    const bool is_out_of_order = older.part.kind == row_kind::xml_begin &&
+                                 (newer.kind == row_kind::lob || newer.kind == row_kind::extended_begin);
+    if (is_out_of_order && !restored_.assigned().empty()) return false;
+    // An earlier statement would have had a closing row of its own, if the undone one has.
+    if (is_left_out_of_set_list(index))
+      return is_closed_ && is_one_record != false ? std::nullopt : std::optional(false);
+    if (is_closed_ || is_one_record == false) return is_closed_;
     return has_closing_rows_ ? std::optional(true) : std::nullopt;
   }
 
@@ -166,18 +177,12 @@ class extent_search {
     const auto is_missing = [&](const std::string& column, const auto&) { return !is_restored(column); };
     const operation_part& older = parts_[index].part;
     if (restored_.assigned().empty()) return false;
-    if (any_column(older.identity, [&](const std::string& column, const assignment& set) {
-          return set.value && !is_restored(column);
-        }))
-      return true;
-
     bool speaks_for_it = older.kind != row_kind::xml_begin;
     for (std::size_t i = 0; i < index; ++i) {
       const operation_part& newer = parts_[i].part;
       const bool is_named = !any_column(newer.identity, is_missing);
       if (!is_named && newer.kind != row_kind::xml_begin) return false;
-      // LOBs and 32k strings come before a statement's XML values, never after them.
-      speaks_for_it = speaks_for_it || (is_named && newer.kind != row_kind::update);
+      speaks_for_it = speaks_for_it || (is_named && newer.kind == row_kind::xml_begin);
     }
     return speaks_for_it && any_column(older.identity, is_missing);
   }

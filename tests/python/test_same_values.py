@@ -70,7 +70,7 @@ def run_both(case, read):
         write(name, content_of(spec))
     arguments, options = read_arguments(case)
     write("stdin", case.get("stdin", ""))
-    code = case.get("exit", 0)
+    code = support.exit_code_of(case)
     outcome = support.redoflow(*arguments, "--stats", "stats.json", stdin=case.get("stdin", ""), exit=code)
 
     taken, failure = [], None

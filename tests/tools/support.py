@@ -56,6 +56,11 @@ def redoflow(*arguments, stdin=b"", exit=0, **options):
     return Outcome(done.returncode, done.stdout, done.stderr.decode())
 
 
+def exit_code_of(case):
+    """Where a case's input is ambiguous, to stop is as right as its records are, and redoflow does stop."""
+    return 1 if case.get("may_stop") else case.get("exit", 0)
+
+
 def wait_until(holds, seconds=60):
     deadline = time.monotonic() + seconds
     while not holds():

@@ -4,7 +4,7 @@ import base64
 import json
 
 import pytest
-from support import ROOT, read_json, redoflow, write
+from support import ROOT, exit_code_of, read_json, redoflow, write
 
 CASES = [
     pytest.param(case, id=f"{path.stem}: {case['name']}")
@@ -30,7 +30,10 @@ def with_types(value):
 def test_case(case):
     for name, spec in case.get("files", {}).items():
         write(name, content_of(spec))
-    outcome = redoflow(*case["args"], stdin=case.get("stdin", ""), exit=case.get("exit", 0))
+    outcome = redoflow(*case["args"], stdin=case.get("stdin", ""), exit=exit_code_of(case))
+    if case.get("may_stop"):
+        assert (outcome.changes, "Cure: " in outcome.errors) == ([], True)
+        return
 
     said = outcome.errors.lower()
     assert [text for text in case.get("stderr", []) if text.lower() not in said] == []

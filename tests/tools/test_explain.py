@@ -191,10 +191,10 @@ def test_an_unresolved_xid_belongs_to_the_transaction_that_is_open_in_its_slot()
 
 def test_rows_past_the_limit_are_counted_and_files_are_named():
     write("a.jsonl", json_lines(insert(1, ROW_ID=ROW_1), *map(insert, range(5))))
-    write("b.jsonl", json_lines(UNDO_INSERT, commit()))
+    write("b.jsonl", json_lines({**UNDO_INSERT, "SCN": 107}, commit(SCN=108)))
     text = redoflow("explain", "a.jsonl", "b.jsonl", "--xid", XID_A, "--limit", 1).output.decode()
     assert "undone by b.jsonl:1\n" in text
-    assert "committed at SCN 102 (b.jsonl:2).\n8 rows: 5 emitted, 1 control, 2 rolled back.\nOnly the first 1 " in text
+    assert "committed at SCN 108 (b.jsonl:2).\n8 rows: 5 emitted, 1 control, 2 rolled back.\nOnly the first 1 " in text
 
 
 def update(assignments, where, row_id=ROW_1, xid=XID_A):

@@ -135,9 +135,9 @@ def test_without_times_the_histogram_goes_by_scn_up_to_the_greatest():
 DANGERS = {
     "gap": ([row(34, None), row(34, None)], 2, "--allow-gaps"),
     "bad_rows": ([insert("secret"), insert("secret")], 2, ""),
-    "out_of_order": ([commit(XID_B, SCN=900)], 1, "in their order"),
+    "out_of_order": ([commit(XID_B, SCN=900)], 1, "ORDER BY"),
     "missing_start": ([start(XID_B)], 1, "earlier SCN"),
-    "no_text": ([row(1, None)], 1, "supplemental logging"),
+    "no_text": ([row(1, None, table="SCRATCH")], 1, "supplemental logging"),
     "unseen_ddl": ([row(5, "alter table T drop partition P1;")], 1, "anew"),
     "ddl_not_followed": ([row(5, "alter table T drop column NO_SUCH;")], 1, "new dictionary"),
     "lost_time_of_day": ([insert_of("D", "TO_DATE('2031-07-09', 'YYYY-MM-DD')")], 1, "sql dump"),
@@ -208,7 +208,9 @@ def test_tables_that_logminer_could_not_name():
     sql = """insert into "UNKNOWN"."OBJ# 7"("COL 1") values (HEXTORAW('c10f'));"""
     rows = [row(1, sql, table="OBJ# 7", SEG_OWNER="UNKNOWN"), commit()]
     assert dangers(*rows, options=[])[0]["kind"] == "unnamed_table"
-    assert dangers(*rows, options=["--table", "S.T"])[0]["kind"] == "unnamed_filtered"
+    assert dangers(*rows, options=["--table", "S.T"])[0]["kind"] == "bad_rows"
+    with_ids = write("ids.csv", "OWNER,TABLE_NAME,COLUMN_NAME,DATA_TYPE,OBJECT_ID\nS,T,N,NUMBER,8\n")
+    assert dangers(*rows, options=["--table", "S.T", "--dictionary", with_ids])[0]["kind"] == "unnamed_filtered"
 
 
 def test_missing_columns_and_a_timestamp_without_its_time():

@@ -195,6 +195,42 @@ def test_the_redo_record_decides_where_the_set_list_cannot(locator, left):
     assert replay(start(), *undecided_history(head="0x1.1.1", locator=locator), commit()).afters == left
 
 
+def test_a_shared_redo_record_ties_a_kept_statement_together_and_not_to_the_undone_one():
+    table_row = Row(False)
+    kept = [{**each, "RS_ID": "0x1.1.1"} for each in table_row.run("set:C lob:C")[0]]
+    undone, undo = table_row.run("short:D!")
+    assert replay(start(), *kept, *undone, undo, commit()).afters == [{"N": "1", "C": "v1C"}]
+
+
+def test_a_set_list_that_contradicts_the_internal_rows_decides_nothing():
+    rows, undo = Row(False).run("lob:C lob:D end!")
+    undo["SQL_REDO"] = """update "S"."T" set "D" = NULL;"""
+    assert "RS_ID" in replay(start(), *rows, undo, commit(), exit=1).errors
+    assert replay(start(), *({**each, "RS_ID": "0x1.1.1"} for each in rows), undo, commit()).records == []
+
+
+def test_an_internal_row_with_no_owner_shows_that_none_was_filtered_out():
+    assert replay(start(), row(0, None, table=None), *undecided_history(), commit()).records == []
+
+
+@pytest.mark.parametrize("is_self_contained", [False, True])
+@pytest.mark.parametrize("call", ["trim:C!", "erase:C!"])
+def test_an_undone_insert_leaves_the_call_on_another_row_before_it(call, is_self_contained):
+    table_row = Row(is_self_contained)
+    kept = table_row.run("short:C!")[0] + table_row.run(call)[0]
+    inserted = row(1, """insert into "S"."T"("N","C") values ('2',EMPTY_CLOB());""", ROW_ID=PLACEHOLDER)
+    undo = row(2, f"""delete from "S"."T" where ROWID = '{ROW_2}';""", ROW_ID=ROW_2, ROLLBACK=1)
+    (after,) = replay(start(), *kept, inserted, undo, commit()).afters
+    assert after["C"] == ("v" if call == "trim:C!" else " 1C")
+
+
+def test_of_two_calls_on_one_locator_only_the_last_is_undone():
+    table_row = Row(False)
+    kept = table_row.run("short:C!")[0] + table_row.run("erase:C!")[0]
+    (_, trim), undo = table_row.run("trim:C!")
+    assert replay(start(), *kept, trim, undo, commit()).afters == [{"N": "1", "C": " 1C"}]
+
+
 def test_a_statement_and_its_closing_update_are_one_change():
     rows, _ = Row(False).run("set:TCW short:CW!")
     assert replay(*rows, commit()).afters == [{"N": "1", "TAG": "v1TCW", "C": "v1CW", "W": "v1CW"}]

@@ -61,8 +61,13 @@ def test_a_transaction_that_began_between_two_dumps_shows_the_gap(state):
     assert len(run(ROWS[:7], ROWS[8:], options=[*state, "--allow-gaps"]).records) == 3
 
 
-@pytest.mark.parametrize(("end", "begin"), [(4, 3), (4, 1), (5, 0), (7, 4), (11, 0), (11, 8)])
-def test_overlapping_dumps_that_were_pasted_together_are_refused(end, begin):
+@pytest.mark.parametrize(("end", "begin"), [(11, 0), (11, 8), (10, 9)])
+def test_commits_that_one_input_has_twice_come_once(end, begin):
+    assert run(ROWS[:end] + ROWS[begin:]).output == run(ROWS).output
+
+
+@pytest.mark.parametrize(("end", "begin"), [(4, 3), (4, 1), (5, 0), (9, 7)])
+def test_rows_of_an_open_transaction_that_one_input_has_twice_are_refused(end, begin):
     outcome = run(ROWS[:end] + ROWS[begin:], exit=1)
     assert "name each dump as a file of its own" in outcome.errors
     assert run(ROWS).output.startswith(outcome.output)
@@ -79,6 +84,59 @@ def test_dumps_that_are_cut_inside_a_statement_give_it_once_or_stop(state):
         for begin in range(3, end):
             assert "inside a statement" in run(rows[:end], rows[begin:], options=state, exit=1).errors
         assert run(rows[:end], rows[6:], options=state, exit=1).records == []
+
+
+def at_one_scn(*rows):
+    return [{**each, "SCN": 200} for each in rows]
+
+
+UPDATE = row(3, """update "S"."T" set "N" = '2' where "N" = '1';""", ROW_ID=ROW_1)
+
+
+def test_a_change_may_come_twice_at_one_scn_only_where_it_could_be_made_twice():
+    delete = row(2, """delete from "S"."T" where "N" = '1';""", ROW_ID=ROW_1)
+    unchanged = row(3, """update "S"."T" set "N" = '1' where "N" = '1';""", ROW_ID=ROW_1)
+    for rows in ([ROWS[1], delete, ROWS[1]], [unchanged, unchanged]):
+        assert len(run(at_one_scn(*rows, commit())).records) == len(rows)
+    assert "pasted together" in run(at_one_scn(UPDATE, UPDATE, commit()), exit=1).errors
+
+
+@STATES
+@pytest.mark.parametrize("other", [{"RS_ID": " 0x1.2.3 "}, {"ROW_ID": None}, {"SQL_REDO": UPDATE["SQL_REDO"][:-1]}])
+def test_an_overlap_between_exports_that_differ_is_refused(other, state):
+    outcome = run(at_one_scn({**UPDATE, **other}), at_one_scn(UPDATE, commit()), options=state, exit=1)
+    assert "exported in another way" in outcome.errors
+
+
+def test_an_overlap_between_dumps_without_scns_is_refused():
+    rows = [{**each, "SCN": None} for each in ROWS]
+    assert run(rows[:7], rows[7:]).output == run(rows).output
+    assert "export the column SCN" in run(rows[:7], rows[2:], exit=1).errors
+
+
+def test_an_input_that_starts_with_the_tail_of_a_known_statement_is_refused():
+    head, tail = ({**UPDATE, "SQL_REDO": text} for text in UPDATE["SQL_REDO"].split("where"))
+    first = at_one_scn({**head, "CSF": 1}, tail)
+    assert "inside a statement" in run(first, at_one_scn(tail, commit()), exit=1).errors
+
+
+def test_a_cut_between_equal_pieces_of_a_value_is_refused():
+    begin = row(68, """update "S"."T" a set a."C" = XMLType(:1)  where a."N" = '1';""")
+    rows = at_one_scn(begin, row(70, "xx"), row(70, "xx"), row(71, None), commit())
+    assert "equal pieces" in run(rows[:2], rows[2:], exit=1).errors
+    assert run(rows[:2], rows).afters == [{"N": "1", "C": "xxxx"}]
+
+
+def test_parse_reads_unrelated_files_in_any_order():
+    assert [after["N"] for after in run([insert(1), insert(2)], [insert(3)], command="parse").afters] == ["1", "2", "3"]
+    assert "in their order" in run(ROWS[3:], ROWS[:5], command="parse", exit=1).errors
+
+
+def test_an_undo_row_that_one_input_has_twice_is_refused():
+    undo = row(3, """update "S"."T" set "N" = '2';""", ROW_ID=ROW_1, ROLLBACK=1)
+    second = row(3, """update "S"."T" set "N" = '3' where "N" = '2';""", ROW_ID=ROW_1)
+    rows = [{**each, "SCN": scn} for scn, each in enumerate([start(), UPDATE, second, undo, insert(5), commit()], 101)]
+    assert "pasted together" in run(rows[:5] + rows[3:], exit=1).errors
 
 
 def test_inspect_and_explain_leave_repeats_out_too():

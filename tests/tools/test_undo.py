@@ -158,7 +158,6 @@ def test_literals_need_no_nls_setting(kind, spelled, literal):
         ("date", "TO_DATE('09-JUL-31', 'DD-MON-RR')", "drops the time of day"),
         ("date", "TO_DATE('0000-01-01 00:00:00', 'YYYY-MM-DD HH24:MI:SS')", "1 BC or 0000"),
         ("timestamp with time zone", "HEXTORAW('788307090d0101000000008190')", "does not spell out the zone"),
-        ("timestamp with time zone", "TO_TIMESTAMP_TZ('2031-07-09 18:05:42.25')", "left out the zone"),
         ("number", "'~'", "infinite NUMBER"),
         ("clob", "EMPTY_CLOB()", "does not hold its old value"),
         ("xmltype", "XMLType('<a/>')", "no exact literal"),
@@ -186,7 +185,9 @@ REFUSALS = {
     "this is DDL": [ddl("truncate table s.u", "U")],
     "column K, byte offset": [insert({"K": "secret"})],
     "Unsupported": [row(255, "Unsupported")],
-    "no SQL_REDO text may be one of its own": [row(2, "")],
+    "no SQL_REDO text may be one of its own": [row(2, "", table="SCRATCH")],
+    "has no SQL_REDO text, so its values are lost": [row(2, "")],
+    "expected a zone in a TIMESTAMP WITH TIME ZONE": [ddl("alter table s.t add z timestamp with time zone") | {"XID": XID_B}, commit(XID_B), row(2, """delete from "S"."T" where "Z" = TO_TIMESTAMP_TZ('2031-07-09 18:05:42.25');""")],
     "--exclude-table and --partial. No": [row(255, "Unsupported")],
     "the container's name is longer": [insert({"K": 1}, SRC_CON_NAME="P" * 129)],
     "a character that a script cannot hold": [ddl('alter table s.t add "A\n/" number') | {"XID": XID_B}]
