@@ -192,7 +192,7 @@ table_plan& engine::plan_for(const grammar::table_memory& memory) {
 
 void engine::build_record(table_plan& plan, record& out) {
   const grammar::dml_statement& statement = reader_.result();
-  values_.begin_record();
+  values_.begin_record(statement);
   has_unavailable_ = false;
   out.op = operation_of(statement.action);
   out.row_id = statement.row_id;
@@ -262,9 +262,13 @@ void engine::type_list(table_plan& plan, std::span<grammar::item> items, field_l
   if (!out.is_ascending) index_list(plan, items, out);
 }
 
+// The hidden items stay in the statement, behind the others, since their masks tell how it orders a date.
 std::span<grammar::item> engine::without_hidden(const table_plan& plan, std::span<grammar::item> items) {
-  const auto is_hidden = [&](const grammar::item& each) { return plan.plans[each.column].hidden; };
-  return items.first(std::remove_if(items.begin(), items.end(), is_hidden) - items.begin());
+  std::size_t shown = 0;
+  for (grammar::item& each : items) {
+    if (!plan.plans[each.column].hidden) std::swap(items[shown++], each);
+  }
+  return items.first(shown);
 }
 
 // Notes where each column stands. One may stand twice only with the same value.

@@ -18,6 +18,7 @@ constexpr std::size_t only_row[] = {0};
 parser_options with_projection(parser_options parsing, const selection& wanted) {
   if (wanted.projects()) {
     parsing.keep_column = [&wanted](const table_name& table, std::string_view column) {
+      wanted.note_column(table, column);  // The parser asks once for each column, not for each row.
       return wanted.has_column(table, column);
     };
   }
@@ -70,9 +71,11 @@ bool encoder::encode_run(std::span<const batch_row> run) {
       return reject_run(run, each);
   }
   // Raw rows are folded only to learn which operation they belong to.
-  const bool needs_folding = options_.formatting.format != output_format::raw ||
-                             !(wanted_.has_operation(operation::insert) && wanted_.has_operation(operation::update));
-  if (commit_ != nullptr && needs_folding && !run.front().source->is_undo && may_fold(run)) return encode_folded(run);
+  const bool needs_folding =
+      options_.formatting.format != output_format::raw ||
+      !(wanted_.has_operation(operation::insert) && wanted_.has_operation(operation::update));
+  if (commit_ != nullptr && needs_folding && !run.front().source->is_undo && may_fold(run))
+    return encode_folded(run);
   return std::all_of(run.begin(), run.end(), [&](const batch_row& each) { return encode_row(each); });
 }
 

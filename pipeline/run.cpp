@@ -8,6 +8,7 @@
 // output keeps the batches, which stops assembly, which keeps the blocks, which stops the capture thread.
 #include "pipeline/run.hpp"
 
+#include <fmt/format.h>
 #include <oneapi/tbb/enumerable_thread_specific.h>
 #include <oneapi/tbb/flow_graph.h>
 #include <oneapi/tbb/global_control.h>
@@ -43,12 +44,13 @@ class pipeline {
       : options_(options),
         state_(targets.state),
         wanted_(options.selecting),
+        wanted_by_writer_(options.selecting),
         files_(input_names(options)),
         blocks_(assembler::window_blocks + 4 * options.threads + 4),
         batches_(options.in_lockstep ? 1 : 2 * options.threads + 1),
         workers_(std::cref(options), std::cref(wanted_), std::cref(files_)),
         assembler_(options, targets, wanted_, files_),
-        writer_(options, wanted_, targets, result_),
+        writer_(options, wanted_by_writer_, targets, result_),
         stop_(targets.interrupt) {
     for (block& each : blocks_) free_blocks_.enqueue(&each);
     for (batch& each : batches_) free_batches_.push_back(&each);
@@ -233,14 +235,17 @@ class pipeline {
         for (std::size_t op = 0; op < sum.size(); ++op) sum[op] += tally.changes[op];
       }
     }
-    if (!result_.failure && !result_.output_closed && !result_.is_interrupted)
+    if (!result_.failure && !result_.output_closed && !result_.is_interrupted && !options_.is_live) {
+      warn_of_idle_pdbs(seen);
       warn_of_idle_patterns(std::move(seen));
+      warn_of_idle_column_patterns();
+    }
     return std::move(result_);
   }
 
   // A mistyped name would otherwise pass for a table with no changes.
   void warn_of_idle_patterns(std::vector<table_name> seen) {
-    if (options_.selecting.tables.empty() || options_.is_live) return;
+    if (options_.selecting.tables.empty()) return;
     for (const std::shared_ptr<const table>& each : assembler_.tables().definitions())
       seen.push_back(each->name);
     for (const std::string& pattern : wanted_.patterns_that_miss(seen)) {
@@ -250,9 +255,40 @@ class pipeline {
     }
   }
 
+  void warn_of_idle_pdbs(const std::vector<table_name>& emitted) {
+    for (const table_name& each : emitted)
+      wanted_.has_pdb(each.pdb);  // An earlier run may have read the rows.
+    for (const std::string& name : wanted_.pdbs_that_miss()) {
+      writer_.show({"pattern --pdb " + name,
+                    "--pdb " + name + " matches the SRC_CON_NAME of no row. Cure: check its spelling."});
+    }
+  }
+
+  // A mistyped name would otherwise let out a column that was to be hidden.
+  void warn_of_idle_column_patterns() {
+    // Raw rows are not parsed, so their columns are not known.
+    if (!wanted_.projects() || options_.formatting.format == output_format::raw) return;
+    const auto note_columns = [&](const dictionary& tables) {
+      for (const std::shared_ptr<const table>& each : tables.definitions()) {
+        for (const column& described : each->columns) wanted_.note_column(each->name, described.name);
+      }
+    };
+    if (options_.tables) note_columns(*options_.tables);  // DDL may have dropped some since.
+    note_columns(assembler_.tables());
+    for (const selection::column_miss& miss : wanted_.column_patterns_that_miss()) {
+      const std::string what =
+          miss.has_table ? fmt::format("has '{}', which matches no column", miss.column) : "matches no table";
+      writer_.show({"pattern " + miss.rule,
+                    fmt::format("{} {} of the dictionary or of a selected change. Cure: check its spelling.",
+                                miss.rule, what)});
+    }
+  }
+
   const run_options& options_;
   const state_folder* state_;
   const selection wanted_;
+  const selection
+      wanted_by_writer_;  // Apart, so that a PDB of the dictionary does not pass for one with rows.
   std::vector<std::string> files_;
   run_result result_;
 

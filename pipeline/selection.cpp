@@ -50,17 +50,35 @@ bool matches_whole(const RE2& pattern, std::string_view name) {
   return RE2::FullMatch({name.data(), name.size()}, pattern);
 }
 
+// In A|B each name can be mistyped by itself. An expression in which a bar may mean more stays whole.
+std::vector<std::string> alternatives_of(const std::string& expression) {
+  if (expression.find_first_of("([") != std::string::npos || RE2::PartialMatch(expression, R"(\\[|Q])"))
+    return {expression};
+  std::vector<std::string> parts(1);
+  for (const char c : expression) {
+    if (c == '|') {
+      parts.emplace_back();
+    } else {
+      parts.back() += c;
+    }
+  }
+  return parts;
+}
+
 }  // namespace
 
 selection::selection(const selection_options& options)
     : case_sensitive_(options.case_sensitive),
-      pdbs_(options.pdbs),
       columns_(compile_columns(options.columns, "--columns")),
       excluded_columns_(compile_columns(options.excluded_columns, "--exclude-columns")),
       from_scn_(options.from_scn),
       to_scn_(options.to_scn),
       from_time_(read_time_option(options.from_time, "--from-time", false)),
       to_time_(read_time_option(options.to_time, "--to-time", true)) {
+  for (const std::string& name : options.pdbs) {
+    const auto is_it = [&](const pdb_name& each) { return scan::equal_any_case(each.name, name); };
+    if (std::none_of(pdbs_.begin(), pdbs_.end(), is_it)) pdbs_.emplace_back().name = name;
+  }
   for (const std::string& like : options.tables) tables_.push_back(compile_table(like, "--table"));
   for (const std::string& expression : options.excluded_tables)
     excluded_tables_.push_back(compile(expression, "--exclude-table"));
@@ -100,9 +118,9 @@ selection::table_pattern selection::compile_table(std::string_view like, std::st
           std::string(like)};
 }
 
-std::vector<selection::column_pattern> selection::compile_columns(const std::vector<std::string>& rules,
-                                                                  std::string_view option) const {
-  std::vector<column_pattern> patterns;
+std::deque<selection::column_pattern> selection::compile_columns(const std::vector<std::string>& rules,
+                                                                 std::string_view option) const {
+  std::deque<column_pattern> patterns;
   for (const std::string& rule : rules) {
     const std::size_t equals = rule.find('=');
     if (equals == std::string::npos)
@@ -110,6 +128,9 @@ std::vector<selection::column_pattern> selection::compile_columns(const std::vec
     column_pattern& added = patterns.emplace_back();
     added.table = compile_table(rule.substr(0, equals), option);
     added.column = compile(rule.substr(equals + 1), option);
+    added.as_given = fmt::format("{} {}", option, rule);
+    for (const std::string& part : alternatives_of(rule.substr(equals + 1)))
+      added.alternatives.emplace_back().column = compile(part, option);
   }
   return patterns;
 }
@@ -119,8 +140,21 @@ bool selection::table_pattern::matches(std::string_view schema_name, std::string
 }
 
 bool selection::has_pdb(std::string_view pdb) const {
-  const auto is_it = [&](const std::string& name) { return scan::equal_any_case(name, pdb); };
-  return pdbs_.empty() || pdb.empty() || std::any_of(pdbs_.begin(), pdbs_.end(), is_it);
+  if (pdbs_.empty() || pdb.empty()) return true;
+  for (const pdb_name& each : pdbs_) {
+    if (!scan::equal_any_case(each.name, pdb)) continue;
+    each.matched.set();
+    return true;
+  }
+  return false;
+}
+
+std::vector<std::string> selection::pdbs_that_miss() const {
+  std::vector<std::string> missing;
+  for (const pdb_name& each : pdbs_) {
+    if (!each.matched.is_set()) missing.push_back(each.name);
+  }
+  return missing;
 }
 
 bool selection::has_table(std::string_view schema, std::string_view table) const {
@@ -155,6 +189,33 @@ bool selection::has_column(const table_name& table, std::string_view column) con
   return (std::none_of(columns_.begin(), columns_.end(), applies) ||
           std::any_of(columns_.begin(), columns_.end(), names_it)) &&
          std::none_of(excluded_columns_.begin(), excluded_columns_.end(), names_it);
+}
+
+void selection::note_column(const table_name& table, std::string_view column) const {
+  for (const auto* patterns : {&columns_, &excluded_columns_}) {
+    for (const column_pattern& each : *patterns) {
+      if (!each.table.matches(table.schema, table.name)) continue;
+      each.matched_table.set();
+      for (const column_alternative& part : each.alternatives) {
+        if (!part.matched.is_set() && matches_whole(*part.column, column)) part.matched.set();
+      }
+    }
+  }
+}
+
+std::vector<selection::column_miss> selection::column_patterns_that_miss() const {
+  std::vector<column_miss> missing;
+  for (const auto* patterns : {&columns_, &excluded_columns_}) {
+    for (const column_pattern& each : *patterns) {
+      std::vector<std::string> idle;
+      for (const column_alternative& part : each.alternatives) {
+        if (!part.matched.is_set()) idle.push_back(part.column->pattern());
+      }
+      if (!idle.empty())
+        missing.push_back({each.as_given, fmt::to_string(fmt::join(idle, "|")), each.matched_table.is_set()});
+    }
+  }
+  return missing;
 }
 
 std::optional<bool> selection::has_commit(std::optional<std::uint64_t> scn, std::string_view time) const {

@@ -5,6 +5,7 @@
 #include <unicode/unorm2.h>
 #include <unicode/ustring.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <map>
@@ -47,6 +48,11 @@ constexpr oracle_language oracle_languages[] = {
 };
 // clang-format on
 constexpr std::size_t all_languages = std::size(oracle_languages);
+
+constexpr std::string_view year_first_languages[] = {
+    "BASQUE",  "CANADIAN FRENCH",    "DARI",   "HUNGARIAN", "JAPANESE",           "KOREAN",
+    "LATVIAN", "LITHUANIAN",         "NEPALI", "PERSIAN",   "SIMPLIFIED CHINESE", "SINHALA",
+    "SWEDISH", "TRADITIONAL CHINESE"};
 
 // Contractions, which neither ICU has nor the start of a name gives.
 constexpr struct {
@@ -250,6 +256,12 @@ date_language::date_language(std::string_view oracle_name) {
     throw std::invalid_argument("unknown date language '" + std::string(oracle_name) +
                                 "'; give NLS_DATE_LANGUAGE, such as CZECH or 'SIMPLIFIED CHINESE'");
   }
+}
+
+bool date_language::puts_year_first() const {
+  return index_ != all_languages &&
+         std::count(std::begin(year_first_languages), std::end(year_first_languages),
+                    oracle_languages[index_].name) > 0;
 }
 
 std::optional<int> date_language::take_english(date_word kind, cursor& in) {

@@ -24,6 +24,9 @@ class date_language {
   static std::optional<int> take_english(date_word kind, cursor& in);
   std::optional<int> take_foreign(date_word kind, cursor& in) const;
 
+  // Whether those who speak it write 31.07.09 for 9 July 2031. False when no language is named.
+  bool puts_year_first() const;
+
  private:
   std::size_t index_;  // Into the list of languages; its size stands for all of them.
 };

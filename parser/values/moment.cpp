@@ -29,6 +29,18 @@ bool starts_with_region(std::string_view text) {
   return scan::is_letter(word.front()) && !oracle_region_named(word).empty();
 }
 
+// Whether one of `orders` gives another date for a text that was read with the day first.
+bool has_other_reading(const timestamp& read, bool names_month, bool has_full_year,
+                       const other_date_orders& orders) {
+  constexpr int leap_year = 2000;
+  const int last = read.year % 100;
+  const bool ends_may_swap = !has_full_year && last != read.day && last >= 1 && read.month >= 1 &&
+                             read.month <= 12 && last <= days_in_month(leap_year, read.month);
+  if (names_month) return orders.year_before_month_name && ends_may_swap;
+  return (orders.year_first && ends_may_swap) ||
+         (orders.month_first && read.day <= 12 && read.day != read.month);
+}
+
 date_order sniff_date(moment_builder& out, const date_session& session) {
   const int year_pivot = session.year_pivot;
   cursor& in = out.in;
@@ -69,6 +81,8 @@ date_order sniff_date(moment_builder& out, const date_session& session) {
   time.day = first;
   const bool full_year = in.count(scan::is_digit) == 4;
   out.short_year(year_pivot);
+  if ((named || dotted) && has_other_reading(time, named, full_year, session.orders))
+    return date_order::ambiguous;
   if (named && !full_year && is_hungarian_month(from_month.substr(0, from_month.find('-'))))
     return date_order::as_in_hungary;
   if (named || dotted) return date_order::certain;

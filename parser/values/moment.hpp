@@ -13,12 +13,27 @@
 
 namespace redoflow {
 
+// The orders other than day, month, year that a session is known to use.
+struct other_date_orders {
+  bool year_first = false;
+  bool year_before_month_name = false;
+  bool month_first = false;
+
+  void add(const other_date_orders& more) {
+    year_first |= more.year_first;
+    year_before_month_name |= more.year_before_month_name;
+    month_first |= more.month_first;
+  }
+};
+
 // What a text leaves open about the session that printed it.
 struct date_session {
-  date_session(int pivot, std::string_view language_name = {}) : year_pivot(pivot), language(language_name) {}
+  date_session(int pivot, std::string_view language_name = {})
+      : year_pivot(pivot), language(language_name), orders{.year_first = language.puts_year_first()} {}
 
   int year_pivot;
   date_language language;
+  other_date_orders orders;
 };
 
 struct moment {
@@ -38,6 +53,7 @@ class nls_mask {
 
   // Throws value_error.
   moment read(std::string_view text, const date_session& session) const;
+  const other_date_orders& orders() const { return orders_; }
 
   enum class element : std::uint8_t;
 
@@ -47,13 +63,16 @@ class nls_mask {
     char literal;
   };
   std::vector<part> parts_;
+  other_date_orders orders_;
   bool unpadded_ = false;
   bool has_time_of_day_ = false;
   bool has_whole_time_ = false;
 };
 
 // Takes what can be read in one way only: 2031-07-09 18:05:42.25 +05:30, 09-JUL-31 06.05.42.25 PM,
-// 09.07.2031. Throws value_error, with `cure` when the text's form is unknown or ambiguous.
+// 09.07.2031. The day is taken to come first in 09.07.31 and 09-JUL-31, unless one of the session's other
+// orders would give another date. Throws value_error, with `cure` when the text's form is unknown or
+// ambiguous.
 moment sniff_moment(std::string_view text, const date_session& session, std::string_view cure);
 
 // The parts that both share.

@@ -121,6 +121,14 @@ std::optional<nls_mask> nls_mask::compile(std::string_view text) {
   const bool has_hour = has({hour24}) || (has({hour12}) && has({meridian}));
   mask.has_time_of_day_ = has({hour24, hour12, minute, second, second_of_day, fraction, meridian});
   mask.has_whole_time_ = has({second_of_day}) || (has_hour && has({minute}) && has({second}));
+  const auto place_of = [&](std::initializer_list<element> any) {
+    return std::find_first_of(mask.parts_.begin(), mask.parts_.end(), any.begin(), any.end(),
+                              [](const part& each, element what) { return each.what == what; });
+  };
+  const auto day_place = place_of({day, day_of_year});
+  mask.orders_.year_first = place_of({signed_year, year, short_year}) < day_place;
+  mask.orders_.year_before_month_name = mask.orders_.year_first && has({month_name});
+  mask.orders_.month_first = !mask.orders_.year_first && place_of({month, month_name}) < day_place;
   return mask;
 }
 

@@ -83,14 +83,19 @@ value_reader::value_reader(const parser_options& options, const grammar::reader_
       date_mask_(compile_mask_option(options.date_format)),
       timestamp_mask_(compile_mask_option(options.timestamp_format)),
       zoned_mask_(compile_mask_option(options.timestamp_tz_format)),
+      orders_of_options_(session_.orders),
       zones_(options.db_time_zone),
       charset_(options.db_charset),
       national_charset_(options.db_national_charset) {
   if (options.year_pivot < 1 || options.year_pivot > 9900)
     throw std::invalid_argument("the year pivot must be from 1 to 9900");
+  for (const std::optional<nls_mask>* mask : {&date_mask_, &timestamp_mask_, &zoned_mask_}) {
+    if (*mask) orders_of_options_.add((*mask)->orders());
+  }
 }
 
-void value_reader::begin_record() {
+void value_reader::begin_record(const grammar::dml_statement& statement) {
+  unexamined_statement_ = &statement;
   room_.clear();
   lost_time_of_day_ = false;
   if (masks_generation_ != memory_.generation()) {
@@ -243,7 +248,9 @@ moment value_reader::read_moment(const grammar::item& value, std::string_view te
                       "mine with the NLS settings of `redoflow sql dump`"};
   }
   const auto read_by = [&](const std::optional<nls_mask>& mask, std::string_view cure) {
-    return mask ? mask->read(text, session_) : sniff_moment(text, session_, cure);
+    if (mask) return mask->read(text, session_);
+    learn_date_orders();
+    return sniff_moment(text, session_, cure);
   };
   switch (value.form) {
     case spelling::date:
@@ -253,8 +260,21 @@ moment value_reader::read_moment(const grammar::item& value, std::string_view te
     case spelling::zoned_timestamp:
       return read_by(zoned_mask_,
                      "give the mining session's NLS_TIMESTAMP_TZ_FORMAT as --timestamp-tz-format");
-    default: return sniff_moment(text, session_, {});
+    default: return read_by(std::nullopt, {});
   }
+}
+
+// Earlier statements do not count, since a thread sees only some of them.
+void value_reader::learn_date_orders() {
+  if (unexamined_statement_ == nullptr) return;
+  session_.orders = orders_of_options_;
+  for (const auto items : {unexamined_statement_->assigned, unexamined_statement_->where}) {
+    for (const grammar::item& each : items) {
+      if (each.mask == 0) continue;
+      if (const std::optional<nls_mask>& mask = mask_of(each.mask)) session_.orders.add(mask->orders());
+    }
+  }
+  unexamined_statement_ = nullptr;
 }
 
 typed_value value_reader::write_time(timestamp time, value_kind kind) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "grammar/dml_reader.hpp"
 #include "grammar/item.hpp"
 #include "grammar/table_memory.hpp"
 #include "parser/values/charset.hpp"
@@ -27,8 +28,8 @@ class value_reader {
   // Throws std::invalid_argument for options that cannot be used.
   value_reader(const parser_options& options, const grammar::reader_memory& memory);
 
-  // Drops the values read so far.
-  void begin_record();
+  // Drops the values read so far. The next ones are of `statement`, whose masks tell how it orders a date.
+  void begin_record(const grammar::dml_statement& statement);
 
   // 64 bytes must be readable at `text`. `by_position` says that the column was named "COL n". Throws
   // value_error.
@@ -60,6 +61,7 @@ class value_reader {
   typed_value read_stored_zoned(std::string_view bytes);
   typed_value read_time(const grammar::item& value, std::string_view text, column_type type);
   moment read_moment(const grammar::item& value, std::string_view text);
+  void learn_date_orders();
   typed_value write_time(timestamp time, value_kind kind);
   const std::optional<nls_mask>& mask_of(std::uint16_t id);
 
@@ -69,6 +71,7 @@ class value_reader {
   std::optional<nls_mask> date_mask_;
   std::optional<nls_mask> timestamp_mask_;
   std::optional<nls_mask> zoned_mask_;
+  other_date_orders orders_of_options_;
   zone_resolver zones_;
   database_charset charset_;
   national_charset national_charset_;
@@ -76,6 +79,7 @@ class value_reader {
   std::vector<std::optional<nls_mask>> masks_;  // By the reader's id.
   int iso_mask_ = no_mask;
   std::uint64_t masks_generation_ = 0;
+  const grammar::dml_statement* unexamined_statement_ = nullptr;  // Null once session_ has its orders.
   scratch room_;
   bool lost_time_of_day_ = false;
 };

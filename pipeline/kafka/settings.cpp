@@ -61,11 +61,21 @@ void read_property(std::string_view text, std::string_view place, properties& in
 void read_property_file(const std::string& path, properties& into) {
   check_readable(path);
   std::ifstream file(path);
+  properties found;
   std::uint64_t number = 0;
   for (std::string line; std::getline(file, line);) {
     ++number;
     const std::string_view text = scan::trim(line);
-    if (!text.empty() && !text.starts_with('#')) read_property(text, place_in_file(path, number), into);
+    if (text.empty() || text.starts_with('#')) continue;
+    const std::string place = place_in_file(path, number);
+    properties one;
+    read_property(text, place, one);
+    const auto& [name, value] = *one.begin();
+    if (found.try_emplace(name, value).first->second != value) {
+      throw usage_error(
+          fmt::format("{}: {} has another value on an earlier line. Cure: give it once.", place, name));
+    }
+    into[name] = value;
   }
 }
 

@@ -21,7 +21,8 @@ struct address {
 
 using properties = std::map<std::string, std::string>;
 
-// Both throw usage_error, and replace what `into` has. A file has one NAME=VALUE on each line.
+// Both throw usage_error, and replace what `into` has. A file has one NAME=VALUE on each line,
+// and may not give a name two values.
 void read_property(std::string_view text, std::string_view place, properties& into);
 void read_property_file(const std::string& path, properties& into);
 

@@ -182,6 +182,7 @@ def test_only_a_whole_compressed_file_is_appended_to(name):
         ("replay", "sqlite:x.gz", "-o sqlite:x.db"),
         *(("replay", name, "-o sqlite:PATH") for name in ["duckdb:x", "iceberg:x", "SQLite:x", "sqlite3:x", "csv:x"]),
         *(("replay", name, "-o sqlite:PATH") for name in ["mysql://127.0.0.1:1/x", "s3://x/y", "localhost:1"]),
+        *(("replay", name, "-o sqlite:PATH") for name in ["duckdb:x.jsonl", "file:x.jsonl", "db1:5432"]),
         ("replay", "x/", "names a folder"),
         ("stats", "x.csv", "name it x.json"),
         ("stats", "sqlite:x", "only a path"),
@@ -207,6 +208,19 @@ def test_a_folder_is_no_archive_and_no_address():
 def test_a_plain_file(name):
     redoflow("replay", *READS, "-o", name)
     assert Path(name).read_bytes() == (ORDERS / "changes.jsonl").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["out20310709T10:00:00.jsonl", "changes:0709.jsonl", "out10:00", "a:b.json"])
+def test_a_colon_may_stand_in_a_file_s_name(name):
+    redoflow("replay", *READS, "-o", name, "--stats", "stats" + name, "--state", "state10:00:00")
+    assert Path(name).read_bytes() == (ORDERS / "changes.jsonl").read_bytes()
+
+
+@pytest.mark.parametrize("slashes", ["/", "//"])
+def test_a_replica_is_no_url(slashes):
+    path = os.path.abspath("n.db")
+    assert_refused("replay", *READS, "-o", f"sqlite:{slashes}{path}", said=f"-o sqlite:{path} ")
+    redoflow("replay", *READS, "-o", f"sqlite:{path}")
 
 
 def test_generate_takes_its_format_from_the_name():

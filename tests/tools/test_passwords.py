@@ -96,6 +96,67 @@ def test_a_password_with_no_login_around_it(command, arguments):
     assert_unseen(command, *arguments)
 
 
+@pytest.mark.parametrize("has_folder", [False, True])
+@pytest.mark.parametrize(
+    "stray",
+    [
+        "Hunter2pw",
+        "Hunter.2pw",
+        "/Hunter2pw",
+        "/Hunter/2pw",
+        "scott/Hunter2pw",
+        "loader:Hunter2pw",
+        "scott/Hunter2pw@127.0.0.1",
+        "scott/Hunter2pw@127.0.0.1:1/x",
+        "scott/Hunter2pw@x.db",
+    ],
+)
+def test_a_password_that_is_taken_for_a_file_to_read(stray, has_folder):
+    if has_folder:
+        os.mkdir("scott")
+    kafka = ["replay", DUMP, "-o", "kafka://127.0.0.1:1/p"]
+    for start in [
+        *([command, DUMP] for command in ["replay", "parse", "inspect"]),
+        *([command, DUMP, "--xid", "1.2.3"] for command in ["explain", "undo"]),
+        ["repro", "--xid", "1.2.3", "-o", "case", DUMP],
+        ["replay", DUMP, "-o", "postgresql://loader@127.0.0.1:1/t"],
+        ["replay", DUMP, "--dictionary"],
+        ["replay", DUMP, "--config"],
+        [*kafka, "--kafka-property", "sasl.password"],
+        [*kafka, "--kafka-properties"],
+        ["bench", "--dump"],
+        ["bench", "--compare"],
+    ]:
+        assert_unseen(*start, stray)
+
+
+@pytest.mark.parametrize("login", ["scott/Hunter2pw", "loader:Hunter2pw", "scott/Hunter2pw@127.0.0.1:1/x"])
+def test_a_login_without_a_host_as_an_option_s_value(login):
+    for option in ["-o", "--stats", "--rejects"]:
+        assert_unseen("replay", DUMP, option, login)
+    os.mkdir("scott")
+    for option in ["--threads", "--format", "--operations", "--encoding", "--memory-limit", "--columns"]:
+        assert_unseen("replay", DUMP, option, login)
+    for option, usual in [("--db-time-zone", "Europe/Nowhere"), ("--date-format", "DD/MM")]:
+        assert_unseen("replay", DUMP, option, login)
+        assert usual in redoflow("replay", DUMP, option, usual, exit=2).errors
+
+
+def test_a_missing_file_is_named_or_counted():
+    for name in ["nope.csv", "dumps/nope.JSONL.gz", "./nope", os.path.abspath("nope")]:
+        assert f"cannot open {name}: No such file" in redoflow("replay", DUMP, name, exit=2).errors
+    assert "cannot open input 2: No such file" in redoflow("replay", DUMP, "nope", exit=2).errors
+
+
+def test_a_table_may_be_named_like_a_password():
+    config = write("flow.toml", 'key = "S.PASSWD=USER_ID"')
+    for key in [["--key", "S.PASSWD=USER_ID"], ["--key=s.passwd=user_id"], ["--config", config]]:
+        errors = redoflow("replay", DUMP, "-o", "sqlite:r.db", *key).errors
+        assert "--KEY S.PASSWD=USER_ID WAS NOT USED" in errors.upper()
+    assert "S.SECRET=PWD matches no" in redoflow("replay", DUMP, "--exclude-columns", "S.SECRET=PWD").errors
+    assert "2pw" not in redoflow("replay", DUMP, "--columns", "sasl.password=Hunter2pw").errors
+
+
 def test_a_password_that_the_environment_has_too():
     assert_unseen("replay", "Hunter2pw", env={**os.environ, "PGPASSWORD": "Hunter2pw"})
 
@@ -138,6 +199,7 @@ def test_a_file_may_be_named_like_a_login():
         ["--output=" + LOGINS[0]],
         ["-o" + LOGINS[0]],
         ["--kafka-property", "sasl.password=Hunter2pw"],
+        ["--kafka-property", "sasl.password", "Hunter2pw"],
         ["--kafka-property=ssl.key.password=Hunter2pw"],
     ],
 )

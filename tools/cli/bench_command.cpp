@@ -21,6 +21,7 @@
 #include "pipeline/source/byte_stream.hpp"
 #include "tools/cli/output_names.hpp"
 #include "tools/cli/overwrite_check.hpp"
+#include "tools/cli/passwords.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -141,6 +142,8 @@ harness::plan plan_of(bench_options options, const CLI::App& command) {
     throw CLI::ValidationError(error.what());
   }
   if (!options.dump.path.empty()) {
+    check_is_no_stray_password(options.dump.path, "the file of --dump");
+    check_is_no_stray_password(options.dump.dictionary_path, "the file of --dictionary");
     require_readable(options.dump.path);
     require_readable(options.dump.dictionary_path);
     const std::string name = std::filesystem::path(options.dump.path).filename();
@@ -168,6 +171,7 @@ harness::results run_with_progress(const harness::plan& plan) {
 
 void bench(const bench_options& options, const CLI::App& command) {
   const harness::plan plan = plan_of(options, command);
+  check_is_no_stray_password(options.compare_path, "the file of --compare");
   const bool compares = !options.compare_path.empty();
   const harness::results earlier = compares ? read_report(options.compare_path) : harness::results();
   check_report_files(options);

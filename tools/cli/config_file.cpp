@@ -36,7 +36,7 @@ config_entry entry_of(const std::string& path, std::string_view section, const t
     entry.values.push_back(text_of(value, entry.place));
   }
   remember_password_in(key.str());
-  std::for_each(entry.values.begin(), entry.values.end(), remember_password_in);
+  for (const std::string& each : entry.values) remember_password_in(each, "--" + entry.key);
   return entry;
 }
 
@@ -50,6 +50,7 @@ std::string without_quoted_text(std::string_view description) {
 }  // namespace
 
 std::vector<config_entry> read_config_file(const std::string& path) {
+  check_is_no_stray_password(path, "the file of --config");
   check_readable(path);
   toml::table file;
   try {

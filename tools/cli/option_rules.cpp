@@ -38,12 +38,33 @@ void refuse_login(CLI::Option& option) {
   option.transform(CLI::Validator(refuse, ""));  // Unlike a check, it runs before those that quote the value.
 }
 
+// DD/MM/RR, Europe/Oslo and localhost:9100 have the form of a login too.
+bool is_mask_zone_or_port(const std::string& value) {
+  static const RE2 form(
+      R"((?i)^((f[mx])?(s?[dmyrh]+|mon|month|hh24)[:/]|[\w.]+:\d{1,5}$|)"
+      R"((?-i:[A-Z][a-z]+(/[A-Z][a-z]+(_[A-Z][a-z]+)*)+$)|)"
+      R"((africa|america|antarctica|asia|atlantic|australia|europe|indian|pacific|etc|us|canada)/))");
+  return RE2::PartialMatch(value, form);
+}
+
+void hide_short_login(CLI::Option& option) {
+  const std::string kind = option.get_type_name();
+  if (kind == "SQL" || kind == "ADDRESS") return;  // db/ORCL is an address.
+  const bool may_be_path = kind == "FILE" || kind == "DIR" || kind == "TARGET";
+  const auto hide = [may_be_path](const std::string& value) {
+    if (may_be_path || !is_mask_zone_or_port(value)) remember_short_login(value, may_be_path);
+    return std::string();
+  };
+  option.transform(CLI::Validator(hide, ""));
+}
+
 }  // namespace
 
 void enforce_option_rules(CLI::App& program) {
   for (CLI::Option* option : program.get_options()) {
     refuse_second_value(*option);
     refuse_login(*option);
+    hide_short_login(*option);
   }
   for (CLI::App* command : program.get_subcommands([](CLI::App*) { return true; }))
     enforce_option_rules(*command);

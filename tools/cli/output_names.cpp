@@ -57,11 +57,24 @@ bool is_marked_plain(std::string_view name) {
   return name.starts_with("./") || name.find("/./") < name.find("://");
 }
 
+// True for duckdb:x and localhost:1. In out10:00:00 and changes:0709.jsonl the colon is part of a file's
+// name.
+bool starts_with_scheme(const std::string& name) {
+  static const RE2 any_word(R"((?i)^\s*[a-z][a-z0-9+]*:)");
+  static const RE2 known_word(
+      R"((?i)^\s*(sqlite3?|duckdb|postgres(ql)?|pg|mysql|oracle|jdbc|odbc|kafka|iceberg|delta|parquet|csv|)"
+      R"((nd)?jsonl?|file|s3a?|gs|hdfs|https?|s?ftp):)");
+  static const RE2 time_of_day(R"(^[^:]*\d:[0-5]\d(\D|$))");
+  static const RE2 file_ending(R"((?i)\.(jsonl?|ndjson|csv|sql|svg|txt|log|out|gz|zst)$)");
+  return RE2::PartialMatch(name, known_word) ||
+         (RE2::PartialMatch(name, any_word) && !RE2::PartialMatch(name, time_of_day) &&
+          !RE2::PartialMatch(name, file_ending));
+}
+
 bool looks_like_address(const std::string& name) {
-  static const RE2 form(
-      R"((?i)^\s*[a-z][a-z0-9+]*:|://|^(postgres(ql)?|kafka)//|^(host|hostaddr|dbname|dsn|driver)\s*=[^/]*$)");
+  static const RE2 form(R"((?i)://|^(postgres(ql)?|kafka)//|^(host|hostaddr|dbname|dsn|driver)\s*=[^/]*$)");
   return !is_marked_plain(name) && !name.starts_with('/') &&
-         (RE2::PartialMatch(name, form) || looks_like_login(name));
+         (starts_with_scheme(name) || RE2::PartialMatch(name, form) || looks_like_login(name));
 }
 
 std::string right_spelling(std::filesystem::path name, const promise& made, content written) {
@@ -75,6 +88,18 @@ std::string right_spelling(std::filesystem::path name, const promise& made, cont
                                                         : ".jsonl";
   while (promise_of(name) != nullptr) name.replace_extension();
   return fmt::format("name it {}{}, with .gz or .zst after that to compress it", name.string(), ending);
+}
+
+// Other tools read sqlite://n.db and sqlite:///n.db as a file of the current folder. As a path, each is
+// /n.db.
+void check_is_no_sqlite_url(std::string_view option, const std::string& name) {
+  if (!name.starts_with("//")) return;
+  std::string path = name.substr(std::min(name.find_first_not_of('/'), name.size()));
+  if (path.empty() || path.find_first_of(":@?") != std::string::npos) path = "PATH";  // It may hold a login.
+  throw usage_error(fmt::format(
+      "{0}: sqlite: takes a path, with no // before it. Cure: write {0} sqlite:{1} to start at the "
+      "current folder, or {0} sqlite:/{1} to start at the root.",
+      option, path));
 }
 
 }  // namespace
@@ -100,6 +125,7 @@ void check_output_name(std::string_view option, const std::string& name, content
         "before a plain file's name.",
         option, all_outputs));
   }
+  if (written == content::sqlite) check_is_no_sqlite_url(option, name);
   if (written != content::sqlite || looks_like_login(name)) check_is_no_address(option, name);
   if (written != content::folder && name.ends_with('/'))
     throw usage_error(fmt::format("{}: {} names a folder. Cure: name a file.", option, name));

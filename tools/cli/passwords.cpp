@@ -1,5 +1,6 @@
 #include "tools/cli/passwords.hpp"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -8,6 +9,10 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <set>
+
+#include "grammar/scan/characters.hpp"
+#include "pipeline/errors.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -20,6 +25,12 @@ const std::string password_keyword =
 std::map<std::string, std::string, std::greater<>>& known_secrets() {
   static std::map<std::string, std::string, std::greater<>> secrets;  // A text comes before its own start.
   return secrets;
+}
+
+// Tables such as S.PASSWD, which an option has named before an equals sign.
+std::set<std::string>& known_tables() {
+  static std::set<std::string> tables;
+  return tables;
 }
 
 std::string_view first_group(const RE2& pattern, std::string_view text) {
@@ -45,7 +56,51 @@ bool names_a_file(std::string_view value) {
 // dumps/redo@2031.csv has the form of scott/tiger@db.
 bool lies_in_a_folder(std::string_view value) {
   std::error_code error;
-  return names_a_file(value) || std::filesystem::is_directory(value.substr(0, value.find('/')), error);
+  return names_a_file(value) || std::filesystem::is_directory(value.substr(0, value.rfind('/')), error);
+}
+
+bool ends_like_a_file(std::string_view value) {
+  static const RE2 form(
+      R"(^[^:@]*(\.(?:[ct]sv|jsonl?|ndjson|sdc|sql|svg|txt|lst|log|out|dat|dump|toml|conf|properties|db|gz|zst|zip|bz2|xz))$)",
+      any_bytes());
+  return !first_group(form, value).empty();
+}
+
+// The table of --key S.PASSWD=ID and its like, or nothing. Kafka's sasl.password=x has the same form.
+std::string_view table_of_rule(std::string_view option, std::string_view value) {
+  static const RE2 form(R"(^([\w$#%"\\]+(?:\.[\w$#%"\\]+)+)=)", any_bytes());
+  static const RE2 property(R"(^(sasl|ssl|basic\.auth|schema\.registry|database|connection)\.)", any_bytes());
+  const bool takes_rule = option == "--key" || option == "--columns" || option == "--exclude-columns";
+  return takes_rule && first_group(property, value).empty() ? first_group(form, value) : std::string_view();
+}
+
+// False if `value` is no such rule.
+bool remember_table_rule(std::string_view option, std::string_view value) {
+  std::string table(table_of_rule(option, value));
+  if (table.empty()) return false;
+  known_tables().insert(table);
+  std::erase(table, '"');
+  known_tables().insert(table);
+  return true;
+}
+
+bool ends_with_known_table(std::string_view text) {
+  return std::any_of(known_tables().begin(), known_tables().end(), [&](const std::string& table) {
+    return text.size() >= table.size() &&
+           scan::equal_any_case(text.substr(text.size() - table.size()), table);
+  });
+}
+
+std::string without_named_passwords(std::string_view text) {
+  static const RE2 after_keyword(password_keyword + R"(=(\S+))", any_bytes());
+  std::string shown;
+  for (std::string_view value; !(value = first_group(after_keyword, text)).empty();) {
+    const std::size_t start = value.data() - text.data();
+    const bool is_rule = ends_with_known_table(text.substr(0, start - 1));
+    shown.append(text.substr(0, start)).append(is_rule ? "" : stars);
+    text.remove_prefix(start + (is_rule ? 0 : value.size()));
+  }
+  return shown.append(text);
 }
 
 // What stands where a port should: the host was left out, or the shell cut the URL at a blank.
@@ -89,8 +144,10 @@ void remember(std::string_view value, std::string_view password) {
 
 // `before` is the two arguments before this one.
 std::string_view password_in_argument(std::string_view argument, const std::string& before) {
-  static const RE2 announces_one(
-      R"(( -+(?:p|pw|pwd|pass|[a-z-]*pas+w[a-z]*)|)" + password_keyword + R"(\s*=)$)", any_bytes());
+  static const RE2 announces_one(R"(( -+(?:p|pw|pwd|pass|[a-z-]*pas+w[a-z]*)|)" + password_keyword +
+                                     R"(\s*=|--(?:kafka-property|odbc-option)[ =][a-z.]*)" +
+                                     password_keyword + ":?)$",
+                                 any_bytes());
   static const RE2 attached(R"(^(?:-p|--?(?:pw|pass)=)(.+))", any_bytes());
   static const RE2 after_name(R"(^(?:--[a-z-]+=|-[a-z])(.*))", any_bytes());
   if (!first_group(announces_one, before).empty()) return argument;
@@ -110,7 +167,32 @@ bool is_inside_word(std::string_view text, std::size_t at) {
 
 bool looks_like_login(std::string_view value) { return !password_in(value).empty() && !names_a_file(value); }
 
-void remember_password_in(std::string_view value) { remember(value, password_in(value)); }
+void check_is_no_stray_password(const std::string& path, std::string_view place) {
+  std::error_code error;
+  if (path.empty() || path == "-" || std::filesystem::exists(path, error) || ends_like_a_file(path)) return;
+  // A password may start with a slash too, but hardly with the name of a folder.
+  const std::size_t second_slash = path.find('/', 1);
+  const bool starts_at_folder = names_a_file(path) && second_slash != std::string::npos &&
+                                std::filesystem::is_directory(path.substr(0, second_slash), error);
+  if (starts_at_folder) return;
+  throw usage_error(fmt::format(
+      "cannot open {}: {}. Its name is not shown, since it may be a password. Cure: check the name, "
+      "and that no blank cuts an option's value in two.",
+      place, error ? error.message() : "No such file or directory"));
+}
+
+void remember_password_in(std::string_view value, std::string_view option) {
+  if (!remember_table_rule(option, value)) remember(value, password_in(value));
+}
+
+void remember_short_login(std::string_view value, bool may_be_path) {
+  static const RE2 form(R"(^([a-z][\w$#]*[:/]).)", any_bytes());
+  const std::string_view user = first_group(form, value);
+  if (user.empty() || value.find("://") == user.size() - 1) return;
+  // As a path, a name with a colon is refused unseen, or else is a file's.
+  if (may_be_path && (user.ends_with(':') || lies_in_a_folder(value) || ends_like_a_file(value))) return;
+  known_secrets().emplace(value, std::string(user).append(stars));
+}
 
 std::vector<std::string> take_arguments(int argc, char** argv) {
   for (const char* name : {"REDOFLOW_ORACLE_PASSWORD", "PGPASSWORD"}) {
@@ -120,6 +202,12 @@ std::vector<std::string> take_arguments(int argc, char** argv) {
   bool is_inside_url = false;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string_view argument = arguments[i];
+    const std::size_t equals = argument.find('=');
+    if (remember_table_rule(i > 0 ? arguments[i - 1] : "", argument) ||
+        remember_table_rule(argument.substr(0, equals), argument.substr(equals + 1))) {
+      is_inside_url = false;
+      continue;
+    }
     const std::string before = (i > 1 ? arguments[i - 2] : "") + " " + (i > 0 ? arguments[i - 1] : "");
     const std::string_view password =
         is_inside_url && !argument.starts_with('-') ? argument : password_in_argument(argument, before);
@@ -127,7 +215,7 @@ std::vector<std::string> take_arguments(int argc, char** argv) {
                     !password_without_host(argument).empty();
     if (password.empty()) continue;
     remember(argument, password);
-    remember_password_in(argument.substr(argument.find('=') + 1));
+    remember_password_in(argument.substr(equals + 1));
     std::fill_n(argv[i + 1] + (password.data() - argument.data()), password.size(), '*');
   }
   return arguments;
@@ -144,10 +232,8 @@ std::string without_passwords(std::string_view message) {
   }
   // These may come from a file, or from a library's own message.
   static const RE2 in_url(R"((://[^\s:/]*:)\S+@)", any_bytes());
-  static const RE2 after_keyword("(" + password_keyword + R"(=)\S+)", any_bytes());
   RE2::GlobalReplace(&text, in_url, R"(\1***@)");
-  RE2::GlobalReplace(&text, after_keyword, R"(\1***)");
-  return text;
+  return without_named_passwords(text);
 }
 
 }  // namespace redoflow::cli

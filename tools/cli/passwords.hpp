@@ -14,8 +14,14 @@ namespace redoflow::cli {
 // For an option's value. False for a file that exists, and for a name that starts with ./ or /.
 bool looks_like_login(std::string_view value);
 
-// Both must be called before any other thread starts.
-void remember_password_in(std::string_view value);
+// Throws usage_error for a file that is missing and whose name may be a password. The message calls it
+// `place`.
+void check_is_no_stray_password(const std::string& path, std::string_view place);
+
+// These three must be called before any other thread starts. `option` is a long name, with its dashes.
+void remember_password_in(std::string_view value, std::string_view option = {});
+// Hides what follows the user in scott/tiger and scott:tiger, which only the lack of an @ tells from a login.
+void remember_short_login(std::string_view value, bool may_be_path);
 // Gives the arguments after the program's name, and overwrites their passwords where other users can read
 // them. Also remembers those, and the passwords of the environment.
 std::vector<std::string> take_arguments(int argc, char** argv);

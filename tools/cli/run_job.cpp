@@ -13,6 +13,7 @@
 #include "tools/cli/kernel_choice.hpp"
 #include "tools/cli/output_file.hpp"
 #include "tools/cli/overwrite_check.hpp"
+#include "tools/cli/passwords.hpp"
 #include "tools/cli/stats.hpp"
 #include "tools/cli/stop_on_signal.hpp"
 #include "tools/cli/terminal.hpp"
@@ -32,8 +33,17 @@ std::optional<std::uint64_t> input_size(const std::vector<std::string>& files) {
   return total;
 }
 
+// A password that has slipped out of its option becomes an input.
+void check_options_and_inputs(const run_options& options) {
+  const bool reads_files = !options.open_source && !options.is_live;
+  for (std::size_t i = 0; reads_files && i < options.files.size(); ++i)
+    check_is_no_stray_password(options.files[i], fmt::format("input {}", i + 1));
+  check_options(options);
+}
+
 void read_dictionaries(run_job& job) {
   for (const std::string& path : job.dictionaries) {
+    check_is_no_stray_password(path, "a file of --dictionary");
     if (!job.options.tables) job.options.tables.emplace();
     for (const std::string& text : load_dictionary(path, job.options.encoding, *job.options.tables))
       say("warning", text);
@@ -134,7 +144,7 @@ void check_files(const run_job& job, const std::vector<std::string>& more_output
 
 void prepare_reading(run_job& job) {
   complete(job.options);
-  check_options(job.options);
+  check_options_and_inputs(job.options);
   check_files(job);
   read_dictionaries(job);
   prepare_spill_folder(job);
@@ -145,7 +155,7 @@ int carry_out(run_job job) {
   complete(options);
   runner start = job.find_runner ? job.find_runner(job) : nullptr;
   if (!start) {
-    check_options(options);
+    check_options_and_inputs(options);
     start = run;
   }
   check_files(job);

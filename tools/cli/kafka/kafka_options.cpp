@@ -6,6 +6,7 @@
 
 #include "pipeline/kafka/topic_sink.hpp"
 #include "pipeline/kafka/worker.hpp"
+#include "tools/cli/passwords.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -52,6 +53,7 @@ class topics_of_worker final : public destination {
 std::unique_ptr<destination> open_topics(const kafka_choices& choices, const destination_context& context) {
   if (!address::is_one(context.target)) return nullptr;
   kafka::settings chosen = {address::of(context.target), {}, choices.partitions, context.warn};
+  check_is_no_stray_password(choices.property_file, "the file of --kafka-properties");
   if (!choices.property_file.empty()) kafka::read_property_file(choices.property_file, chosen.given);
   for (const std::string& each : choices.properties)
     kafka::read_property(each, "--kafka-property", chosen.given);
