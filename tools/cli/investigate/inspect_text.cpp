@@ -81,7 +81,7 @@ std::string activity_section(const activity_summary& activity) {
 }
 
 std::string transactions_section(std::string_view title, const std::vector<transaction_facts>& transactions) {
-  constexpr const char* endings[] = {"committed", "rolled back", "open"};
+  constexpr const char* endings[] = {"committed", "rolled back", "open", "repeated"};
   if (transactions.empty()) return {};
   report_rows rows = {{"XID", "User", "Rows", "SQL", "First SCN", "Began", "Lasted", "End", "Table"}};
   for (const transaction_facts& each : transactions) {

@@ -101,7 +101,7 @@ harness::json point_as_json(const file_names& files, const redo_point& point) {
 
 harness::json transactions_as_json(const file_names& files,
                                    const std::vector<transaction_facts>& transactions) {
-  constexpr const char* endings[] = {"committed", "rolled_back", "open"};
+  constexpr const char* endings[] = {"committed", "rolled_back", "open", "repeated"};
   auto items = harness::json::array();
   for (const transaction_facts& each : transactions) {
     auto members = harness::json::object();
