@@ -92,6 +92,25 @@ void row_builder::name_table(std::string_view sql) {
   }
 }
 
+// A table that is named only by its id is selected later, once the dictionary has caught up with the DDL.
+inline bool row_builder::is_table_selected() {
+  const std::string_view table = texts_[row_text::table];
+  return table.starts_with("OBJ# ") || filter_.has_table(texts_[row_text::schema], table);
+}
+
+bool row_builder::may_hold_selected_values(const byte_buffer& out, bool starts_statement) {
+  const row header = header_;
+  const row_texts texts = texts_;
+  // A text that starts like no statement leaves the kind to the operation, and counts as a change without
+  // one.
+  describe(starts_statement ? out.view().substr(offset_ + sizeof(row)) : "?");
+  const bool may_hold = (is_change(header_.kind) || is_value_part(header_.kind)) &&
+                        wanted_.has_pdb(texts_[row_text::pdb]) && is_table_selected();
+  header_ = header;
+  texts_ = texts;
+  return may_hold;
+}
+
 std::size_t row_builder::seal(byte_buffer& out) {
   is_open_ = false;
   // Texts may point into the SQL, so the buffer must not move from here on.
@@ -115,11 +134,8 @@ std::size_t row_builder::seal(byte_buffer& out) {
   }
   if (!header_.continues) {
     header_.is_utf8 = is_utf8({sql.data(), sql.size() + size}) && (size == 0 || (*texts & 0xC0) != 0x80);
-    // A table that is named only by its id is selected later, once the dictionary has caught up with the DDL.
-    const std::string_view table = texts_[row_text::table];
     const bool has_pdb = wanted_.has_pdb(texts_[row_text::pdb]);
-    header_.selected =
-        has_pdb && (table.starts_with("OBJ# ") || filter_.has_table(texts_[row_text::schema], table));
+    header_.selected = has_pdb && is_table_selected();
     if (!has_pdb && header_.kind == row_kind::ddl) header_.kind = row_kind::ignored;
   }
   new (out.data() + offset_) row(header_);

@@ -41,6 +41,10 @@ class row_builder {
   // Takes the piece whose SQL has been written there. Only a first piece's texts count. Throws input_error.
   void add_piece(byte_buffer& out, const row& piece, const row_texts& texts);
 
+  // Whether the open row may be a change or a large value of a selected table. Without `starts_statement`,
+  // only its other columns can rule that out.
+  bool may_hold_selected_values(const byte_buffer& out, bool starts_statement);
+
   // Ends the row, whole or not, and gives its offset.
   std::size_t seal(byte_buffer& out);
 
@@ -50,6 +54,7 @@ class row_builder {
   void describe(std::string_view sql);
   void name_table(std::string_view sql);
   void keep_texts();
+  bool is_table_selected();
 
   const selection& wanted_;
   table_filter filter_;

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <clocale>
+#include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -38,14 +40,50 @@ int read_header(archive* reader, archive_entry*& entry) {
   return status;
 }
 
+// Holds a zip's end record, with the longest comment and some padding.
+constexpr std::size_t tail_bytes = 128 << 10;
+
+std::uint32_t little_endian(std::string_view bytes) {
+  std::uint32_t number = 0;
+  for (std::size_t i = bytes.size(); i > 0; --i)
+    number = number << 8 | static_cast<unsigned char>(bytes[i - 1]);
+  return number;
+}
+
+// The library reads only the first or the last of several joined zips. One zip ends with a record whose
+// offsets count from the input's first byte. We compare 32 bits, since some tools let larger offsets wrap.
+bool ends_single_zip(std::string_view tail, std::uint64_t input_size) {
+  constexpr std::string_view end_mark = "PK\5\6";
+  constexpr std::size_t end_record_bytes = 22;
+  constexpr std::size_t zip64_locator_bytes = 20;
+  constexpr std::size_t zip64_record_bytes = 56;
+  const std::size_t padding_start = tail.find_last_not_of('\0') + 1;
+  const auto field = [&](std::size_t at, std::size_t size) { return little_endian(tail.substr(at, size)); };
+  for (std::size_t at = tail.find(end_mark); at != std::string_view::npos; at = tail.find(end_mark, at + 1)) {
+    if (at + end_record_bytes > tail.size()) break;
+    const std::size_t comment_size = field(at + 20, 2);
+    if (at + end_record_bytes + comment_size < padding_start) continue;
+    const bool is_zip64 =
+        at >= zip64_locator_bytes && tail.substr(at - zip64_locator_bytes).starts_with("PK\6\7");
+    const std::uint32_t stated_place =
+        is_zip64 ? field(at - zip64_locator_bytes + 8, 4) + zip64_record_bytes + zip64_locator_bytes
+                 : field(at + 16, 4) + field(at + 12, 4);  // The directory's offset and size.
+    if (stated_place == static_cast<std::uint32_t>(input_size - tail.size() + at)) return true;
+  }
+  return false;
+}
+
 class archive_stream : public byte_stream {
  public:
   archive_stream(std::shared_ptr<byte_stream> source, std::shared_ptr<const input_file> file, packing kind)
-      : source_(std::move(source)), file_(std::move(file)) {
+      : source_(std::move(source)), file_(std::move(file)), kind_(kind) {
     archive* const reader = reader_.get();
     if (reader == nullptr) throw std::bad_alloc();
     if (kind == packing::zip) archive_read_support_format_zip(reader);
-    if (kind == packing::tar) archive_read_support_format_tar(reader);
+    if (kind == packing::tar) {
+      archive_read_support_format_tar(reader);
+      archive_read_set_format_option(reader, "tar", "read_concatenated_archives", "1");
+    }
     if (kind == packing::xz_or_bzip2) {
       archive_read_support_filter_xz(reader);
       archive_read_support_filter_bzip2(reader);
@@ -68,7 +106,7 @@ class archive_stream : public byte_stream {
   void refuse_further_file() {
     const std::string first = path_;
     is_over_ = true;
-    if (!find_next_file()) return;
+    if (!find_next_file()) return refuse_further_bytes();
     throw input_error(
         fmt::format("the archive holds several files, such as {} and {}. Cure: unpack it, and name the files "
                     "in their order.",
@@ -76,11 +114,39 @@ class archive_stream : public byte_stream {
   }
 
  private:
+  void refuse_further_bytes() {
+    if (kind_ == packing::tar) return;  // The library has read it to the end.
+    if (file_) {
+      tail_.resize(std::min<la_int64_t>(file_size(), tail_bytes));
+      file_->read_at(file_->extent()->begin + file_size() - tail_.size(), tail_.data(), tail_.size());
+    } else {
+      while (!is_source_over_) read_source();
+    }
+    const la_int64_t size = file_ ? file_size() : position_;
+    if (kind_ == packing::zip ? ends_single_zip(tail_, size)
+                              : archive_filter_bytes(reader_.get(), -1) == size)
+      return;
+    throw input_error(
+        "the input holds several archives one after another, has other bytes after its archive, or is cut "
+        "short. Cure: name each archive as a file of its own, in their order; or copy it again.");
+  }
+
+  std::size_t read_source() {
+    const std::size_t count = source_->read(buffer_.data(), buffer_.size());
+    is_source_over_ = count == 0;
+    position_ += count;
+    if (kind_ == packing::zip) {
+      if (tail_.size() > 4 * tail_bytes) tail_.erase(0, tail_.size() - tail_bytes);
+      tail_.append(buffer_.data(), count);
+    }
+    return count;
+  }
+
   bool find_next_file() {
     for (archive_entry* entry = nullptr;;) {
       const int status = read_header(reader_.get(), entry);
       if (status == ARCHIVE_EOF) return false;
-      check(status >= ARCHIVE_WARN);  // A name that is not UTF-8 is only a warning.
+      check(status == ARCHIVE_OK || status == ARCHIVE_WARN);  // A name that is not UTF-8 is only a warning.
       const char* const path = archive_entry_pathname(entry);
       path_ = path != nullptr ? path : "one with an unreadable name";
       if (archive_entry_filetype(entry) == AE_IFDIR || is_litter(path_)) continue;
@@ -109,7 +175,7 @@ class archive_stream : public byte_stream {
     auto& self = *static_cast<archive_stream*>(stream);
     *bytes = self.buffer_.data();
     try {
-      if (!self.file_) return self.source_->read(self.buffer_.data(), self.buffer_.size());
+      if (!self.file_) return self.read_source();
       const std::size_t count =
           std::clamp<la_int64_t>(self.file_size() - self.position_, 0, self.buffer_.size());
       self.file_->read_at(self.file_->extent()->begin + self.position_, self.buffer_.data(), count);
@@ -135,7 +201,10 @@ class archive_stream : public byte_stream {
 
   std::shared_ptr<byte_stream> source_;
   std::shared_ptr<const input_file> file_;  // Read in place of the source, where there is one.
+  packing kind_;
   la_int64_t position_ = 0;
+  std::string tail_;  // The last bytes of the input.
+  bool is_source_over_ = false;
   std::vector<char> buffer_ = std::vector<char>(128 << 10);
   std::exception_ptr source_failure_;
   std::string path_;

@@ -254,9 +254,15 @@ std::size_t block_reader::frame_lines(text_block& block) const {
   const std::size_t rows_end = end_before_prose(lines_end, *layout_, fetch);
   if (!at_end_) return rows_end;
 
+  // The decoder refuses prose, after the rows above it.
+  const message_lines footer(text.substr(rows_end), *layout_, end_of_text());
+  if (footer.first_prose) return text.size();
   const std::string_view last = text.substr(lines_end);
   const line_kind kind = kind_of_line(last, *layout_);
-  if (is_message(kind) || kind == line_kind::header) return rows_end;
+  if (is_message(kind) || kind == line_kind::header) {
+    block.is_unfinished = is_message(kind) && rows_end + footer.size < text.size();
+    return rows_end;
+  }
   if (kind == line_kind::error || !is_dump(columns_)) return text.size();
   std::string before = passed_end_;
   keep_end(before, text.substr(0, lines_end));

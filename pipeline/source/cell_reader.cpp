@@ -8,16 +8,20 @@ namespace redoflow {
 
 void skip_messages(block_position& at, line_kind first, const file_layout& layout) {
   if (first == line_kind::error) refuse_export_error(at.rest, at.lines + 1);
-  if (first == line_kind::prose) {
-    const message_lines messages(at.rest, layout, true);
-    if (messages.next == line_kind::error)
-      refuse_export_error(at.rest.substr(messages.size), at.lines + messages.count + 1);
-    if (messages.next != line_kind::header) refuse_prose(at.lines + 1);
-    at.rest.remove_prefix(messages.size);
-    at.lines += messages.count;
+  const std::string_view line = at.rest.substr(0, at.rest.find(layout.line_end));
+  if (first == line_kind::header || (first == line_kind::known_message && !is_prompt(line))) {
+    at.rest.remove_prefix(std::min(at.rest.size(), line.size() + 1));
+    ++at.lines;
+    return;
   }
-  at.rest.remove_prefix(std::min(at.rest.size() - 1, at.rest.find(layout.line_end)) + 1);
-  ++at.lines;
+  const message_lines messages(at.rest, layout, text_end::final);
+  if (messages.next == line_kind::error)
+    refuse_export_error(at.rest.substr(messages.size), at.lines + messages.count + 1);
+  if (messages.first_prose) refuse_prose(at.lines + messages.first_prose->lines_before + 1);
+  if (messages.first_guess && messages.next != line_kind::header)
+    refuse_line_between_rows(at.lines + messages.first_guess->lines_before + 1);
+  at.rest.remove_prefix(messages.size);
+  at.lines += messages.count;
 }
 
 void cell_reader::begin(const text_block& block) {
@@ -72,6 +76,7 @@ bool cell_reader::next_span(cells& out, char* long_text) {
   if (spans_.empty()) return false;
   const std::string_view text = block_->bytes.view().substr(spans_.front().offset, spans_.front().size);
   out.line = spans_.front().line;
+  span_ends_in_crlf_ = spans_.front().ends_in_crlf;
   at_.rest = block_->bytes.view().substr(spans_.front().offset + text.size());
   spans_ = spans_.subspan(1);
   if (block_->layout->form == syntax::json_document) {

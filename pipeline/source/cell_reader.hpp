@@ -23,8 +23,9 @@ struct block_position {
   byte_buffer scratch;  // For the current row's unescaped cells; as large as the block.
 };
 
-// Passes over the next line, which is of the kind `first` and no data. Throws input_error for an error
-// message, and for prose above anything but a header: the block reader has left out a file's footer.
+// Passes over a header or a run of messages, whose first line is of the kind `first`. Throws input_error for
+// an error, for prose, and for a translated message above anything but a header: the block reader has left
+// out a file's footer.
 void skip_messages(block_position& at, line_kind first, const file_layout& layout);
 
 // Leaves the long text at `long_text`, gives false at the block's end and throws input_error.
@@ -65,6 +66,8 @@ class cell_reader {
 
   std::size_t bytes_left() const { return at_.rest.size(); }
   std::uint64_t lines() const { return at_.lines; }
+  // Of the statement that was read last.
+  bool span_ends_in_crlf() const { return span_ends_in_crlf_; }
 
  private:
   bool next_json_line(cells& out, char* long_text);
@@ -77,6 +80,7 @@ class cell_reader {
   byte_buffer loaded_;
   block_position at_;
   std::span<const row_span> spans_;
+  bool span_ends_in_crlf_ = false;
 };
 
 }  // namespace redoflow

@@ -132,7 +132,8 @@ bool read_csv_row(block_position& at, const file_layout& layout, const scan::ker
       }
       if (may_be_message && reports_oracle_error(line)) refuse_export_error(at.rest, out.line);
       if (may_be_message && is_underline(line)) throw input_error(std::string(spool_refusal), out.line);
-      if (is_padded && bare_line(line).find(' ') != std::string_view::npos) refuse_prose(out.line);
+      if (is_padded && bare_line(line).find(' ') != std::string_view::npos)
+        refuse_line_between_rows(out.line);
       if (!is_sound)
         refuse_row(row, row.end == at.rest.end() && !at.rest.ends_with(layout.line_end), layout, out.line);
     }

@@ -137,8 +137,15 @@ std::optional<std::size_t> json_framer::step_over_messages(std::string_view text
                                                            text_end end) const {
   const std::size_t prompted = at + prompts_size(text.substr(at));
   if (prompted < text.size() && (text[prompted] == '{' || text[prompted] == '[')) return prompted;
-  const message_lines messages(text.substr(at), {syntax::json_document}, end != text_end::not_yet);
+  const message_lines messages(text.substr(at), {syntax::json_document}, end);
   const std::size_t after = at + messages.size;
+  // An error further down says more than the prose above it, so wait for the end of the messages.
+  const bool may_go_on = end == text_end::not_yet && text.find('\n', after) == std::string_view::npos &&
+                         text.find_first_of("{[", after) == std::string_view::npos;
+  if (messages.first_prose && messages.next != line_kind::error && !may_go_on) {
+    at += messages.first_prose->offset;
+    refuse_prose(0);
+  }
   if (after == text.size()) return at;
   const std::size_t first = skip_any(text, after + prompts_size(text.substr(after)));
   if (first == std::string_view::npos) return std::nullopt;
@@ -146,9 +153,9 @@ std::optional<std::size_t> json_framer::step_over_messages(std::string_view text
     // A new array or wrapper is to JSON what a repeated header is to CSV.
     const std::optional<bool> is_document = text[first] == '[' ? true : is_wrapper(text, first, columns_);
     if (!is_document) return std::nullopt;
-    if (*is_document || !messages.has_prose()) return first;
-    at += messages.prose_offset;
-    refuse_prose(0);
+    if (*is_document || !messages.first_guess) return first;
+    at += messages.first_guess->offset;
+    refuse_line_between_rows(0);
   }
   const std::size_t line_end = text.find('\n', after);
   if (line_end == std::string_view::npos && end != text_end::final) return std::nullopt;

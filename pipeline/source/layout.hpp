@@ -75,6 +75,7 @@ struct row_span {
   std::size_t offset;
   std::size_t size;
   std::uint64_t line;
+  bool ends_in_crlf = false;  // For a statement.
 };
 
 }  // namespace redoflow

@@ -73,6 +73,7 @@ void row_decoder::read_rows(block& work) {
   work.spent[counter::input_bytes] = reader_.bytes_left();
   row_texts texts;
   const bool minds_crlf = work.text.layout && work.text.layout->crlf_in_values != crlf_meaning::crlf;
+  const bool doubts_crlf = minds_crlf && work.text.layout->crlf_in_values == crlf_meaning::unknown;
   for (char* sql = nullptr;
        reader_.next(cells_, sql = builder_.sql_room(work.row_bytes, reader_.bytes_left()));) {
     work.columns_seen |= cells_.present;
@@ -86,6 +87,7 @@ void row_decoder::read_rows(block& work) {
     piece.first_piece_size = std::min<std::size_t>(piece.sql_size, piece_bytes);
     if (!builder_.is_open()) read_first_piece(piece, texts);
     builder_.add_piece(work.row_bytes, piece, texts);
+    if (doubts_crlf) check_line_ends(work, piece, {sql, piece.sql_size});
     if (!piece.continues) work.row_offsets.push_back(builder_.seal(work.row_bytes));
   }
 }
@@ -112,9 +114,17 @@ void row_decoder::mend_text(block& work, row& piece, char* sql) {
     }
   } else if (layout.crlf_in_values == crlf_meaning::lf) {
     piece.sql_size = turn_crlf_into_lf(sql, piece.sql_size);
-  } else if (layout.form == syntax::csv && may_have_converted_value({sql, piece.sql_size})) {
-    throw input_error(std::string(converted_value_refusal), piece.line);
   }
+}
+
+// For the piece that the builder has just taken.
+void row_decoder::check_line_ends(const block& work, const row& piece, std::string_view sql) {
+  const bool ends_in_crlf = work.text.layout->form == syntax::csv || reader_.span_ends_in_crlf();
+  if (!ends_in_crlf || !may_have_converted_value(sql)) return;
+  // A block's first row may continue a statement, and then its text says nothing about its kind or table.
+  const bool may_be_rest = work.row_offsets.empty() && !cells_[dump_column::csf].empty();
+  if (builder_.may_hold_selected_values(work.row_bytes, !may_be_rest))
+    throw input_error(std::string(converted_value_refusal), piece.line);
 }
 
 row row_decoder::read_piece() const {

@@ -31,6 +31,7 @@ class row_decoder {
   void check_is_whole(const block& work, const row& piece, std::string_view sql) const;
   row read_piece() const;
   void mend_text(block& work, row& piece, char* sql);
+  void check_line_ends(const block& work, const row& piece, std::string_view sql);
   void read_first_piece(row& piece, row_texts& texts);
   void read_xid(row& piece) const;
   std::string_view read_time(dump_column column, remembered_time& last) const;

@@ -54,7 +54,7 @@ std::size_t end_before_prose(std::size_t end, const file_layout& layout, const t
       const line_kind kind = kind_of_line(line, layout);
       if (!is_message(kind)) return cut;
       end = begin + start;
-      if (kind == line_kind::prose) cut = end;
+      if (kind != line_kind::known_message || is_prompt(line)) cut = end;
     }
   }
   return cut;

@@ -15,8 +15,8 @@ using text_fetcher = std::function<std::string_view(std::size_t begin, std::size
 // The offset after the last row end in the first `size` bytes, or 0.
 std::size_t last_row_end(std::size_t size, const file_layout& layout, const text_fetcher& fetch);
 
-// Moves a row end back over any prose among the messages before it. Prose thus stays in one block with
-// the line that decides about it, and no state ever goes past a footer.
+// Moves a row end back over the messages before it, up to the first that is a prompt or not known. Such a
+// line thus stays in one block with the lines that decide about it, and no state ever goes past a footer.
 std::size_t end_before_prose(std::size_t end, const file_layout& layout, const text_fetcher& fetch);
 
 }  // namespace redoflow

@@ -196,10 +196,11 @@ class sniffer {
     return given_.format == format || given_.format == input_format::recognised;
   }
 
-  // Prose alone might be any text file. SQL*Plus sets its messages between blank lines.
+  // A translated message alone might be any text file. SQL*Plus sets its messages between blank lines.
   bool holds_only_messages() const {
     if (first_unknown_ != npos) return false;
     if (first_failure_ != npos) refuse_export_error(text_.substr(first_failure_), failure_line_);
+    if (ends_in_prose_) return false;
     static const RE2 between_blank_lines(R"((?s)^\r?\n.*\n\r?\n$)", RE2::Latin1);
     return !has_prose_ || says_no_rows(text_) || matches(text_, between_blank_lines);
   }
@@ -256,6 +257,7 @@ class sniffer {
       throw input_error(std::string(spool_refusal), line_);
     if (begin < echo_end_ || (line.starts_with("--") && !is_underline(line))) return std::nullopt;
     const line_kind kind = is_underline(line) ? line_kind::data : kind_of_line(line, {syntax::json_lines});
+    if (is_message(kind) && kind != line_kind::prose && says_no_rows(line)) ends_in_prose_ = false;
     if (kind == line_kind::known_message) return std::nullopt;
 
     // An echoed query may have a line that lists columns.
@@ -295,9 +297,9 @@ class sniffer {
       failure_line_ = line_;
     }
     if (header.found == 0) titles_.emplace_back(line, line_);
-    has_prose_ = has_prose_ || kind == line_kind::prose;
-    if (kind != line_kind::prose && kind != line_kind::error)
-      first_unknown_ = std::min(first_unknown_, begin);
+    has_prose_ = has_prose_ || is_message(kind);
+    ends_in_prose_ = ends_in_prose_ || kind == line_kind::prose;
+    if (!is_message(kind) && kind != line_kind::error) first_unknown_ = std::min(first_unknown_, begin);
     return std::nullopt;
   }
 
@@ -312,6 +314,7 @@ class sniffer {
   std::size_t first_failure_ = npos;  // The first that speaks of an error. Above data it may be a title.
   std::uint64_t failure_line_ = 0;
   bool has_prose_ = false;
+  bool ends_in_prose_ = false;  // Prose is a title only if "no rows selected" or data follows it.
   std::vector<std::pair<std::string_view, std::uint64_t>> titles_;  // With their line numbers.
   std::optional<std::uint64_t> spool_heading_;
   std::uint64_t row_line_ = 0;

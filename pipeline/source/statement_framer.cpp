@@ -74,6 +74,17 @@ bool starts_with_message(std::string_view sql, const file_layout& layout) {
   return kind_of_line(line, layout) != line_kind::data && grammar::first_statement(line, true);
 }
 
+// The size of the last line of `skipped`, with the indent below it, if that line is a prompt.
+std::size_t last_prompt_size(std::string_view skipped) {
+  const std::size_t line_end = skipped.rfind('\n');
+  if (line_end == std::string_view::npos) return 0;
+  const std::size_t line_begin = skipped.substr(0, line_end).rfind('\n') + 1;
+  const std::string_view line = skipped.substr(line_begin, line_end - line_begin);
+  return is_prompt(line) && kind_of_line(line, {syntax::statements}) == line_kind::known_message
+             ? skipped.size() - line_begin
+             : 0;
+}
+
 std::size_t known_messages_size(std::string_view lines, const file_layout& layout) {
   std::size_t size = 0;
   for (std::size_t end = 0; (end = lines.find('\n', size)) != std::string_view::npos; size = end + 1) {
@@ -102,13 +113,24 @@ bool statement_framer::frame(std::string_view text, text_end end, const file_lay
     const bool is_change = grammar::peek_table(first).has_value();
     const std::size_t begin = used + extent->begin;
     if (options_.is_from_file && !is_change && begin >= messages_end && starts_with_message(first, layout)) {
-      const message_lines messages(text.substr(begin), layout, at_end);
-      messages_end = begin + messages.size;
-      if (messages_end == text.size()) return true;
+      const std::size_t start = begin - last_prompt_size(rest.substr(0, extent->begin));
+      const message_lines messages(text.substr(start), layout, end);
+      messages_end = start + messages.size;
+      if (messages_end == text.size()) {
+        if (!messages.first_prose || !at_end) return true;
+        used = start + messages.first_prose->offset;
+        refuse_prose(0);
+      }
       if (end != text_end::final && text.find('\n', messages_end) == std::string_view::npos) return false;
       if (messages.next == line_kind::error) {
         used = messages_end;
         refuse_export_error(text.substr(used), 0);
+      }
+      const std::size_t known_end =
+          messages.first_guess ? start + messages.first_guess->offset : messages_end;
+      if (known_end > begin) {
+        used = known_end;
+        continue;
       }
     }
     // Prose between statements goes to the parser, like any text that is no statement.
@@ -135,10 +157,7 @@ bool statement_framer::frame(std::string_view text, text_end end, const file_lay
           "the input ends inside this statement, which has no ';' as the one before has. Cure: copy the text "
           "again, or add the ';'.");
     }
-    if (layout.crlf_in_values == crlf_meaning::unknown && rest.substr(extent->end).starts_with("\r") &&
-        may_have_converted_value(sql))
-      refuse(converted_value_refusal);
-    rows.push_back({used + extent->begin, sql.size(), 0});
+    rows.push_back({used + extent->begin, sql.size(), 0, rest.substr(extent->end).starts_with('\r')});
     style_ = sql.ends_with(';') ? style::semicolons : style::bare;
     used += extent->next;
   }

@@ -1,12 +1,14 @@
 // The lines that SQL*Plus and its like write around the data.
 //
-// Their English messages are known word for word, and may stand anywhere. A translated one can be told only
-// by its shape, which we call prose. Since that is a guess, prose is skipped only where it can hide no row:
-// above a header, and at the end of a file.
+// Their English messages are known word for word, and may stand anywhere. A translated one is told by its
+// shape and a few stems. Since that is a guess, it is skipped only where it can hide no row: above a header,
+// and at the end of a file. Any other prose below the first row stops the run, for it may say that the export
+// was cut.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "pipeline/source/layout.hpp"
@@ -15,6 +17,7 @@ namespace redoflow {
 
 enum class line_kind : std::uint8_t {
   known_message,  // Or a blank line.
+  translated_message,
   prose,
   error,  // The export is incomplete.
   header,
@@ -30,15 +33,19 @@ bool is_too_long_for_message(std::string_view line, const file_layout& layout);
 
 // The messages at the start of a text.
 struct message_lines {
-  // A last line with no line end counts only with `at_end`.
-  message_lines(std::string_view text, const file_layout& layout, bool at_end);
+  // A last line with no line end counts only at the text's end, and as prose only if it cannot grow.
+  message_lines(std::string_view text, const file_layout& layout, text_end end);
+
+  struct place {
+    std::size_t offset;
+    std::uint64_t lines_before;
+  };
 
   std::size_t size = 0;
   std::uint64_t count = 0;
-  std::size_t prose_offset = std::string_view::npos;  // Of the first line of prose.
-  line_kind next = line_kind::data;                   // Of the line after them.
-
-  bool has_prose() const { return prose_offset != std::string_view::npos; }
+  std::optional<place> first_guess;  // The first line that is neither known nor part of an echoed statement.
+  std::optional<place> first_prose;
+  line_kind next = line_kind::data;  // Of the line after them.
 };
 
 // Without blanks and a byte order mark.
@@ -46,6 +53,9 @@ std::string_view bare_line(std::string_view line);
 
 // The bytes of "SQL> " at the start, which SQL*Plus leaves there when it reads a script from a pipe.
 std::size_t prompts_size(std::string_view line);
+
+// Whether numbered lines below it would be the rest of an echoed statement.
+inline bool is_prompt(std::string_view line) { return prompts_size(bare_line(line)) > 0; }
 
 // "no rows selected", in the languages of SQL*Plus.
 bool says_no_rows(std::string_view line);
@@ -56,8 +66,9 @@ bool is_underline(std::string_view line);
 // Whether the line has an error code of Oracle's, or the words that announce one.
 bool reports_oracle_error(std::string_view line);
 
-// Both throw input_error. `text` starts with the line that reports the error.
+// All throw input_error. `text` starts with the line that reports the error.
 [[noreturn]] void refuse_export_error(std::string_view text, std::uint64_t line);
+[[noreturn]] void refuse_line_between_rows(std::uint64_t line);
 [[noreturn]] void refuse_prose(std::uint64_t line);
 
 inline constexpr std::string_view cut_row_refusal =

@@ -55,6 +55,7 @@ PACKED_AS = {
         {"März/": b"", "März/.DS_Store": b"\0", "März/ä.csv": data, "__MACOSX/März/._ä.csv": b"\0\5"}
     ),
     "utf-16 in gzip in zip": lambda data: zipped({"a.csv.gz": gzip.compress(data.decode().encode("utf-16"))}),
+    "padded zip": lambda data: zipped({"a.csv": data}) + bytes(5000),
     "xz": lzma.compress,
     "two bzip2 streams": lambda data: bz2.compress(data[:99], 1) + bz2.compress(data[99:]),
     "tar": lambda data: tarred({"a.csv": data}),
@@ -74,6 +75,13 @@ def test_an_archive_of_one_file_is_read(form):
 REFUSED = {
     "two dumps": (zipped({"a.csv": DUMP, "b.csv": DUMP}), "a.csv and b.csv"),
     "two in a tar": (tarred({"a.csv": DUMP, "b.csv": DUMP}), "a.csv and b.csv"),
+    "joined zips": (zipped({"a.csv": DUMP}) * 2, "several archives"),
+    "a zip and a cut zip": (zipped({"a.csv": DUMP}) + zipped({"b.csv": DUMP})[:300], "several archives"),
+    "a zip and text": (zipped({"a.csv": DUMP}) + DUMP, "other bytes"),
+    "joined tars": (tarred({"a.csv": DUMP}) + tarred({"b.csv": DUMP}), "a.csv and b.csv"),
+    "joined tar.gz": (tarred({"a.csv": DUMP}, "w:gz") + tarred({"b.csv": DUMP}, "w:gz"), "a.csv and b.csv"),
+    "a tar and text": (tarred({"a.csv": DUMP}) + DUMP, "damaged"),
+    "bzip2 and xz": (bz2.compress(DUMP) + lzma.compress(DUMP), "several archives"),
     "nothing": (zipped({}), "no file"),
     "a folder": (zipped({"a/": b""}), "no file"),
     "a workbook": (zipped({"[Content_Types].xml": b"<x/>", "xl/workbook.xml": b"<x/>"}), "workbook"),
@@ -94,5 +102,14 @@ def test_any_other_archive_is_refused(case, name):
     assert (said in errors, "Cure" in errors) == (True, True), errors
 
 
-def test_a_zip_of_several_files_is_refused_before_any_output():
-    assert redoflow("replay", write("dump", REFUSED["two dumps"][0]), exit=1).output == b""
+def test_a_zip64_with_a_comment_is_read(monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP_FILECOUNT_LIMIT", 0)
+    data = zipped({"a.csv": DUMP})[:-2] + b"\4\0note"
+    assert b"PK\6\7" in data
+    for name in (write("dump", data), "-"):
+        assert redoflow("replay", name, "--dictionary", write("columns", COLUMNS), stdin=data).output == CHANGES
+
+
+@pytest.mark.parametrize("case", ["two dumps", "joined zips", "joined tars"])
+def test_several_files_are_refused_before_any_output(case):
+    assert redoflow("replay", write("dump", REFUSED[case][0]), exit=1).output == b""

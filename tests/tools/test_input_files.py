@@ -270,6 +270,41 @@ def test_line_ends_that_may_have_been_converted_are_not_guessed(form):
     assert redoflow("parse", stdin=saved("""update "T"\r\nset "N" = 'a';""")).afters == [{"N": "a"}]
 
 
+@pytest.mark.parametrize("form", ["csv", "statements"])
+@pytest.mark.parametrize(
+    ("code", "owner", "table", "sql", "options"),
+    [
+        (1, "S", "U", """insert into "S"."U"("N") values ('a\r\nb');""", ("--table", "S.T")),
+        (1, "SYS", "SOURCE$", """insert into "SYS"."SOURCE$"("N") values ('a\r\nb');""", ()),
+        (5, "S", "T", "comment on table s.t is 'a\r\nb';", ()),
+        (5, "S", "V", "create table s.v (\r\n n number -- it's\r\n);", ()),
+    ],
+)
+def test_crlf_stops_nothing_outside_the_selected_values(form, code, owner, table, sql, options):
+    rows = [row(code, sql, table=table, SEG_OWNER=owner), insert(1)]
+    text = csv_text([rows[0], *(each.values() for each in rows)], lineterminator="\r\n")
+    if form == "statements":
+        text = "".join(each["SQL_REDO"] + "\r\n" for each in rows)
+    assert redoflow("parse", *options, stdin=text).records[-1]["after"] == {"N": "1"}
+
+
+@pytest.mark.parametrize(("table", "status"), [("S.T", 1), ("S.U", 0)])
+@pytest.mark.parametrize("cut", [1, 2])
+def test_crlf_in_a_later_piece_is_judged_by_its_table_wherever_the_block_ends(table, status, cut):
+    pieces = [row(1, """insert into "S"."T"("N") values ('a""", CSF=1), row(1, "b\r\nc');")]
+    names = [
+        write(name, csv_text([pieces[0], *(each.values() for each in part)], lineterminator="\r\n"))
+        for name, part in (("one", pieces[:cut]), ("two", pieces[cut:]))
+    ]
+    assert ("--crlf-in-values" in redoflow("parse", *names, "--table", table, exit=status).errors) == (status == 1)
+
+
+def test_crlf_in_a_large_value_stops_the_run():
+    written = row(10, "\r\n buf_c := 'a\r\nb'; \r\n  dbms_lob.write(loc_c, 3, 1, buf_c);\r\n")
+    text = csv_text([written, written.values()], lineterminator="\r\n")
+    assert "--crlf-in-values" in redoflow("replay", stdin=text, exit=1).errors
+
+
 @pytest.mark.parametrize("xid", ["10.27.4660", base64.b64encode(bytes.fromhex(XID_A)).decode()])
 def test_other_spellings_of_an_xid(xid):
     assert [each["xid"] for each in redoflow("replay", stdin=json_lines(insert(1, xid), commit())).records] == [XID_A]

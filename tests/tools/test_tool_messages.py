@@ -32,6 +32,17 @@ MESSAGES = [
     "Ecoulé : 00 :00 :00.01",
     "L'opération est terminée.",
     "Connecté.",
+    "Keine Fehler.",
+    "Pas d'erreur.",
+    "Transaktion mit COMMIT abgeschlossen.",
+    "Commit completado.",
+    "Tabelle wurde erstellt.",
+    "Procédure PL/SQL terminée avec succès.",
+    "A PL/SQL eljárás sikeresen befejeződött.",
+    "4 rader er valgt.",
+    "4 satırları seçildi.",
+    "Επιλέχθηκαν 4 γραμμές.",
+    "已用时间:  00: 00: 00.01",
     "Modificata sessione.",
     "Выбрано строк: 4",
     "строки не выбраны",
@@ -63,6 +74,73 @@ def test_a_message_may_be_in_another_character_set():
     assert redoflow("replay", stdin=(FORMS["csv"] + "\n3 Zeilen ausgewählt.\n").encode("cp1252")).afters == BOTH
 
 
+@pytest.mark.parametrize(("message", "encoding"), [("已选择 3 行。", "gbk"), ("Выбрано строк: 3", "koi8-r")])
+def test_a_row_count_may_be_in_a_character_set_that_hides_its_words(message, encoding):
+    assert redoflow("replay", stdin=f"{FORMS['csv']}\n{message}\n".encode(encoding)).afters == BOTH
+
+
+OTHER_PROSE = [
+    "Warning: output truncated.",
+    "Abbruch durch Benutzer.",
+    "Verbindung wurde getrennt.",
+    "No space left on device",
+    "Closed Connection",
+    "the rest of a note.",
+    "Only 5,000 rows currently supported in a script results",
+    "500 Zeilen verloren.",
+    "No rows could be written.",
+    "Tabelle wurde nicht erstellt.",
+    "PL/SQL procedure terminated.",
+    "Oracle Database is down, row lost",
+    "Connected to nothing.",
+    "Disconnected from the network.",
+    "12  apples and pears",
+]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("line", OTHER_PROSE)
+def test_other_prose_at_the_end_stops_the_run(form, line):
+    place = f"dump:{len(FORMS[form].splitlines()) + 2}:"
+    for rest in ("", "\n\n3 rows selected.\n"):
+        outcome = redoflow("parse", write("dump", f"{FORMS[form]}\n{line}{rest}"), exit=1)
+        assert (outcome.afters[0], place in outcome.errors or "statements" in form) == (BOTH[0], True)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("options", [("--on-error", "skip"), ("--state", "state")])
+def test_no_option_passes_over_such_prose(form, options):
+    outcome = redoflow("parse", write("dump", f"{FORMS[form]}\nAbbruch durch Benutzer.\n"), *options, exit=1)
+    assert f"dump:{len(FORMS[form].splitlines()) + 2}: this line is neither" in outcome.errors
+
+
+@pytest.mark.parametrize("tables", DICTIONARIES)
+def test_such_prose_stops_a_dictionary_too(tables):
+    name = write("tables", f"{tables}\nAbbruch durch Benutzer.\n")
+    assert "Cure" in redoflow("parse", "--dictionary", name, stdin=FORMS["csv"], exit=1).errors
+
+
+@pytest.mark.parametrize("form", ["csv", "json array"])
+@pytest.mark.parametrize("line", ["Some words here.", "Oracle Database is down, row lost", "SQL> Closed Connection"])
+def test_other_prose_above_a_repeated_header_stops_the_run(form, line):
+    assert redoflow("parse", stdin=f"{FORMS[form]}{line}\n{FORMS[form]}", exit=1).afters == BOTH
+
+
+@pytest.mark.parametrize("form", ["csv", "json lines", "json array", "statements"])
+@pytest.mark.parametrize(
+    "lines", ["1 row created.", "Table created.", "SQL> select json_object(*)\n  2  from v$logmnr_contents\n  3  /"]
+)
+def test_an_english_message_or_an_echoed_query_may_stand_anywhere(form, lines):
+    assert redoflow("parse", stdin=f"{FORMS[form]}\n{lines}\n\n" * 2).afters == BOTH * 2
+
+
+@pytest.mark.parametrize("way", ["file", "pipe"])
+def test_an_echoed_query_is_judged_alike_wherever_a_block_ends(way):
+    numbered = "".join(f"{number:3}  or scn > 0{' ' * 9000}\n" for number in range(2, 300))
+    text = f"{FORMS['json lines']}SQL> select 1\n{numbered}{FORMS['json lines']}"
+    assert redoflow("parse", "-" if way == "pipe" else write("dump", text), stdin=text).afters == BOTH * 2
+
+
 @pytest.mark.parametrize(
     "text", ["Es wurden keine Zeilen ausgewählt\n", "未选定行\n", "\nNav atlasīta neviena rinda\n\n"]
 )
@@ -70,7 +148,9 @@ def test_a_translated_empty_result_is_no_error(text):
     assert redoflow("replay", stdin=text).records == []
 
 
-@pytest.mark.parametrize("text", ["Dear all, here is the dump.\n", "\nIO Error: Connection reset\n\n"])
+@pytest.mark.parametrize(
+    "text", ["Dear all, here is the dump.\n", "\nVerbindung wurde getrennt.\n\n", "\nIO Error: Connection reset\n\n"]
+)
 def test_other_prose_alone_is_no_dump(text):
     assert "Cure" in redoflow("replay", stdin=text, exit=1).errors
 
