@@ -23,6 +23,7 @@ bool is_known_message(std::string_view line) {
   static const RE2 known(
       R"(^(SQL>.*|(SQL\*Plus|SQLcl): Release \d[\d.]*( -)?( Production)?( on [\w :]+ \d{4})?|Version \d[\d.]*)"
       R"(|Copyright \(c\) \d{4}(, \d{4})?(,? Oracle[\w /]*\.( +All [Rr]ights [Rr]eserved\.)?)?)"
+      R"(|[\w@.:-]+ ?> (?i:spool off|exit|quit);?)"  // After a prompt of the user's own.
       R"(|Last Successful login time: [\w :+-]+\d|Connected( to:?|\.))"
       R"(|(Connected to:? |Disconnected from )?Oracle (AI )?Database \d+(c|g|ai)( [\w ]*(Edition( 2)?|Free|Perf))?)"
       R"(( Release \d[\d.]*( - (64bit )?(Production|Beta|Limited Availability|Develop, Learn, and Run for Free))?)?)"

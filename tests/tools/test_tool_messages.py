@@ -32,6 +32,7 @@ MESSAGES = [
     "Ecoulé : 00 :00 :00.01",
     "L'opération est terminée.",
     "Connecté.",
+    "SYS@ORCL> spool off",
     "Keine Fehler.",
     "Pas d'erreur.",
     "Transaktion mit COMMIT abgeschlossen.",
