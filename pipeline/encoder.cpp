@@ -15,6 +15,12 @@ namespace {
 
 constexpr std::size_t only_row[] = {0};
 
+// Another core may have decoded the row.
+void prefetch_start(const row& coming) {
+  for (const int offset : {0, 64, 128, 192})
+    __builtin_prefetch(reinterpret_cast<const char*>(&coming) + offset);
+}
+
 parser_options with_projection(parser_options parsing, const selection& wanted) {
   if (wanted.projects()) {
     parsing.keep_column = [&wanted](const table_name& table, std::string_view column) {
@@ -51,6 +57,7 @@ void encoder::encode(batch& work) {
     bool goes_on = true;
     for (; part.is_expired && begin < part.rows_end; ++begin) reject_expired(work.rows[begin]);
     for (std::size_t end = begin; goes_on && begin < part.rows_end; begin = end) {
+      if (begin + 4 < work.rows.size()) prefetch_start(*work.rows[begin + 4].source);
       for (++end; end < part.rows_end && work.rows[end].joins_previous;) ++end;
       goes_on = encode_run(std::span(work.rows).subspan(begin, end - begin));
       if (!raw_run_.empty()) write_raw_run();

@@ -57,7 +57,8 @@ server::server(const login& as, std::string pdb, const stop_signal* stop)
 }
 
 std::string server::nls_parameter(std::string_view name) {
-  return tables().first_row({"SELECT VALUE FROM NLS_DATABASE_PARAMETERS WHERE PARAMETER = " + quoted_text(name)}, 1)[0];
+  return tables().first_row(
+      {"SELECT VALUE FROM NLS_DATABASE_PARAMETERS WHERE PARAMETER = " + quoted_text(name)}, 1)[0];
 }
 
 // In this order: a transaction that the second query misses has ended before the third, or begun after the

@@ -37,7 +37,7 @@ constexpr danger_type danger_types[] = {
      "unless the table is temporary, mine again with supplemental logging and a dictionary that knows it."},
     {danger_kind::unnamed_filtered, "unnamed_filtered", severity::misleads, "row",
      "The table filter drops rows that it cannot name",
- "if a selected table has newer partitions than the dictionary, export that again."},
+     "if a selected table has newer partitions than the dictionary, export that again."},
     {danger_kind::unseen_ddl, "unseen_ddl", severity::misleads, "statement",
      "Rows come or go with no change to show it", "load these tables anew wherever you keep a copy."},
     {danger_kind::ddl_not_followed, "ddl_not_followed", severity::misleads, "statement",

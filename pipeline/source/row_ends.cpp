@@ -1,16 +1,23 @@
 #include "pipeline/source/row_ends.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "pipeline/source/tool_lines.hpp"
 
 namespace redoflow {
 namespace {
 
+// Or 0. Lines can be long, and rfind looks at one byte at a time.
+std::size_t after_last(char wanted, std::string_view text) {
+  const void* found = text.empty() ? nullptr : memrchr(text.data(), wanted, text.size());
+  return found == nullptr ? 0 : static_cast<const char*>(found) + 1 - text.data();
+}
+
 // A CSV line end counts only outside quotes. Even in the middle of a file that can be told, since a quote
 // that follows an ordinary character cannot open a field.
 std::size_t last_row_end_in(std::string_view text, bool starts_at_row, const file_layout& layout) {
-  if (layout.form == syntax::json_lines) return text.rfind('\n') + 1;
+  if (layout.form == syntax::json_lines) return after_last('\n', text);
   std::size_t last = 0;
   bool known = starts_at_row;
   bool inside = false;
@@ -47,7 +54,7 @@ std::size_t end_before_prose(std::size_t end, const file_layout& layout, const t
     const std::string_view text = fetch(begin, end - begin);
     while (end > begin) {
       const std::string_view lines = text.substr(0, end - begin - 1);
-      const std::size_t start = lines.rfind(layout.line_end) + 1;
+      const std::size_t start = after_last(layout.line_end, lines);
       const std::string_view line = lines.substr(start);
       if (is_too_long_for_message(line, layout)) return cut;
       if (start == 0 && begin > 0) break;

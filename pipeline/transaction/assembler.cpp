@@ -75,7 +75,11 @@ void assembler::take_rows(block& work) {
   stream_.begin_block(work);
   for (std::size_t i = 0; i < work.row_offsets.size(); ++i) {
     // The rows were written by another core, or have left this one's cache.
-    if (i + 8 < work.row_offsets.size()) __builtin_prefetch(&work.row_at(work.row_offsets[i + 8]));
+    // The serial stages read each one's header, the start of its SQL, and the texts at its end.
+    if (i + 8 < work.row_offsets.size()) {
+      const char* const boundary = work.row_bytes.data() + work.row_offsets[i + 8];
+      for (const int offset : {-96, -32, 0, 64, 100}) __builtin_prefetch(boundary + offset);
+    }
     if (row* next = stream_.whole_row(work, i)) tracker_.accept(*next);
   }
   stream_.end_block(work);

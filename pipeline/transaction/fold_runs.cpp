@@ -96,7 +96,8 @@ void fold_run::note(const row& next) {
 
 bool may_fold(std::span<const batch_row> run) {
   const row& head = *run.front().source;
-  if (run.size() == 1) return is_value_part(head.kind) || (is_placeholder(head.row_id()) && may_empty_a_lob(head));
+  if (run.size() == 1)
+    return is_value_part(head.kind) || (is_placeholder(head.row_id()) && may_empty_a_lob(head));
   const auto is_plain = [](const batch_row& each) {
     return is_change(each.source->kind) && !may_call(each.source->sql(), "XMLType");
   };

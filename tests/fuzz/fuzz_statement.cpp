@@ -60,10 +60,9 @@ std::string describe(const parse_failure& failure) {
 }
 
 std::string describe(const record& change) {
-  std::string text =
-      fmt::format("{} {}.{} {} {:d}{:d}{:d}", static_cast<int>(change.op), change.table->name.schema,
-                  change.table->name.name, change.row_id, change.has_unavailable, change.repaired,
-                  change.lost_time_of_day);
+  std::string text = fmt::format("{} {}.{} {} {:d}{:d}{:d}", static_cast<int>(change.op),
+                                 change.table->name.schema, change.table->name.name, change.row_id,
+                                 change.has_unavailable, change.repaired, change.lost_time_of_day);
   for (const std::span<const field> image : {change.before, change.after}) {
     text += "\n";
     std::vector<bool> seen(change.table->columns.size());

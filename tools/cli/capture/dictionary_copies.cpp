@@ -76,9 +76,9 @@ class copying_source final : public block_source {
 
 std::unique_ptr<block_source> copy_dictionaries(std::unique_ptr<block_source> source,
                                                 const parser_options& parsing, const std::string& folder) {
-  store_durably(
-      file_system::path(folder) / ".database.toml",
-      fmt::format("db-time-zone = '{}'\ndb-charset = '{}'\ndb-national-charset = '{}'\n", parsing.db_time_zone, parsing.db_charset, parsing.db_national_charset));
+  store_durably(file_system::path(folder) / ".database.toml",
+                fmt::format("db-time-zone = '{}'\ndb-charset = '{}'\ndb-national-charset = '{}'\n",
+                            parsing.db_time_zone, parsing.db_charset, parsing.db_national_charset));
   return std::make_unique<copying_source>(std::move(source), folder);
 }
 

@@ -60,7 +60,8 @@ std::string reason_words(const explained_row& each, const file_names& files) {
 }
 
 std::string outcome_words(const transaction_facts& each, const file_names& files) {
-  constexpr const char* endings[] = {"committed", "rolled back", "is still open after its last row", "came again, and was left out,"};
+  constexpr const char* endings[] = {"committed", "rolled back", "is still open after its last row",
+                                     "came again, and was left out,"};
   std::string text = fmt::format("Transaction {}{}{}", each.id ? xid_digits(*each.id) + " " : "",
                                  each.user.empty() ? "" : "of " + printable(each.user) + " ",
                                  endings[static_cast<std::size_t>(each.how)]);

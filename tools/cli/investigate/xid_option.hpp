@@ -13,7 +13,8 @@ namespace redoflow::cli {
 inline xid read_xid(std::string_view option, std::string_view text) {
   if (const std::optional<xid> id = read_hex_xid(text)) return *id;
   if (const std::optional<xid> id = read_dotted_xid(text)) return *id;
-  throw usage_error(std::string(option) + ": expected 16 hex digits, or USN.SLOT.SQN with the first two up to 65535, not '" +
+  throw usage_error(std::string(option) +
+                    ": expected 16 hex digits, or USN.SLOT.SQN with the first two up to 65535, not '" +
                     std::string(text) + "'");
 }
 
