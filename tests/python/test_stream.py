@@ -74,7 +74,7 @@ def test_events_outlive_their_stream_and_can_be_pickled():
 
 def test_the_form_of_a_dump_may_be_named(tmp_path):
     dump = tmp_path / "dump"
-    dump.write_bytes(b'''SCN#SQL_REDO\r\n1#"insert into ""T""(""N"") values ('a\r\nb');"\r\n''')
+    dump.write_bytes(b"""SCN#SQL_REDO\r\n1#"insert into ""T""(""N"") values ('a\r\nb');"\r\n""")
     (change,) = redoflow.parse(files=dump, input_format="csv", separator="#", crlf_in_values="lf")
     assert change.after == {"N": "a\nb"}
 

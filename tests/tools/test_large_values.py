@@ -115,7 +115,12 @@ HISTORIES = {
         [("insert", "ab")],
     ),
     "twins are told apart by their INTERNAL rows": (
-        [*unnamed(locate(), put("a"), trim(1)), NAMING_ROW, *unnamed(locate(), put("b"), trim(1)), row(0, None, ROW_ID=ROW_2)],
+        [
+            *unnamed(locate(), put("a"), trim(1)),
+            NAMING_ROW,
+            *unnamed(locate(), put("b"), trim(1)),
+            row(0, None, ROW_ID=ROW_2),
+        ],
         [("update", "a"), ("update", "b")],
     ),
     "a row of Oracle's own between two pieces": (

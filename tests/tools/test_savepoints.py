@@ -10,7 +10,13 @@ from support import PLACEHOLDER, ROW_1, ROW_2, commit, json_lines, read_lines, r
 
 TABLE = "create table s.t (n number, tag varchar2(9), c clob, d clob, w varchar2(8000), x xmltype, y xmltype);"
 WHERE = """where "N" = '1'"""
-STAND_INS = {"C": "EMPTY_CLOB()", "D": "EMPTY_CLOB()", "W": "'LM_EMPTY_STRING'", "X": "EMPTY_CLOB()", "Y": "EMPTY_CLOB()"}
+STAND_INS = {
+    "C": "EMPTY_CLOB()",
+    "D": "EMPTY_CLOB()",
+    "W": "'LM_EMPTY_STRING'",
+    "X": "EMPTY_CLOB()",
+    "Y": "EMPTY_CLOB()",
+}
 
 # One word for each part of a statement. A word with `!` has the real ROW_ID.
 #   insert:CD, set:CD   the statement's first row, with stand-ins for these columns; T is a plain column
@@ -64,21 +70,35 @@ class Row:
     def lob_rows(self, column, calls, locator_id, call_id):
         select = f"""DECLARE \n loc_c CLOB; \nBEGIN\n select "{column}" into loc_c from "S"."T" {WHERE} for update;\n"""
         opening, prefix, suffix = (None, select, "END;") if self.is_self_contained else (select, "", "")
-        return [row(9, opening, ROW_ID=locator_id)] + [row(c, prefix + sql + suffix, ROW_ID=call_id) for c, sql in calls]
+        return [row(9, opening, ROW_ID=locator_id)] + [
+            row(c, prefix + sql + suffix, ROW_ID=call_id) for c, sql in calls
+        ]
 
     def value_rows(self, kind, column, text):
         put = (10, f"\n buf_c := '{text}'; \n  dbms_lob.write(loc_c, {len(text)}, 1, buf_c);\n")
         trim = (11, f"\n  dbms_lob.trim(loc_c, {len(text)});\n")
         if kind in ("write", "trim", "erase"):
-            call = {"write": put, "trim": (11, "dbms_lob.trim(loc_c, 1);"), "erase": (29, "dbms_lob.erase(loc_c, 1, 1);")}
+            call = {
+                "write": put,
+                "trim": (11, "dbms_lob.trim(loc_c, 1);"),
+                "erase": (29, "dbms_lob.erase(loc_c, 1, 1);"),
+            }
             return self.lob_rows(column, [call[kind]], ROW_1, ROW_1 if kind == "write" else PLACEHOLDER)
         if kind in ("lob", "basic"):
             groups = [[put, trim]] if kind == "lob" else [[put], [trim]]
             return [each for calls in groups for each in self.lob_rows(column, calls, PLACEHOLDER, PLACEHOLDER)]
         update = f"""update "S"."T" a set a."{column}" = :{column} where a."N" = ''1'';"""
         texts = {
-            "xml": {68: f"""XML DOC BEGIN:  select "{column}" from "S"."T" {WHERE}""", 70: f"XML_REDO := '<{text}/>'", 71: None},
-            "32k": {91: f"DECLARE\nBEGIN\n Stmt := '{update}';", 92: f"buf_c := '{text}'; DBMS_LOB.WriteAppend();", 93: None},
+            "xml": {
+                68: f"""XML DOC BEGIN:  select "{column}" from "S"."T" {WHERE}""",
+                70: f"XML_REDO := '<{text}/>'",
+                71: None,
+            },
+            "32k": {
+                91: f"DECLARE\nBEGIN\n Stmt := '{update}';",
+                92: f"buf_c := '{text}'; DBMS_LOB.WriteAppend();",
+                93: None,
+            },
         }
         return [row(code, sql, ROW_ID=PLACEHOLDER) for code, sql in texts[kind].items()]
 
@@ -127,7 +147,9 @@ def replay_each(transactions, has_internal_rows, exit=0):
     outcome = redoflow("replay", *options, stdin=json_lines(*rows), exit=exit)
     changes = {xid: [] for xid in xids}
     for record in outcome.records:
-        changes[record["xid"]].append({key: record.get(key) for key in ("op", "before", "after", "unavailable", "row_id")})
+        changes[record["xid"]].append(
+            {key: record.get(key) for key in ("op", "before", "after", "unavailable", "row_id")}
+        )
     for reject in read_lines(Path("rejects").read_bytes()):
         if "error" in reject:
             assert "Cure: export the INTERNAL rows" in reject["error"]

@@ -187,7 +187,11 @@ REFUSALS = {
     "Unsupported": [row(255, "Unsupported")],
     "no SQL_REDO text may be one of its own": [row(2, "", table="SCRATCH")],
     "has no SQL_REDO text, so its values are lost": [row(2, "")],
-    "expected a zone in a TIMESTAMP WITH TIME ZONE": [ddl("alter table s.t add z timestamp with time zone") | {"XID": XID_B}, commit(XID_B), row(2, """delete from "S"."T" where "Z" = TO_TIMESTAMP_TZ('2031-07-09 18:05:42.25');""")],
+    "expected a zone in a TIMESTAMP WITH TIME ZONE": [
+        ddl("alter table s.t add z timestamp with time zone") | {"XID": XID_B},
+        commit(XID_B),
+        row(2, """delete from "S"."T" where "Z" = TO_TIMESTAMP_TZ('2031-07-09 18:05:42.25');"""),
+    ],
     "--exclude-table and --partial. No": [row(255, "Unsupported")],
     "the container's name is longer": [insert({"K": 1}, SRC_CON_NAME="P" * 129)],
     "a character that a script cannot hold": [ddl('alter table s.t add "A\n/" number') | {"XID": XID_B}]
