@@ -157,9 +157,11 @@ def main() -> None:
     size = chosen.megabytes << 20
 
     with tempfile.TemporaryDirectory() as name:
-        tables = [TABLES[chosen.only]] if chosen.only else list(TABLES.values())
-        for table in [partial(beside_table, chosen.beside)] if chosen.beside else tables:
-            table(chosen.program, Path(name), size, chosen.repeats)
+        if chosen.beside:
+            beside_table(chosen.beside, chosen.program, Path(name), size, chosen.repeats)
+            return
+        for table in [chosen.only] if chosen.only else TABLES:
+            TABLES[table](chosen.program, Path(name), size, chosen.repeats)
             print()
 
 

@@ -13,6 +13,7 @@
 
 #include "parser/engine.hpp"
 #include "parser/lob/held_change.hpp"
+#include "parser/values/value_error.hpp"
 
 namespace redoflow {
 
@@ -53,10 +54,13 @@ class change_folder {
   void join_last_change(std::string_view row_id, std::size_t last_row = SIZE_MAX);
   void fail(parse_failure failure);
   void settle_orphans();
+  std::string decode_stored(std::string_view bytes, std::uint64_t characters);
+  static parse_failure failure_of(const value_error& error);
+
+  // In change_folder_values.cpp.
   void finish(held_change& change);
   held_value finish_lob(const held_change& change, const large_value& first);
   held_value finish_pieces(const large_value& value);
-  std::string decode_stored(std::string_view bytes, std::uint64_t characters);
 
   engine& parser_;
   std::string_view pdb_;

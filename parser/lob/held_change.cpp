@@ -79,6 +79,11 @@ void held_change::absorb(const held_change& other) {
 
 const held_value* held_change::find_after(std::uint16_t column) const { return find_value(after, column); }
 
+bool held_change::has_large_value(std::uint16_t column) const {
+  return std::any_of(large_values.begin(), large_values.end(),
+                     [&](const large_value& each) { return each.column == column; });
+}
+
 void held_change::assign(held_value value) {
   if (op == operation::update && std::count(changed.begin(), changed.end(), value.column) == 0) {
     changed.push_back(value.column);

@@ -91,6 +91,7 @@ struct held_change {
   void absorb(const held_change& other);
 
   const held_value* find_after(std::uint16_t column) const;
+  bool has_large_value(std::uint16_t column) const;
   void assign(held_value value);
 
   // Without the columns that are projected away. Valid until this change is touched again.
