@@ -98,7 +98,7 @@ std::optional<bool> is_json_lines(std::string_view text, bool at_end, const voca
 
 bool is_closed_json(std::string_view text) { return skip_value(text, 0) != std::string_view::npos; }
 
-std::string_view payload_of(std::string_view object) {
+std::string_view row_in_envelope(std::string_view object) {
   for (std::size_t at = 1;
        (at = skip_any(object, at, ", \t\r\n")) != std::string_view::npos && object[at] == '"';) {
     const member next = read_member(object, at);

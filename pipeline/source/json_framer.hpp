@@ -21,7 +21,7 @@ std::optional<bool> is_json_lines(std::string_view text, bool at_end, const voca
 bool is_closed_json(std::string_view text);
 
 // The row in Kafka Connect's envelope {"schema":...,"payload":{...}}, or empty. The object is sound JSON.
-std::string_view payload_of(std::string_view object);
+std::string_view row_in_envelope(std::string_view object);
 
 // Throws input_error.
 [[noreturn]] void refuse_line_outside_json(std::uint64_t line);

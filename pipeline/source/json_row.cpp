@@ -23,7 +23,7 @@ class json_row_reader::implementation {
     if (is_one_line && read_around_long_text(object, out, long_text, scratch)) return;
     read_object(object, out, long_text, scratch);
     if (out.present != 0) return;
-    if (const std::string_view payload = payload_of(object); !payload.empty())
+    if (const std::string_view payload = row_in_envelope(object); !payload.empty())
       read_object(payload, out, long_text, scratch);
     if (out.present == 0) {
       throw input_error(fmt::format("the row has no {} or other known column. Cure: {}.",
