@@ -38,15 +38,13 @@ class undo_search : undo_view {
     const position head = at(last).kind == row_kind::internal && may_belong(below(last)) ? below(last) : last;
     const row_kind kind = at(head).kind;
     std::optional<position> first = none;
-    if (is_unknown_change(at(head))) {
+    const bool is_one_row = undo().kind != row_kind::remove && undo().kind != row_kind::update;
+    if (is_unknown_change(at(head)) || is_unknown_change(undo()) || (is_one_row && kind == opposite())) {
       first = head;
     } else if (undo().kind == row_kind::remove) {
       first = first_of_insert(last);
-    } else if (undo().kind == row_kind::update) {
-      if (kind == row_kind::update || is_value_part(kind))
-        first = first_row_of_update(*this, last, has_closing_rows_);
-    } else if (is_unknown_change(undo()) || kind == opposite()) {
-      first = head;
+    } else if (undo().kind == row_kind::update && (kind == row_kind::update || is_value_part(kind))) {
+      first = first_row_of_update(*this, last, has_closing_rows_);
     }
     if (!first) return {undo_match::result::undecided};
     return *first == none ? undo_match{} : undo_match{undo_match::result::found, {*first, last}};

@@ -19,7 +19,7 @@ TEST(DateLanguage, ReadsEveryMonth) {
   const struct {
     const char* language;
     const char* months;
-    std::string_view shared = "";  // The names that are other months in another language.
+    std::string_view shared;  // The names that are other months in another language.
   } cases[] = {
       {"SIMPLIFIED CHINESE", "1月 |2月 |3月 |4月 |5月 |6月 |7月 |8月 |9月 |10月|11月|12月"},
       {"TRADITIONAL CHINESE", "一月|二月|三月|四月|五月|六月|七月|八月|九月|十月|十一月|十二月"},
