@@ -38,6 +38,14 @@ void remember(row_mark::key key, std::uint64_t print, row_mark& mark) {
   mark.prints.push_back(print);
 }
 
+// The pieces of a value have no offset, so two may be equal. LogMiner fills a buffer of some KB before it
+// starts another, so a short piece is the last.
+bool may_have_a_twin(const row& source) {
+  constexpr std::size_t full_piece_min = 512;
+  return (source.kind == row_kind::xml_piece || source.kind == row_kind::extended_piece) &&
+         source.sql_size >= full_piece_min;
+}
+
 std::uint64_t print_of_commit(std::uint64_t scn, xid id, std::uint64_t last_change) {
   const std::uint64_t words[] = {scn, id};
   return checksum_of({reinterpret_cast<const char*>(words), sizeof words}, last_change);
@@ -192,8 +200,8 @@ bool overlap_filter::catches_up(const row& next, row_mark::key key, std::uint64_
     const auto found =
         std::find(mark.prints.begin() + std::min(mark.matched, mark.prints.size()), mark.prints.end(), print);
     if (found != mark.prints.end()) {
-      const bool is_piece = next.kind == row_kind::xml_piece || next.kind == row_kind::extended_piece;
-      if (is_piece && rows_ == 1 && found != mark.prints.begin() && print == mark.prints.back()) {
+      if (may_have_a_twin(next) && rows_ == 1 && found != mark.prints.begin() &&
+          print == mark.prints.back()) {
         throw overlap_error(
             "this input starts with the piece of a value that the one before ends with, and equal pieces may "
             "follow "

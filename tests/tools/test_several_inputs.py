@@ -122,9 +122,9 @@ def test_an_input_that_starts_with_the_tail_of_a_known_statement_is_refused():
 
 def test_a_cut_between_equal_pieces_of_a_value_is_refused():
     begin = row(68, """update "S"."T" a set a."C" = XMLType(:1)  where a."N" = '1';""")
-    rows = at_one_scn(begin, row(70, "xx"), row(70, "xx"), row(71, None), commit())
+    rows = at_one_scn(begin, row(70, "x" * 2000), row(70, "x" * 2000), row(71, None), commit())
     assert "equal pieces" in run(rows[:2], rows[2:], exit=1).errors
-    assert run(rows[:2], rows).afters == [{"N": "1", "C": "xxxx"}]
+    assert run(rows[:2], rows).afters == [{"N": "1", "C": "x" * 4000}]
 
 
 def test_parse_reads_unrelated_files_in_any_order():
