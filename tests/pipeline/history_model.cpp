@@ -352,7 +352,8 @@ class database {
     put_update(record, set, terms);
     for (const model_cell& cell : set) row.large_values[cell.column] = cell.sql;
     if (!head.empty())
-      add_row(by, update, model_speller{sql.table, sql.alias}.update(head, terms, ""), placeholder);
+      add_row(by, update, model_speller{sql.table, sql.alias, false, delimiter_}.update(head, terms, ""),
+              placeholder);
     finish_statement(by, row, writer, filled);
     label(!filled.empty() ? "update closed by short LOBs"
           : head.empty()  ? "LOB rewrite"
