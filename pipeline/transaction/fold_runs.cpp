@@ -67,6 +67,8 @@ bool fold_run::try_extend(const row& next) {
     start(next);
     return true;
   }
+  // It starts a statement, which may be on any table row, and must stay in one run with its closing row.
+  if (next.kind == row_kind::update && is_placeholder(next.row_id()) && !row_id_.empty()) return false;
   const bool closes_update =
       is_placeholder(head.row_id()) && row_id_.empty() && is_real_row_id(next.row_id());
   const bool joins = next.kind == row_kind::update

@@ -258,6 +258,12 @@ def test_a_statement_and_its_closing_update_are_one_change():
     assert replay(*rows, commit()).afters == [{"N": "1", "TAG": "v1TCW", "C": "v1CW", "W": "v1CW"}]
 
 
+def test_a_statement_right_after_another_rows_insert_is_one_change_too():
+    other = row(1, """insert into "S"."T"("N") values ('2');""", ROW_ID=ROW_2)
+    rows, _ = Row(False).run("set:C short:C!")
+    assert replay(other, *rows, commit()).afters == [{"N": "2"}, {"N": "1", "C": "v1C"}]
+
+
 def test_an_undo_row_cancels_only_the_opposite_operation():
     inserted = row(1, """insert into "S"."T"("N") values ('1');""", ROW_ID=ROW_1)
     assert "matches no change" in replay(start(), inserted, {**inserted, "ROLLBACK": 1}, commit(), exit=1).errors
