@@ -70,6 +70,7 @@ void row_stream::meet_other_input(const row& first) {
                        (!first.has_scn || first.scn == cut.scn) && !starts_like(so_far) &&
                        !grammar::peek_table(first.sql());
   if (goes_on) {
+    if (first.pieces == 1 && !first.continues) return;  // The input before cannot have the last piece.
     const std::string_view piece = first.sql().substr(0, first.first_piece_size);
     for (std::size_t at = 0; !piece.empty() && (at = so_far.find(piece, at + 1)) != std::string_view::npos;) {
       if (!starts_like(so_far.substr(at))) continue;

@@ -105,6 +105,15 @@ class scenario {
     return index;
   }
 
+  // A row with no text, or a piece of a few bytes, can equal one just before it. A dump that starts there
+  // may be refused, so this goes back to the first row of that SCN.
+  std::size_t clear_start_from(std::size_t index) const {
+    const auto& rows = source.rows;
+    if (index >= rows.size() || rows[index].sql.size() >= 4) return index;
+    while (index > 0 && rows[index - 1].scn == rows[index].scn) --index;
+    return index;
+  }
+
   // A dump may start before the last one ended. Within one command it may also end inside a statement.
   void cut_into_dumps(dump_form form, bool one_for_each_command) {
     history part;
@@ -112,7 +121,8 @@ class scenario {
     std::size_t last_end = 0;
     for (std::uint64_t left = 1 + below(3); left > 0; --left) {
       const bool is_inside_row = row_start_from(end) != end;
-      const std::size_t begin = is_inside_row || below(2) == 0 ? end : row_start_from(below(end + 1));
+      const std::size_t begin =
+          clear_start_from(is_inside_row || below(2) == 0 ? end : row_start_from(below(end + 1)));
       end = left == 1 ? source.rows.size() : end + below(source.rows.size() - end + 1);
       if (one_for_each_command || begin != last_end) end = row_start_from(end);
       last_end = end;
