@@ -214,6 +214,7 @@ class pipeline {
       *result_.failure +=
           " If an earlier run read that row, the state holds it and mending its file will not help: go on "
           "with --on-error skip --rejects FILE.";
+      break;
     }
     if (result_.failure || result_.output_closed || result_.is_interrupted) {
       // Rows that were read but not yet decided count as open.

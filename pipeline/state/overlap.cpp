@@ -230,6 +230,10 @@ std::uint64_t overlap_filter::short_print(const row& source) {
   return checksum_of(source.sql(), source.scn) | 1;
 }
 
+bool overlap_filter::is_marked(const row& source, const row_mark& mark) {
+  return std::find(mark.prints.begin(), mark.prints.end(), print_of(source)) != mark.prints.end();
+}
+
 bool overlap_filter::repeats_commit(std::uint64_t scn, xid id, std::uint64_t last_change) {
   if (!state_.delivered_before.covers(scn, id)) return false;
   if (last_change == 0) return true;

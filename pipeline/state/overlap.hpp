@@ -120,6 +120,7 @@ class overlap_filter {
   void note_commit(std::uint64_t scn, xid id, std::uint64_t last_change);
   // The same in every export of the row, whatever its columns.
   static std::uint64_t short_print(const row& source);
+  static bool is_marked(const row& source, const row_mark& mark);
 
  private:
   bool catches_up(const row& next, row_mark::key key, std::uint64_t print, row_mark& mark) const;

@@ -73,6 +73,10 @@ void assembler::take_rows(block& work) {
     stream_.begin_other_input();
   }
   stream_.begin_block(work);
+  if (stream_.follows_other_input() && !work.row_offsets.empty()) {
+    const row& first = work.row_at(work.row_offsets.front());
+    stream_.meet_other_input(first, tracker_.has_just_read(first));
+  }
   for (std::size_t i = 0; i < work.row_offsets.size(); ++i) {
     // The rows were written by another core, or have left this one's cache.
     // The serial stages read each one's header, the start of its SQL, and the texts at its end.

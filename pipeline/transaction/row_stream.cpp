@@ -40,8 +40,6 @@ row* row_stream::whole_row(block& work, std::size_t index) {
   row* next = &work.row_at(work.row_offsets[index]);
   next->line += lines_;
   notes_.counted[counter::read] += next->pieces;
-  if (follows_other_input_) [[unlikely]]
-    meet_other_input(*next);
   if (next->continues || builder_.is_open())
     next =
         join(work, *next, index == 0 && !work.first_null_mark.empty() ? work.first_null_mark : next->sql());
@@ -59,7 +57,7 @@ row* row_stream::whole_row(block& work, std::size_t index) {
 }
 
 // The input before has ended on CSF=1. This one goes on with that statement, or overlaps and has all of it.
-void row_stream::meet_other_input(const row& first) {
+void row_stream::meet_other_input(const row& first, bool was_read) {
   follows_other_input_ = false;
   const row& cut = builder_.header();
   const std::string_view so_far = unfinished_.view().substr(sizeof(row));
@@ -68,17 +66,19 @@ void row_stream::meet_other_input(const row& first) {
   };
   const bool goes_on = first.transaction == cut.transaction && first.code == cut.code &&
                        (!first.has_scn || first.scn == cut.scn) && !starts_like(so_far) &&
-                       !grammar::peek_table(first.sql());
+                       !grammar::peek_table(first.sql()) && (first.sql_size == 0 || !was_read);
   if (goes_on) {
     if (first.pieces == 1 && !first.continues) return;  // The input before cannot have the last piece.
+    // The start of a value's piece looks like its middle, and half a row cannot be looked up.
+    bool may_repeat =
+        first.continues && (first.kind == row_kind::xml_piece || first.kind == row_kind::extended_piece);
     const std::string_view piece = first.sql().substr(0, first.first_piece_size);
-    for (std::size_t at = 0; !piece.empty() && (at = so_far.find(piece, at + 1)) != std::string_view::npos;) {
-      if (!starts_like(so_far.substr(at))) continue;
-      fail(first.file, first.line,
-           "this input starts inside a statement, with a piece that the input before it may have too. Cure: "
-           "start it at that statement's first piece, or earlier.");
-    }
-    return;
+    for (std::size_t at = 0; !piece.empty() && (at = so_far.find(piece, at + 1)) != std::string_view::npos;)
+      may_repeat = may_repeat || starts_like(so_far.substr(at));
+    if (!may_repeat) return;
+    fail(first.file, lines_ + first.line,
+         "this input starts inside a statement, with a piece that the input before it may have too. Cure: "
+         "start it at that statement's first piece, or earlier.");
   }
   awaited_ = {cut.transaction, std::string(so_far), describe_row(files_[cut.file], cut)};
   notes_.counted[counter::filtered] += cut.pieces;

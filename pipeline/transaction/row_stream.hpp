@@ -38,10 +38,18 @@ class row_stream {
 
   // The next row is another input's first, so it need not continue an unfinished one.
   void begin_other_input() { follows_other_input_ = builder_.is_open(); }
+  bool follows_other_input() const { return follows_other_input_; }
+  // Takes that row, before whole_row(), and whether an earlier input had it. Throws run_failure.
+  void meet_other_input(const row& first, bool was_read);
+  // Whether a statement that one input left unfinished has yet to come in the next.
+  bool awaits_statement() const { return awaited_.has_value(); }
 
   // For a state.
   // Whether the block ends a growing file in the middle of a row or a statement.
   bool awaits_rest(const block& work) const;
+  bool has_pieces_of_another(const std::string& file) const {
+    return builder_.is_open() && files_[builder_.header().file] != file;
+  }
   void describe_file(input_progress& progress) const;
   void resume_file(const input_progress& progress);
   // The pieces so far as one, in `room`; or null.
@@ -51,7 +59,6 @@ class row_stream {
  private:
   void add_piece(const row& piece, std::string_view sql);
   row* join(block& work, const row& piece, std::string_view sql);
-  void meet_other_input(const row& first);
   void check_awaited(const row& next);
   [[noreturn]] void refuse_as_lost() const;
   void end_file(const block& work);

@@ -116,6 +116,8 @@ void state_keeper::begin_input(const input_progress& opened, bool is_new) {
     if (!starts_again) kept_.stream.begin_other_input();
     overlap_.begin_input();
   }
+  // A run may have stopped just after it had opened this input.
+  if (kept_.stream.has_pieces_of_another(opened.name)) kept_.stream.begin_other_input();
   awaits_first_row_ = !goes_on || inputs_.back().is_done || !abandoned_input_.empty();
   is_reading_ = true;
   is_new_input_ = is_new;
@@ -150,6 +152,8 @@ std::shared_ptr<pending_checkpoint> state_keeper::checkpoint_if_due(bool is_last
   cancelled_count_ += kept_.transactions.take_cancelled_count();
   const bool is_due =
       is_paused || cancelled_count_ > cancelled_max || std::chrono::steady_clock::now() >= due_;
+  // A run that went on from here would not miss that statement.
+  if (kept_.stream.awaits_statement() && !is_last) return nullptr;
   return is_last || (has_news_ && is_due) ? make_checkpoint(is_last) : nullptr;
 }
 

@@ -44,6 +44,8 @@ class tracker {
   // Throws run_failure. The row must stay where it is until its transaction has copied it out or been
   // written.
   void accept(row& next);
+  // Whether such a row came at the last SCN so far. Needs filter_repeats() or resume().
+  bool has_just_read(const row& next);
   void end_block();
   // Both throw run_failure. `is_cut`: the input ends inside a row, so more of its last transaction may come.
   void end_file(const std::string& name) const;

@@ -56,6 +56,12 @@ void tracker::forget_open() {
   }
 }
 
+bool tracker::has_just_read(const row& next) {
+  if (!goes_by_commits()) return overlap_filter::is_marked(next, overlap_->state().rows_by_scn);
+  const transaction* owner = open_.find(next);
+  return owner != nullptr && overlap_filter::is_marked(next, owner->carried->rows);
+}
+
 bool tracker::is_repeat(const row& next) {
   try {
     overlap_->check_start(next);

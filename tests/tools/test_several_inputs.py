@@ -90,6 +90,15 @@ def at_one_scn(*rows):
     return [{**each, "SCN": 200} for each in rows]
 
 
+@STATES
+def test_a_dump_that_goes_back_to_an_earlier_piece_of_a_value_does_not_continue_the_cut_one(state):
+    select = row(68, """XML DOC BEGIN: select "X" from "S"."T" where "N" = '1'""")
+    writes = [row(70, "<a>one"), row(70, " two", CSF=1), row(70, "</a>")]
+    rows = [*ROWS[:1], {"SCN": 199, **select}, *at_one_scn(*writes, row(71, None), commit())]
+    for begin in (2, 3, 4):
+        assert run(rows[:4], rows[begin:], options=state).afters[0]["X"] == "<a>one two</a>", begin
+
+
 UPDATE = row(3, """update "S"."T" set "N" = '2' where "N" = '1';""", ROW_ID=ROW_1)
 
 
