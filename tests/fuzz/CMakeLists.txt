@@ -24,6 +24,7 @@ pkg_check_modules(READER_LIBRARIES REQUIRED IMPORTED_TARGET re2 libzstd)
 add_library(fuzzed_readers STATIC ${readers} file_checks.cpp ../pipeline/simulated_disk.cpp)
 redoflow_expose(fuzzed_readers pipeline)
 redoflow_expose(fuzzed_readers tests)
+target_include_directories(fuzzed_readers PUBLIC ${pipeline}/include)
 target_link_libraries(fuzzed_readers PUBLIC redoflow_parser fmt::fmt simdjson::simdjson ZLIB::ZLIB
   LibArchive::LibArchive PkgConfig::READER_LIBRARIES)
 

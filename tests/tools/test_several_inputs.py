@@ -93,7 +93,7 @@ def at_one_scn(*rows):
 @STATES
 def test_a_dump_that_goes_back_to_an_earlier_piece_of_a_value_does_not_continue_the_cut_one(state):
     select = row(68, """XML DOC BEGIN: select "X" from "S"."T" where "N" = '1'""")
-    writes = [row(70, "<a>one"), row(70, " two", CSF=1), row(70, "</a>")]
+    writes = [row(70, "XML_REDO := '<a>one'"), row(70, "XML_REDO := ' two", CSF=1), row(70, "</a>'")]
     rows = [*ROWS[:1], {"SCN": 199, **select}, *at_one_scn(*writes, row(71, None), commit())]
     for begin in (2, 3, 4):
         assert run(rows[:4], rows[begin:], options=state).afters[0]["X"] == "<a>one two</a>", begin
