@@ -99,7 +99,9 @@ def case_seeds(case):
     for spec in [*files.values(), case.get("stdin", "")]:
         yield from file_seeds(content_of(spec))
         if isinstance(spec, dict) and (dump := spec.get("rows")):
-            rows += [(row.get("OPERATION_CODE"), row.get("ROW_ID"), row.get("SQL_REDO")) for row in dump]
+            # Some exports wrap each value in an object. Those seed the file readers alone.
+            plain = [row for row in dump if not any(isinstance(value, dict) for value in row.values())]
+            rows += [(row.get("OPERATION_CODE"), row.get("ROW_ID"), row.get("SQL_REDO")) for row in plain]
             text = io.StringIO()
             writer = csv.DictWriter(text, list(dict.fromkeys(name for row in dump for name in row)))
             writer.writeheader()
