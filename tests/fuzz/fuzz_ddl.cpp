@@ -7,6 +7,7 @@
 #include "grammar/script_text.hpp"
 #include "grammar/statement_split.hpp"
 #include "parser/ddl/ddl.hpp"
+#include "parser/ddl/side_effects.hpp"
 #include "tests/fuzz/support.hpp"
 
 namespace redoflow::fuzz {
@@ -78,8 +79,14 @@ void follow(dictionary& tables, std::string_view sql, const ddl_context& context
   const ddl_outcome outcome = apply_ddl(tables, sql, context);
   require(snapshot.find(sample) == earlier && (!earlier || *earlier == copy), "a snapshot stays as it was",
           sql);
-  if (outcome.kind == ddl_kind::other || outcome.kind == ddl_kind::truncate)
-    return require(tables.find(sample) == earlier, "other statements change no table", sql);
+  if (outcome.kind == ddl_kind::other || outcome.kind == ddl_kind::truncate) {
+    const std::vector<table_name> affected = find_side_effects(sql, context).tables;
+    const bool drops_owner = std::any_of(affected.begin(), affected.end(), [&](const table_name& each) {
+      return each.schema == sample.schema && each.name.empty();
+    });
+    return require(tables.find(sample) == earlier || (drops_owner && !tables.find(sample)),
+                   "other statements change no table, unless they drop its owner", sql);
+  }
 
   const std::shared_ptr<const table> now = tables.find(outcome.table);
   if (outcome.kind == ddl_kind::drop) require(!now, "a dropped table is gone", sql);
