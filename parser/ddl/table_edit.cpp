@@ -182,10 +182,10 @@ class editor {
   }
 
   // Its values are then typed by their spelling, where an old type could read '007' as 7.
-  static void forget_type(column& target) {
+  void forget_type(column& target) const {
     set_type(target, {});
-    target.nullable.reset();
-    target.not_null_by_key = false;
+    target.not_null_by_key = contains(table_.key, target.name);
+    target.nullable = target.not_null_by_key ? std::optional(false) : std::nullopt;
   }
 
   void forget_what_may_change(const std::vector<std::string>& unread_words) {

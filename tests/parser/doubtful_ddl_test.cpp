@@ -64,6 +64,12 @@ TEST(DoubtfulDdl, AHiddenColumnMayShiftLaterOnes) {
                    exported_with({{"A", "DATE", 1}, {"B", "DATE", 2}, {"C", "DATE", 4}}));
 }
 
+TEST(DoubtfulDdl, AKeyColumnStaysNotNullWhenItsTypeIsForgotten) {
+  expect_histories(
+      {{{"create table t (a date primary key, b date not null)", "alter table t frobnicate a, b"},
+        "1 A!, 2 B; key A; untrusted"}});
+}
+
 TEST(DoubtfulDdl, ADescriptionHidesHowTheTableGrew) {
   expect_histories({{{"create table t (a date default sysdate, b date default sysdate not null, c date "
                       "default sysdate, d date)"},
