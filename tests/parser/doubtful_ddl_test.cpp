@@ -66,7 +66,7 @@ TEST(DoubtfulDdl, AHiddenColumnMayShiftLaterOnes) {
 
 TEST(DoubtfulDdl, AKeyColumnStaysNotNullWhenItsTypeIsForgotten) {
   expect_histories(
-      {{{"create table t (a date primary key, b date not null)", "alter table t frobnicate a, b"},
+      {{{"create table t (a date primary key, b date not null)", "alter table t modify (a frobnicated, b"},
         "1 A!, 2 B; key A; untrusted"}});
 }
 
