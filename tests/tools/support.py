@@ -17,6 +17,11 @@ XID_A, XID_B = "0A001B0034120000", "07000400C9080000"
 PLACEHOLDER, ROW_1, ROW_2 = "A" * 18, "AAAX4kAAMAAAB+7AAA", "AAAX4kAAMAAAB+7AAB"
 
 
+def sweep(items):
+    """All of them; or, where a program is slow to start, as with a sanitizer, every n-th back from the last."""
+    return items[:: -int(os.environ.get("REDOFLOW_SWEEP_STEP", "1"))][::-1]
+
+
 def refuse_constant(name):
     raise ValueError(f"{name} is not JSON")
 

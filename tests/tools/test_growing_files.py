@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import PROGRAM, csv_text, redoflow, write
+from support import PROGRAM, csv_text, redoflow, sweep, write
 
 XID_A, XID_B = "1.1.1", "1.1.2"  # Short, since each byte of these files costs a run.
 HEADER = ["SCN", "XID", "CSF", "ROLLBACK", "SQL_REDO"]
@@ -64,7 +64,7 @@ def test_a_first_run_may_find_the_file_cut_anywhere(form):
     whole, command = FORMS[form], command_for(form)
     clean = redoflow(command, write("clean", whole)).output
     assert clean.count(b"\n") == (3 if command == "parse" else 2)
-    for size in range(1, len(whole), 17):
+    for size in sweep(range(1, len(whole), 17)):
         shutil.rmtree("state", ignore_errors=True)
         first, second = go_on(whole[:size], command=command), go_on(whole, command=command)
         assert (first.output + second.output, "half a row" in second.errors) == (clean, False), whole[:size]
@@ -73,7 +73,7 @@ def test_a_first_run_may_find_the_file_cut_anywhere(form):
 @pytest.mark.parametrize("form", FORMS)
 def test_a_file_may_be_read_after_every_byte(form):
     whole, command = FORMS[form], command_for(form)
-    output = b"".join(go_on(whole[:size], command=command).output for size in range(len(whole) + 1))
+    output = b"".join(go_on(whole[:size], command=command).output for size in sweep(range(len(whole) + 1)))
     assert output == redoflow(command, "dump").output
 
 

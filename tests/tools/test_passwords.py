@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import ORDERS, PROGRAM, redoflow, wait_until, write
+from support import ORDERS, PROGRAM, redoflow, sweep, wait_until, write
 
 DUMP = ORDERS / "redo.csv"
 PASSWORDS = [
@@ -65,14 +65,14 @@ def assert_unseen(*arguments, **options):
 
 @pytest.mark.parametrize("place", PLACES, ids=lambda place: " ".join(each for each in place if each != DUMP))
 def test_a_login_in_the_wrong_place(place):
-    for login in LOGINS:
+    for login in sweep(LOGINS):
         assert_unseen(*(str(each).replace("{}", login) for each in place))
     assert os.listdir() == []
 
 
 @pytest.mark.parametrize("option", ["--key", "--columns", "--exclude-table"])
 def test_a_login_in_an_option_that_takes_any_text(option):
-    for login in LOGINS:
+    for login in sweep(LOGINS):
         assert_unseen("replay", DUMP, option, login + "(", "--from-scn", 2, "--to-scn", 1)
 
 
