@@ -20,12 +20,12 @@ FOLLOWED_BY = {
 # These build the project, so they cannot run inside its tests.
 RUN_BY_CI = re.compile(r"tools/test$|bench/compare ")
 
-SMALLER = {"--size 2G": "--size 2M", "SEEDS=1-10000": "SEEDS=1-2", "run bench ": "run bench --quick "}
+SMALLER = {"--size 2G": "--size 2M", r"SEEDS=1-\d+": "SEEDS=1-2", "run bench ": "run bench --quick "}
 
 
 def run_as_shown(command, shown):
     for large, small in SMALLER.items():
-        command = command.replace(large, small)
+        command = re.sub(large, small, command)
     code, output = type_in(command)
     if shown is None:
         assert code == 0, output
