@@ -1,4 +1,4 @@
-list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/cmake/modules)
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/tools/packaging/cmake/modules)
 find_package(cctz REQUIRED)
 find_package(ICU REQUIRED COMPONENTS i18n uc)
 

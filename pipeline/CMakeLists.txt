@@ -10,7 +10,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(QUEUE_INCLUDE_DIR readerwriterqueue/readerwriterqueue.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/pipeline/(sink/database|kafka|capture)/[^/]*$") # Targets of their own.
+list(FILTER sources EXCLUDE REGEX "/pipeline/(sinks/database|sinks/common|.*kafka|clients/odbc|.*logminer)/[^/]*$") # Targets of their own.
 add_library(redoflow_pipeline STATIC ${sources})
 add_library(redoflow::pipeline ALIAS redoflow_pipeline)
 redoflow_expose(redoflow_pipeline pipeline)
@@ -26,17 +26,17 @@ foreach(source ${sources})
   string(REGEX REPLACE "^.*/([a-z]+)/[^/]+$" "\\1" folder ${source})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
-set_source_files_properties(encoder.cpp run.cpp writer.cpp PROPERTIES UNITY_GROUP graph)
+set_source_files_properties(engine/encode_stage.cpp engine/run.cpp engine/write_stage.cpp PROPERTIES UNITY_GROUP graph)
 # These two need libarchive, which the C library and the jar do without.
-set_source_files_properties(source/archive_stream.cpp source/file_source.cpp PROPERTIES UNITY_GROUP archives)
+set_source_files_properties(sources/oracle/dump/archive_stream.cpp sources/oracle/dump/file_source.cpp PROPERTIES UNITY_GROUP archives)
 
 # oneTBB 2021.8 frees a task through a downcast after destroying it, inside its own header.
 if(REDOFLOW_SANITIZE MATCHES undefined)
-  set_source_files_properties(run.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
+  set_source_files_properties(engine/run.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
 endif()
 # ThreadSanitizer cannot follow a task through oneTBB's library, so it is kept out of oneTBB's headers too, and
 # the graph's edges are declared: see handover.hpp. The stages themselves are in other files.
 if(REDOFLOW_SANITIZE MATCHES thread)
-  set_source_files_properties(run.cpp PROPERTIES
+  set_source_files_properties(engine/run.cpp PROPERTIES
     COMPILE_OPTIONS -fno-sanitize=thread COMPILE_DEFINITIONS REDOFLOW_THREAD_SANITIZER)
 endif()

@@ -4,6 +4,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp cli/investigate/*.cpp)
+file(GLOB_RECURSE investigation CONFIGURE_DEPENDS investigate/*.cpp)
+list(APPEND sources ${investigation})
 add_executable(redoflow ${sources})
 redoflow_expose(redoflow tools)
 target_link_libraries(redoflow
@@ -33,12 +35,12 @@ if(REDOFLOW_ODBC AND REDOFLOW_METRICS)
   set_source_files_properties(cli/capture/metrics.cpp PROPERTIES COMPILE_DEFINITIONS REDOFLOW_METRICS)
 endif()
 
-add_subdirectory(../pipeline/sink/database database)
+add_subdirectory(../pipeline/sinks/database database)
 target_link_libraries(redoflow PRIVATE redoflow_database)
 
-add_subdirectory(c)
+add_subdirectory(bindings/c c)
 if(NOT REDOFLOW_SANITIZE) # A JVM cannot load sanitized code.
-  add_subdirectory(java)
+  add_subdirectory(bindings/java java)
 endif()
-include(cmake/install.cmake)
-include(cmake/deb.cmake)
+include(packaging/cmake/install.cmake)
+include(packaging/cmake/deb.cmake)

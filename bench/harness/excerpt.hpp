@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/errors.hpp"
+#include "pipeline/base/errors.hpp"
 
 namespace redoflow::harness {
 

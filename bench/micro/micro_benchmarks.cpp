@@ -15,8 +15,8 @@
 #include "bench/workload/database.hpp"
 #include "bench/workload/dump.hpp"
 #include "parser/engine.hpp"
-#include "pipeline/run.hpp"
-#include "pipeline/source/dictionary_file.hpp"
+#include "pipeline/engine/run.hpp"
+#include "pipeline/sources/oracle/dump/dictionary_file.hpp"
 
 namespace redoflow {
 namespace {

@@ -8,8 +8,8 @@ from captures import insert
 from stand_in.proxy import PASSWORD
 from support import PROGRAM, ROOT, redoflow, wait_until
 
-SAMPLE = ROOT / "tools/service/capture.toml"
-UNIT = (ROOT / "tools/service/redoflow@.service").read_text()
+SAMPLE = ROOT / "tools/packaging/service/capture.toml"
+UNIT = (ROOT / "tools/packaging/service/redoflow@.service").read_text()
 
 
 def setting(name):

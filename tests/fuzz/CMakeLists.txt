@@ -5,11 +5,8 @@ find_package(ZLIB REQUIRED)
 
 # The pipeline's readers without its graph, which would double the time to build.
 set(pipeline ${PROJECT_SOURCE_DIR}/pipeline)
-file(GLOB readers CONFIGURE_DEPENDS ${pipeline}/source/*.cpp ${pipeline}/spill/*.cpp ${pipeline}/state/*.cpp
-     ${pipeline}/storage/*.cpp ${pipeline}/transaction/*.cpp)
-foreach(name errors report row_builder row_kinds selection time_option)
-  list(APPEND readers ${pipeline}/${name}.cpp)
-endforeach()
+file(GLOB readers CONFIGURE_DEPENDS ${pipeline}/base/*.cpp ${pipeline}/model/*.cpp ${pipeline}/engine/*/*.cpp
+     ${pipeline}/sources/oracle/redo/*.cpp ${pipeline}/sources/oracle/dump/*.cpp)
 
 file(GLOB targets CONFIGURE_DEPENDS fuzz_*.cpp)
 if(NOT REDOFLOW_SANITIZE MATCHES fuzzer)

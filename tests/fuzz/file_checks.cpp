@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "pipeline/source/dictionary_file.hpp"
-#include "pipeline/source/row_decoder.hpp"
+#include "pipeline/sources/oracle/dump/dictionary_file.hpp"
+#include "pipeline/sources/oracle/dump/row_decoder.hpp"
 #include "tests/fuzz/support.hpp"
 
 namespace redoflow::fuzz {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/source/layout.hpp"
+#include "pipeline/sources/oracle/redo/layout.hpp"
 
 namespace redoflow::fuzz {
 

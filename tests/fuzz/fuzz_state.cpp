@@ -6,9 +6,9 @@
 // not they spill.
 #include <deque>
 
-#include "pipeline/source/row_decoder.hpp"
-#include "pipeline/state/frames.hpp"
-#include "pipeline/transaction/assembler.hpp"
+#include "pipeline/engine/checkpoint/frames.hpp"
+#include "pipeline/engine/transaction/assembler.hpp"
+#include "pipeline/sources/oracle/dump/row_decoder.hpp"
 #include "tests/fuzz/support.hpp"
 #include "tests/pipeline/simulated_disk.hpp"
 

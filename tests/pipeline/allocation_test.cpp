@@ -8,7 +8,7 @@
 
 #include "bench/workload/database.hpp"
 #include "bench/workload/dump.hpp"
-#include "pipeline/source/dictionary_file.hpp"
+#include "pipeline/sources/oracle/dump/dictionary_file.hpp"
 #include "tests/pipeline/run_support.hpp"
 
 namespace {

@@ -1,5 +1,5 @@
 // A change log that spills at random moments must answer as a plain list does.
-#include "pipeline/transaction/change_log.hpp"
+#include "pipeline/engine/transaction/change_log.hpp"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
@@ -7,7 +7,7 @@
 #include <deque>
 #include <random>
 
-#include "pipeline/row_builder.hpp"
+#include "pipeline/sources/oracle/redo/row_builder.hpp"
 #include "tests/pipeline/simulated_disk.hpp"
 
 namespace redoflow::testing {

@@ -7,8 +7,8 @@
 
 #include "bench/workload/dump.hpp"
 #include "bench/workload/tables.hpp"
-#include "pipeline/packed/format.hpp"
-#include "pipeline/packed/reader.hpp"
+#include "pipeline/sinks/in_process/format.hpp"
+#include "pipeline/sinks/in_process/reader.hpp"
 #include "redoflow/pipeline.hpp"
 #include "tests/pipeline/run_support.hpp"
 

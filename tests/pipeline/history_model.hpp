@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/report.hpp"
+#include "pipeline/model/ledger.hpp"
 #include "redoflow/dictionary.hpp"
 
 namespace redoflow::testing {

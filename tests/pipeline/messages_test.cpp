@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/format/record_format.hpp"
+#include "pipeline/formats/record_format.hpp"
 #include "redoflow/parser.hpp"
 
 namespace redoflow {

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/run.hpp"
+#include "pipeline/engine/run.hpp"
 
 namespace redoflow::testing {
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/storage/file_system.hpp"
+#include "pipeline/base/file_system.hpp"
 
 namespace redoflow::testing {
 

@@ -5,9 +5,9 @@
 #include <cstdlib>
 #include <deque>
 
-#include "pipeline/sink/appending_sink.hpp"
-#include "pipeline/source/byte_stream.hpp"
-#include "pipeline/state/state_folder.hpp"
+#include "pipeline/engine/checkpoint/state_folder.hpp"
+#include "pipeline/sinks/file/appending_output.hpp"
+#include "pipeline/sources/oracle/dump/byte_stream.hpp"
 #include "tests/pipeline/history_checks.hpp"
 #include "tests/pipeline/run_support.hpp"
 #include "tests/pipeline/simulated_disk.hpp"
@@ -53,9 +53,9 @@ class scenario {
     try {
       state_folder state(disk, "/simulated/state", settings_of(options));
       const writing_state& last = state.found().writing;
-      appending_sink out(disk, records_path, file_access::usual, last.is_running ? &last.records : nullptr);
-      appending_sink rejects(disk, rejects_path, file_access::usual,
-                             last.is_running ? &last.rejects : nullptr);
+      appending_output out(disk, records_path, file_access::usual, last.is_running ? &last.records : nullptr);
+      appending_output rejects(disk, rejects_path, file_access::usual,
+                               last.is_running ? &last.rejects : nullptr);
       return run(options, {pipe != nullptr ? *pipe : out, &rejects, {}, {}, &state, &interrupt, &disk});
     } catch (const storage_error& error) {
       return {.failure = error.what()};

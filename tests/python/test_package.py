@@ -53,9 +53,9 @@ redoflow.replay("redo.csv", on_error="ignore")
 
 
 def test_a_build_without_its_packages_gives_the_manual_s_cure():
-    done = run("cmake", "-S", ROOT / "tools" / "python", "-B", "build", "-GNinja", "-DCMAKE_IGNORE_PATH=/usr/include")
+    done = run("cmake", "-S", ROOT / "tools" / "bindings" / "python", "-B", "build", "-GNinja", "-DCMAKE_IGNORE_PATH=/usr/include")
     assert done.returncode != 0
     missing = set(re.search(r"sudo apt-get install (.*)", done.stderr)[1].split())
     named = set(re.search(r"apt-get install (.*?)\npython3", MANUAL, re.DOTALL)[1].split())
     assert missing - {"python3-dev"} == {name for name in named if name.endswith("-dev")} - {"python3-dev"}
-    assert missing <= set(re.split(r"[\s()]+", (ROOT / "tools" / "packages.sh").read_text()))
+    assert missing <= set(re.split(r"[\s()]+", (ROOT / "tools" / "dev" / "packages.sh").read_text()))

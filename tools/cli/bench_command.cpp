@@ -17,8 +17,8 @@
 #include "bench/harness/own_adapter.hpp"
 #include "bench/harness/regression.hpp"
 #include "bench/harness/report.hpp"
-#include "pipeline/sink/file_sink.hpp"
-#include "pipeline/source/byte_stream.hpp"
+#include "pipeline/sinks/file/file_output.hpp"
+#include "pipeline/sources/oracle/dump/byte_stream.hpp"
 #include "tools/cli/output_names.hpp"
 #include "tools/cli/overwrite_check.hpp"
 #include "tools/cli/passwords.hpp"
@@ -96,7 +96,7 @@ void check_report_files(const bench_options& options) {
 void save(const std::string& path, const std::string& text) {
   if (path.empty()) return;
   try {
-    file_sink file(path);
+    file_output file(path);
     file.write(text);
     file.finish();
   } catch (const sink::closed&) {

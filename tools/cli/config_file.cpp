@@ -6,8 +6,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "pipeline/errors.hpp"
-#include "pipeline/source/byte_stream.hpp"
+#include "pipeline/base/errors.hpp"
+#include "pipeline/sources/oracle/dump/byte_stream.hpp"
 #include "tools/cli/passwords.hpp"
 
 namespace redoflow::cli {

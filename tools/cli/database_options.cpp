@@ -7,9 +7,9 @@
 #include <cstdio>
 #include <sstream>
 
-#include "pipeline/errors.hpp"
-#include "pipeline/packed/format.hpp"
-#include "pipeline/sink/database/database_sink.hpp"
+#include "pipeline/base/errors.hpp"
+#include "pipeline/sinks/database/database_sink.hpp"
+#include "pipeline/sinks/in_process/format.hpp"
 #include "tools/cli/passwords.hpp"
 #include "tools/cli/terminal.hpp"
 

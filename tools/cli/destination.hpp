@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "pipeline/run.hpp"
+#include "pipeline/engine/run.hpp"
 
 namespace redoflow::cli {
 

@@ -1,7 +1,7 @@
 // The options that shape the records.
 #pragma once
 
-#include "pipeline/run.hpp"
+#include "pipeline/engine/run.hpp"
 #include "tools/cli/option_group.hpp"
 
 namespace redoflow::cli {

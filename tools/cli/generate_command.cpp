@@ -9,8 +9,8 @@
 #include <ostream>
 
 #include "bench/workload/dump.hpp"
-#include "pipeline/errors.hpp"
-#include "pipeline/sink/file_sink.hpp"
+#include "pipeline/base/errors.hpp"
+#include "pipeline/sinks/file/file_output.hpp"
 #include "tools/cli/output_names.hpp"
 #include "tools/cli/overwrite_check.hpp"
 
@@ -84,7 +84,7 @@ class generated_file final : private std::streambuf, public std::ostream {
     return byte;
   }
 
-  file_sink file_;
+  file_output file_;
 };
 
 void check_generated_files(const generate_options& options, workload::dump_format format) {

@@ -5,7 +5,7 @@
 
 #include "grammar/scan/characters.hpp"
 #include "grammar/scan/kernel.hpp"
-#include "pipeline/errors.hpp"
+#include "pipeline/base/errors.hpp"
 
 namespace redoflow::cli {
 

@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "pipeline/sink/file_sink.hpp"
+#include "pipeline/sinks/file/file_output.hpp"
 #include "tools/cli/manual_forms.hpp"
 
 namespace redoflow::cli {
@@ -47,7 +47,7 @@ void add_manual_command(CLI::App& app, std::string_view version) {
   const auto add = [&](const char* name, const char* help, auto write) {
     manual.add_subcommand(name, help)->callback([&app, write] {
       try {
-        file_sink("-").write(write(describe_command(app, app.get_name())));
+        file_output("-").write(write(describe_command(app, app.get_name())));
       } catch (const sink::closed&) {
         return;
       }

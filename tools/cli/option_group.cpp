@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <map>
 
-#include "pipeline/errors.hpp"
-#include "pipeline/report.hpp"
+#include "pipeline/base/errors.hpp"
+#include "pipeline/model/ledger.hpp"
 #include "tools/cli/config_file.hpp"
 
 namespace redoflow::cli {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/cli/quantities.hpp"
+#include "pipeline/base/quantities.hpp"
 
 namespace CLI {
 class App;

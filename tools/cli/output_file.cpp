@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "pipeline/errors.hpp"
+#include "pipeline/base/errors.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace redoflow::cli {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "pipeline/sink/appending_sink.hpp"
-#include "pipeline/sink/file_sink.hpp"
-#include "pipeline/state/checkpoint.hpp"
+#include "pipeline/engine/checkpoint/checkpoint.hpp"
+#include "pipeline/sinks/file/appending_output.hpp"
+#include "pipeline/sinks/file/file_output.hpp"
 #include "tools/cli/destination.hpp"
 
 namespace redoflow::cli {
@@ -24,8 +24,8 @@ class output_file final : public destination {
 
  private:
   std::string path_;
-  std::optional<appending_sink> appended_;
-  std::optional<file_sink> replaced_;
+  std::optional<appending_output> appended_;
+  std::optional<file_output> replaced_;
 };
 
 }  // namespace redoflow::cli

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "pipeline/errors.hpp"
-#include "pipeline/sink/compressor.hpp"
+#include "pipeline/base/errors.hpp"
+#include "pipeline/sinks/file/compressor.hpp"
 #include "tools/cli/passwords.hpp"
 
 namespace redoflow::cli {

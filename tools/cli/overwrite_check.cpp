@@ -7,8 +7,8 @@
 #include <fstream>
 #include <utility>
 
-#include "pipeline/errors.hpp"
-#include "pipeline/state/state_folder.hpp"
+#include "pipeline/base/errors.hpp"
+#include "pipeline/engine/checkpoint/state_folder.hpp"
 
 namespace redoflow::cli {
 namespace {

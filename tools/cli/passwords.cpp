@@ -12,7 +12,7 @@
 #include <set>
 
 #include "grammar/scan/characters.hpp"
-#include "pipeline/errors.hpp"
+#include "pipeline/base/errors.hpp"
 
 namespace redoflow::cli {
 namespace {

@@ -6,9 +6,9 @@
 #include <memory>
 #include <optional>
 
-#include "pipeline/errors.hpp"
-#include "pipeline/sink/rotating_sink.hpp"
-#include "pipeline/state/state_folder.hpp"
+#include "pipeline/base/errors.hpp"
+#include "pipeline/engine/checkpoint/state_folder.hpp"
+#include "pipeline/sinks/file/rotating_output.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -79,7 +79,7 @@ class rotating_files final : public destination {
   }
 
  private:
-  rotating_sink files_;
+  rotating_output files_;
 };
 
 }  // namespace
@@ -105,7 +105,7 @@ void add_rotation_option(CLI::App& command, run_job& job) {
 }
 
 std::string rotation_folder(const sink& records) {
-  const auto* files = dynamic_cast<const rotating_sink*>(&records);
+  const auto* files = dynamic_cast<const rotating_output*>(&records);
   return files != nullptr ? files->folder().string() : "";
 }
 

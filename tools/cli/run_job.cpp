@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <optional>
 
-#include "pipeline/sink/file_sink.hpp"
-#include "pipeline/source/dictionary_file.hpp"
-#include "pipeline/state/state_folder.hpp"
+#include "pipeline/engine/checkpoint/state_folder.hpp"
+#include "pipeline/sinks/file/file_output.hpp"
+#include "pipeline/sources/oracle/dump/dictionary_file.hpp"
 #include "tools/cli/kernel_choice.hpp"
 #include "tools/cli/output_file.hpp"
 #include "tools/cli/overwrite_check.hpp"
@@ -82,7 +82,7 @@ std::unique_ptr<destination> open_destination(const run_job& job, const destinat
   return std::make_unique<output_file>(job.output, file_access::usual, written, &writing_state::records);
 }
 
-void write_stats(file_sink& target, const std::string& text) {
+void write_stats(file_output& target, const std::string& text) {
   try {
     target.write(text);
   } catch (const sink::closed&) {
@@ -175,7 +175,7 @@ int carry_out(run_job job) {
   const auto records =
       open_destination(job, {job.output, options, signals.request(), warn, last_mark}, written);
   std::optional<output_file> rejects;
-  std::optional<file_sink> stats;
+  std::optional<file_output> stats;
   if (!job.rejects.empty())
     rejects.emplace(job.rejects, file_access::owner_only, written, &writing_state::rejects);
   if (!job.stats.empty()) stats.emplace(job.stats);

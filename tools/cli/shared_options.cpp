@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "pipeline/errors.hpp"
+#include "pipeline/base/errors.hpp"
 #include "tools/cli/database_options.hpp"
 #include "tools/cli/format_options.hpp"
 #include "tools/cli/kafka/kafka_options.hpp"

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "grammar/scan/characters.hpp"
-#include "pipeline/errors.hpp"
-#include "tools/cli/oracle_grants.hpp"
+#include "pipeline/base/errors.hpp"
+#include "pipeline/sources/oracle/logminer/oracle_grants.hpp"
 #include "tools/cli/sql_scripts.hpp"
 #include "tools/cli/standard_output.hpp"
 

@@ -2,14 +2,14 @@
 
 #include <string_view>
 
-#include "pipeline/sink/file_sink.hpp"
+#include "pipeline/sinks/file/file_output.hpp"
 
 namespace redoflow::cli {
 
 // A reader that has gone is no failure. Throws std::runtime_error.
 inline void print_out(std::string_view text) {
   try {
-    file_sink("-").write(text);
+    file_output("-").write(text);
   } catch (const sink::closed&) {
     return;
   }

@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <utility>
 
-#include "pipeline/format/json_text.hpp"
+#include "pipeline/formats/json_text.hpp"
 
 namespace redoflow::cli {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "pipeline/run.hpp"
+#include "pipeline/engine/run.hpp"
 
 namespace redoflow::cli {
 

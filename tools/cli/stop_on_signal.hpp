@@ -1,7 +1,7 @@
 // Turns the first SIGINT or SIGTERM into a request to stop. A second one ends the process at once.
 #pragma once
 
-#include "pipeline/source/byte_stream.hpp"
+#include "pipeline/sources/oracle/dump/byte_stream.hpp"
 
 namespace redoflow::cli {
 

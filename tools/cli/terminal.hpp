@@ -6,8 +6,8 @@
 #include <optional>
 #include <string_view>
 
-#include "pipeline/errors.hpp"
-#include "pipeline/report.hpp"
+#include "pipeline/base/errors.hpp"
+#include "pipeline/model/ledger.hpp"
 
 namespace redoflow::cli {
 

@@ -4,11 +4,11 @@
 #include <mutex>
 #include <optional>
 
-#include "pipeline/capture/logminer_source.hpp"
-#include "pipeline/capture/oracle_errors.hpp"
-#include "pipeline/capture/server.hpp"
-#include "pipeline/state/state_folder.hpp"
-#include "tools/cli/capture/dictionary_copies.hpp"
+#include "pipeline/engine/checkpoint/state_folder.hpp"
+#include "pipeline/sources/oracle/logminer/dictionary_copies.hpp"
+#include "pipeline/sources/oracle/logminer/logminer_source.hpp"
+#include "pipeline/sources/oracle/logminer/oracle_errors.hpp"
+#include "pipeline/sources/oracle/logminer/server.hpp"
 #include "tools/cli/capture/login_options.hpp"
 #include "tools/cli/capture/metrics.hpp"
 #include "tools/cli/capture/status_board.hpp"

@@ -4,10 +4,10 @@
 #include <memory>
 #include <set>
 
-#include "pipeline/capture/miner.hpp"
+#include "pipeline/sources/oracle/logminer/miner.hpp"
+#include "pipeline/sources/oracle/logminer/oracle_grants.hpp"
+#include "pipeline/sources/oracle/logminer/table_checks.hpp"
 #include "tools/cli/capture/login_options.hpp"
-#include "tools/cli/capture/table_checks.hpp"
-#include "tools/cli/oracle_grants.hpp"
 #include "tools/cli/shared_options.hpp"
 #include "tools/cli/terminal.hpp"
 

@@ -7,9 +7,9 @@
 #include <fstream>
 
 #include "grammar/scan/characters.hpp"
-#include "pipeline/capture/odbc_connection.hpp"
-#include "pipeline/errors.hpp"
-#include "pipeline/source/byte_stream.hpp"
+#include "pipeline/base/errors.hpp"
+#include "pipeline/clients/odbc/odbc_connection.hpp"
+#include "pipeline/sources/oracle/dump/byte_stream.hpp"
 
 namespace redoflow::cli {
 namespace {

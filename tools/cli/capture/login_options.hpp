@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "pipeline/capture/login.hpp"
-#include "pipeline/selection.hpp"
+#include "pipeline/clients/odbc/login.hpp"
+#include "pipeline/model/selection.hpp"
 #include "tools/cli/option_group.hpp"
 
 namespace redoflow::cli {

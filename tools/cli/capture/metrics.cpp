@@ -9,9 +9,9 @@
 #include <prometheus/metric_family.h>
 #endif
 
-#include "pipeline/errors.hpp"
-#include "pipeline/state/state_folder.hpp"
-#include "tools/cli/quantities.hpp"
+#include "pipeline/base/errors.hpp"
+#include "pipeline/base/quantities.hpp"
+#include "pipeline/engine/checkpoint/state_folder.hpp"
 
 namespace redoflow::cli {
 

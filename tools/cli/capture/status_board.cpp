@@ -9,9 +9,9 @@
 #include <sstream>
 #include <utility>
 
-#include "pipeline/capture/position.hpp"
-#include "pipeline/state/archive.hpp"
-#include "pipeline/storage/file_system.hpp"
+#include "pipeline/base/archive.hpp"
+#include "pipeline/base/file_system.hpp"
+#include "pipeline/sources/oracle/logminer/position.hpp"
 #include "tools/cli/passwords.hpp"
 
 namespace redoflow::cli {

@@ -13,9 +13,9 @@
 #include <thread>
 #include <vector>
 
-#include "pipeline/capture/progress.hpp"
-#include "pipeline/report.hpp"
-#include "pipeline/state/checkpoint.hpp"
+#include "pipeline/engine/checkpoint/checkpoint.hpp"
+#include "pipeline/model/ledger.hpp"
+#include "pipeline/model/live_progress.hpp"
 
 namespace redoflow::cli {
 

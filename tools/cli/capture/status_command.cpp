@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <memory>
 
-#include "pipeline/format/json_text.hpp"
-#include "pipeline/state/state_folder.hpp"
+#include "pipeline/engine/checkpoint/state_folder.hpp"
+#include "pipeline/formats/json_text.hpp"
 #include "tools/cli/capture/status_board.hpp"
 #include "tools/cli/standard_output.hpp"
 #include "tools/cli/terminal.hpp"

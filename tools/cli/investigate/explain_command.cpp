@@ -4,14 +4,14 @@
 
 #include <memory>
 
-#include "pipeline/explain/row_history.hpp"
-#include "pipeline/format/record_format.hpp"
-#include "pipeline/source/file_source.hpp"
+#include "pipeline/formats/record_format.hpp"
+#include "pipeline/sources/oracle/dump/file_source.hpp"
 #include "tools/cli/investigate/explain_history_format.hpp"
 #include "tools/cli/investigate/explain_report.hpp"
 #include "tools/cli/investigate/report_run.hpp"
 #include "tools/cli/investigate/xid_option.hpp"
 #include "tools/cli/shared_options.hpp"
+#include "tools/investigate/explain/row_history.hpp"
 
 namespace redoflow::cli {
 namespace {

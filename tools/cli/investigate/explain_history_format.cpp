@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "bench/harness/text_table.hpp"
-#include "pipeline/errors.hpp"
-#include "pipeline/inspect/silent_format.hpp"
+#include "pipeline/base/errors.hpp"
+#include "tools/investigate/inspect/silent_format.hpp"
 
 namespace redoflow::cli {
 namespace {

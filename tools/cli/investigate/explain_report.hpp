@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "pipeline/explain/row_fates.hpp"
 #include "tools/cli/investigate/report_words.hpp"
+#include "tools/investigate/explain/row_fates.hpp"
 
 namespace redoflow::cli {
 

@@ -1,4 +1,4 @@
-#include "pipeline/errors.hpp"
+#include "pipeline/base/errors.hpp"
 #include "tools/cli/investigate/inspect_report.hpp"
 
 namespace redoflow::cli {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "pipeline/inspect/inspection.hpp"
 #include "tools/cli/investigate/report_words.hpp"
+#include "tools/investigate/inspect/inspection.hpp"
 
 namespace redoflow::cli {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "bench/harness/text_table.hpp"
-#include "pipeline/errors.hpp"
+#include "pipeline/base/errors.hpp"
 #include "tools/cli/investigate/inspect_report.hpp"
 
 namespace redoflow::cli {

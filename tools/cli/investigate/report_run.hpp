@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/run.hpp"
-#include "pipeline/sink/file_sink.hpp"
+#include "pipeline/engine/run.hpp"
+#include "pipeline/sinks/file/file_output.hpp"
 #include "tools/cli/stop_on_signal.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -49,7 +49,7 @@ class report_run {
   }
 
  private:
-  file_sink output_{"-"};
+  file_output output_{"-"};
   progress_line progress_;
   stop_on_signal signals_;
 };

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "bench/harness/text_table.hpp"
-#include "pipeline/errors.hpp"
+#include "pipeline/base/errors.hpp"
 
 namespace redoflow::cli {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "bench/harness/json.hpp"
-#include "pipeline/inspect/transaction_facts.hpp"
+#include "tools/investigate/inspect/transaction_facts.hpp"
 
 namespace redoflow::cli {
 

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "grammar/scan/characters.hpp"
-#include "pipeline/repro/reproduce.hpp"
-#include "pipeline/sink/file_sink.hpp"
+#include "pipeline/sinks/file/file_output.hpp"
 #include "tools/cli/investigate/xid_option.hpp"
 #include "tools/cli/shared_options.hpp"
 #include "tools/cli/shell_word.hpp"
 #include "tools/cli/terminal.hpp"
+#include "tools/investigate/repro/reproduce.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -124,7 +124,7 @@ int make_case(repro_job& job) {
     const repro::made_case made = repro::reproduce(job.reading.options, job.asked);
     progress.clear();
     report_case(made, job.asked.masks);
-    file_sink("-").write(replay_command(made));
+    file_output("-").write(replay_command(made));
     return made.is_faithful ? exit_done : exit_failed;
   } catch (const sink::closed&) {
     return exit_failed;

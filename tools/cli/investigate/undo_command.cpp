@@ -4,11 +4,11 @@
 
 #include <memory>
 
-#include "pipeline/sink/file_sink.hpp"
-#include "pipeline/undo/script.hpp"
+#include "pipeline/sinks/file/file_output.hpp"
 #include "tools/cli/investigate/xid_option.hpp"
 #include "tools/cli/shared_options.hpp"
 #include "tools/cli/terminal.hpp"
+#include "tools/investigate/undo/script.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -48,7 +48,7 @@ int write_undo_script(undo_job& job) {
   job.reading.output_content = content::sql;
   prepare_reading(job.reading);
   undo::script script = make_undo_script(job.reading.options, job.asked);
-  file_sink out(job.reading.output, file_access::owner_only);
+  file_output out(job.reading.output, file_access::owner_only);
   try {
     script.write(out);
   } catch (const sink::closed&) {

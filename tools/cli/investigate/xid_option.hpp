@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/errors.hpp"
-#include "pipeline/xid_text.hpp"
+#include "pipeline/base/errors.hpp"
+#include "pipeline/sources/oracle/redo/xid_text.hpp"
 
 namespace redoflow::cli {
 

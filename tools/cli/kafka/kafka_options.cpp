@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
-#include "pipeline/kafka/topic_sink.hpp"
-#include "pipeline/kafka/worker.hpp"
+#include "pipeline/sinks/kafka/topic_sink.hpp"
+#include "pipeline/sources/kafka/worker.hpp"
 #include "tools/cli/passwords.hpp"
 
 namespace redoflow::cli {

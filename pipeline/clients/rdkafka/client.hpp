@@ -1,0 +1,92 @@
+// One librdkafka handle: its configuration, its first connection, and the wording of its failures.
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "pipeline/base/errors.hpp"
+#include "pipeline/clients/rdkafka/settings.hpp"
+
+namespace redoflow::kafka {
+
+template <auto Destroy>
+struct destroyer {
+  void operator()(auto* object) const { Destroy(object); }
+};
+template <typename Object, auto Destroy>
+using owned = std::unique_ptr<Object, destroyer<Destroy>>;
+
+using error_ptr = owned<rd_kafka_error_t, rd_kafka_error_destroy>;
+using message_ptr = owned<rd_kafka_message_t, rd_kafka_message_destroy>;
+using offsets_ptr = owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
+using topic_ptr = owned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
+
+inline std::string_view value_of(const rd_kafka_message_t& message) {
+  return {static_cast<const char*>(message.payload), message.len};
+}
+inline std::string_view key_of(const rd_kafka_message_t& message) {
+  return {static_cast<const char*>(message.key), message.key_len};
+}
+
+struct failure : run_failure {
+  failure(const std::string& message, rd_kafka_resp_err_t cause) : run_failure(message), code(cause) {}
+
+  rd_kafka_resp_err_t code;
+};
+
+// For one request, and for all tries of it: long enough for a broker to restart.
+inline constexpr int request_milliseconds = 5'000;
+inline constexpr std::chrono::minutes patience{5};
+
+class deadline {
+ public:
+  explicit deadline(std::chrono::milliseconds from_now) : end_(std::chrono::steady_clock::now() + from_now) {}
+  bool has_passed() const { return std::chrono::steady_clock::now() >= end_; }
+
+ private:
+  std::chrono::steady_clock::time_point end_;
+};
+
+class client {
+ public:
+  struct role {
+    rd_kafka_type_t type;
+    properties defaults;  // The user's win over these...
+    properties fixed;     // ...but not over these. An empty value leaves the property unset.
+    std::function<void(const rd_kafka_message_t&)> on_delivery;
+    std::function<void(rd_kafka_resp_err_t, rd_kafka_topic_partition_list_t&)> on_rebalance;
+  };
+
+  // Waits until a broker has answered. Throws usage_error for a property, and `failure`.
+  client(const settings& chosen, role wanted);
+  client(const client&) = delete;
+  client& operator=(const client&) = delete;
+
+  rd_kafka_t* get() const { return handle_.get(); }
+  topic_ptr open_topic(const std::string& name) const;
+  std::size_t number_property(const char* name) const;
+
+  // "Kafka: cannot ACTION: DETAIL. Cure: ..." Without a detail, it gives the code's own words.
+  [[noreturn]] void fail(std::string_view action, rd_kafka_resp_err_t code, std::string detail = {}) const;
+  // Calls again while the error may pass.
+  void insist(std::string_view action, const std::function<rd_kafka_error_t*()>& call) const;
+
+ private:
+  void connect();
+  void note_error(rd_kafka_resp_err_t code, const char* reason);
+
+  const settings& settings_;
+  role role_;
+  bool is_connected_ = false;
+  rd_kafka_resp_err_t last_code_ = RD_KAFKA_RESP_ERR_NO_ERROR;
+  std::string last_reason_;
+  deadline next_warning_{{}};
+  owned<rd_kafka_t, rd_kafka_destroy> handle_;
+};
+
+}  // namespace redoflow::kafka

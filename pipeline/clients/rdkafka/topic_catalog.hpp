@@ -1,0 +1,43 @@
+// The topics that a client uses, created where they are missing.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "pipeline/clients/rdkafka/client.hpp"
+
+namespace redoflow::kafka {
+
+struct topic {
+  topic_ptr handle;
+  std::int32_t partitions = 0;  // As first seen, so that no key moves during a run.
+};
+
+class topic_catalog {
+ public:
+  explicit topic_catalog(const client& owner) : client_(owner) {}
+
+  // The shape is for a topic that has to be created; -1 partitions are the broker's default. Throws
+  // `failure`.
+  const topic& open(std::string_view name, int partitions, const properties& config = {});
+  bool exists(const std::string& name) const;
+
+ private:
+  struct answer {
+    rd_kafka_resp_err_t code;
+    std::string reason;
+  };
+
+  answer create(const std::string& name, int partitions, const properties& config) const;
+  answer request_creation(const std::string& name, int partitions, const properties& config) const;
+  rd_kafka_resp_err_t count_partitions(topic& found) const;
+  topic describe(const std::string& name, const answer& creation) const;
+
+  const client& client_;
+  std::map<std::string, topic, std::less<>> topics_;
+};
+
+}  // namespace redoflow::kafka

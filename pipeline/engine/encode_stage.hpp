@@ -1,0 +1,85 @@
+// The second parallel stage: a batch's rows are parsed, typed, folded and encoded. One for each thread.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "parser/engine.hpp"
+#include "parser/lob/change_folder.hpp"
+#include "pipeline/engine/batch.hpp"
+#include "pipeline/formats/framing_format.hpp"
+#include "pipeline/model/options.hpp"
+
+namespace redoflow {
+
+class encoder {
+ public:
+  encoder(const run_options& options, const selection& wanted, const std::vector<std::string>& files);
+
+  // Stops at the first row that fails, unless errors are skipped.
+  void encode(batch& work);
+
+  using tally_map = std::map<std::tuple<std::string, std::string, std::string>, table_tally>;
+  const tally_map& tallies() const { return tallies_; }
+
+ private:
+  struct table_state {
+    std::uint64_t serial = 0;
+    table_tally* tally = nullptr;
+    std::size_t used_in_batch = 0;  // One more than its number.
+    std::size_t use_index = 0;
+    std::size_t columns_checked = 0;
+    bool has_unknown_columns = false;
+    std::vector<bool> is_reported;  // By column, for this batch.
+  };
+  // The rows of one change: one alone, or several that were folded.
+  struct change_rows {
+    std::span<const batch_row> run;
+    std::span<const std::size_t> indexes;
+
+    const batch_row& first() const { return run[indexes.front()]; }
+  };
+
+  // Each gives false when the batch has failed.
+  bool encode_run(std::span<const batch_row> run);
+  bool encode_row(const batch_row& next);
+  bool encode_folded(std::span<const batch_row> run);
+  bool emit(const change_rows& rows, const record& change, std::string_view row_id);
+  bool reject(const change_rows& rows, std::string message);
+  bool reject_run(std::span<const batch_row> run, const batch_row& defective);
+
+  void reject_expired(const batch_row& next);
+  void emit_raw(const change_rows& rows);
+  void write_raw_run();
+  void end_transaction();
+  void count(const change_rows& rows, counter first, counter others);
+  void note_table(const row& source, const record& change, std::size_t output_start);
+  void note_unknown_columns(const row& source, const record& change, table_state& state);
+  void warn(std::string key, const row& source, std::string_view text);
+  origin origin_of(const batch_row& each) const { return {*each.source, commit_, each.seq}; }
+
+  const run_options& options_;
+  const selection& wanted_;
+  const std::vector<std::string>& files_;
+  engine parser_;
+  change_folder folder_{parser_};
+  std::unique_ptr<record_format> format_;
+  framing_format* framing_;  // The same, where it is one.
+  std::uint64_t tables_version_ = 0;
+
+  batch* work_ = nullptr;
+  const commit_facts* commit_ = nullptr;
+  record record_;
+  std::vector<origin> raw_run_;
+  std::vector<table_state> tables_;  // By relation::slot.
+  tally_map tallies_;
+  bool reported_lost_time_ = false;  // In this batch.
+};
+
+}  // namespace redoflow

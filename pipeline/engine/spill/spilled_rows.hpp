@@ -1,0 +1,66 @@
+// The part of one transaction's rows that is on disk.
+//
+// Chunks are never rewritten. Memory holds 32 bytes for each, with a bit for every row that is still live, so
+// cancelling a row writes nothing and a chunk with none left is freed unread.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/engine/spill/row_id_index.hpp"
+#include "pipeline/engine/spill/spill_store.hpp"
+
+namespace redoflow {
+
+// A row's place in its transaction.
+using log_position = std::uint32_t;
+inline constexpr log_position no_position = ~log_position{0};
+
+// Whatever writes or reads a row throws storage_error.
+class spilled_rows {
+ public:
+  explicit spilled_rows(spill_store& store) : store_(store) {}
+  spilled_rows(const spilled_rows&) = delete;
+  spilled_rows& operator=(const spilled_rows&) = delete;
+  ~spilled_rows();
+
+  // One chunk. Its first row is live, and comes after all that are here.
+  void append(log_position first, std::span<const arrived_row> rows);
+
+  // Of a live row. Without `pins` it is valid while no more than three others are asked for.
+  arrived_row at(log_position index, chunk_pins* pins = nullptr);
+  void cancel(log_position index);
+
+  // These see live rows only, and give no_position where there is none.
+  bool is_live(log_position index) const;
+  log_position last_up_to(log_position index);
+  log_position first_in(log_position begin, log_position end) const;
+  log_position find_newest(std::string_view row_id, const std::function<bool(const row&)>& is_wanted);
+
+  std::size_t memory_bytes() const;
+
+ private:
+  struct chunk {
+    spill_file::piece stored;
+    std::uint64_t live;
+    log_position first;
+    std::uint32_t below;  // An earlier chunk, with none but dead ones between.
+  };
+
+  std::uint32_t chunk_of(log_position index) const;
+  std::uint32_t live_chunk_below(std::uint32_t index);
+  void index_new_rows();
+
+  spill_store& store_;
+  std::vector<chunk> chunks_;
+  std::unique_ptr<row_id_index> index_;
+  log_position indexed_ = 0;
+  mutable std::uint32_t last_used_ = 0;
+};
+
+}  // namespace redoflow

@@ -1,0 +1,45 @@
+#include "pipeline/engine/transaction/loss_warnings.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace redoflow {
+
+void loss_warnings::note_commit_without_start(const row& next) {
+  if (first_without_start_.empty()) first_without_start_ = describe_row(files_[next.file], next);
+  ++commits_without_start_;
+}
+
+void loss_warnings::report_missing_starts() {
+  if (commits_without_start_ == 0) return;
+  if (!std::exchange(warned_of_start_, true)) {
+    notes_.warnings.push_back({"start", first_without_start_ +
+                                            ": this transaction commits, but its START is missing, so its "
+                                            "first changes may be too. Cure: mine from an earlier SCN."});
+  }
+  notes_.counted[counter::commits_without_start] += std::exchange(commits_without_start_, 0);
+}
+
+std::string loss_warnings::count_open(transaction_pool& pool) {
+  std::uint64_t transactions = 0;
+  std::uint64_t rows = 0;
+  const transaction* oldest = nullptr;
+  for (const transaction& each : pool.all()) {
+    if (!each.is_open) continue;
+    notes_.counted[counter::filtered] += each.log.unselected_count();
+    if (each.log.row_count() == each.log.unselected_count()) continue;
+    ++transactions;
+    rows += each.log.row_count() - each.log.unselected_count();
+    if (oldest == nullptr || each.first_arrival < oldest->first_arrival) oldest = &each;
+  }
+  notes_.counted[counter::transactions_open] = transactions;
+  notes_.counted[counter::open] += rows;
+  if (oldest == nullptr) return {};
+  return fmt::format(
+      "{} transaction{} still open where the input ends, with {} row{} not emitted. The oldest is "
+      "XID {:016X}.",
+      transactions, transactions == 1 ? " is" : "s are", rows, rows == 1 ? "" : "s", oldest->id.value_or(0));
+}
+
+}  // namespace redoflow

@@ -1,0 +1,274 @@
+#include "pipeline/engine/transaction/release_queue.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "parser/ddl/side_effects.hpp"
+#include "parser/table_plan.hpp"
+#include "pipeline/base/errors.hpp"
+#include "pipeline/model/row_observer.hpp"
+#include "pipeline/model/source_updates.hpp"
+#include "pipeline/sources/oracle/redo/fold_runs.hpp"
+#include "pipeline/sources/oracle/redo/row_kinds.hpp"
+
+namespace redoflow {
+namespace {
+
+bool comes_later(const transaction* left, const transaction* right) { return left->order > right->order; }
+
+table_name table_of(const row& source) {
+  return {std::string(source.text(row_text::pdb)), std::string(source.text(row_text::schema)),
+          std::string(source.text(row_text::table))};
+}
+
+// Only its object id can say whose such a row is.
+bool lacks_table_name(const row& source) {
+  const std::string_view table = source.text(row_text::table);
+  return table.starts_with("OBJ# ") || (table.empty() && source.kind == row_kind::unsupported);
+}
+
+}  // namespace
+
+release_queue::release_queue(const run_options& options, const selection& wanted,
+                             const std::vector<std::string>& files)
+    : options_(options),
+      wanted_(wanted),
+      files_(files),
+      filter_(wanted),
+      tables_(options.tables.value_or(dictionary())) {}
+
+void release_queue::define(const table& definition) {
+  tables_.put(definition);
+  ++tables_version_;
+}
+
+bool release_queue::lies_before_start(std::uint64_t commit_scn) const {
+  return floors_ && commit_scn <= floors_->of_all;
+}
+
+void release_queue::push(transaction& committed) {
+  committed.is_open = false;
+  committed.order = pushed_++;
+  enqueue(committed);
+}
+
+// Under --assume-committed, transactions are merged back into the order of their rows.
+void release_queue::enqueue(transaction& source) {
+  const auto next = options_.assume_committed ? source.log.first_from(source.next_entry) : change_log::none;
+  if (next != change_log::none) source.order = source.log.entry_at(next).arrival;
+  ready_.push_back(&source);
+  std::push_heap(ready_.begin(), ready_.end(), comes_later);
+}
+
+void release_queue::fill(batch& out) {
+  out.tables = tables_;
+  out.tables_version = tables_version_;
+  batch_bytes_ = 0;
+  batch_ends_ = false;
+  while (!ready_.empty() && !batch_ends_) {
+    std::pop_heap(ready_.begin(), ready_.end(), comes_later);
+    transaction& source = *ready_.back();
+    ready_.pop_back();
+    const bool closes = take_rows(source, out);
+    const bool has_commit = options_.mode == run_mode::replay && !source.is_expired;
+    out.segments.push_back({has_commit ? &source : nullptr, out.rows.size(), closes, source.is_expired});
+    if (!closes) enqueue(source);
+    if (closes && !source.may_go_on) out.retired_transactions.push_back(&source);
+  }
+}
+
+// True when the transaction has no more.
+bool release_queue::take_rows(transaction& source, batch& out) {
+  while ((source.next_entry = source.log.first_from(source.next_entry)) != change_log::none) {
+    batch_ends_ = batch_ends_ || std::max(batch_bytes_, out.pins.bytes()) >= 2 * options_.block_bytes;
+    if (batch_ends_) return false;
+    const arrived_row first = source.log.entry_at(source.next_entry, &out.pins);
+    if (is_behind_another(first.arrival)) return false;
+    run_.assign(1, {first, source.next_entry});
+    if (options_.mode == run_mode::replay && !source.is_expired) collect_run(source, out);
+    source.next_entry = run_.back().index + 1;
+
+    const std::size_t first_row = out.rows.size();
+    for (const run_entry& each : run_) {
+      const row& next = *each.source;
+      const std::optional<row_defect> defect =
+          source.is_expired ? row_defect::none : admit(source, next, out);
+      if (!defect) continue;
+      out.rows.push_back(
+          {&next, next.has_seq ? next.seq : source.next_seq, out.rows.size() > first_row, *defect});
+      batch_bytes_ += next.size_bytes();
+      // Whether a locator starts a change of its own is known only after parsing, so it takes a number too.
+      const bool may_emit = is_change(next.kind)
+                                ? wanted_.has_operation(next.kind)
+                                : opens_large_value(next) && wanted_.has_operation(operation::update);
+      if (may_emit) ++source.next_seq;
+    }
+  }
+  return true;
+}
+
+bool release_queue::is_behind_another(std::uint64_t arrival) const {
+  return options_.assume_committed && !ready_.empty() && ready_.front()->order < arrival;
+}
+
+// Extends `run_` from its first row. A run is folded in memory, so its size has a limit.
+void release_queue::collect_run(transaction& source, batch& out) {
+  constexpr std::size_t redo_for_each_byte = 8;  // Hex or UNISTR, and the PL/SQL around each piece.
+  const row& head = *run_.front().source;
+  const bool has_end = !source.change_ends.empty();
+  fold_run run(head);
+  std::size_t bytes = 0;
+  for (auto next = source.next_entry; (next = source.log.first_from(next + 1)) != change_log::none;) {
+    const arrived_row each = source.log.entry_at(next, &out.pins);
+    if (has_end ? next > source.change_ends.back() : !run.extend(*each.source)) break;
+    run_.push_back({each, next});
+    bytes += is_value_part(each.source->kind) ? each.source->sql_size : 0;
+    if (bytes > redo_for_each_byte * options_.parsing.limits.lob_bytes + (1 << 20)) {
+      throw run_failure(fmt::format(
+          "{}: the rows that write this change's large values are more than {} times the limit of {}. Cure: "
+          "raise it with --max-lob-size, or leave the table out.",
+          describe_row(files_[head.file], head), redo_for_each_byte,
+          size_text(options_.parsing.limits.lob_bytes)));
+    }
+  }
+  if (!has_end && is_behind_another(run_.back().arrival)) find_change_ends(source);
+  if (source.change_ends.empty()) return;
+  while (run_.back().index > source.change_ends.back()) run_.pop_back();
+  source.change_ends.pop_back();
+}
+
+// Another transaction's row stands inside this run, and only rows that really fold may overtake it. That
+// takes a parse to tell.
+void release_queue::find_change_ends(transaction& source) {
+  std::vector<batch_row> run;
+  run.reserve(run_.size());
+  for (const run_entry& each : run_) run.push_back({each.source});
+  if (!may_fold(run)) return run_.resize(1);
+  if (!parser_) parser_.emplace(options_.parsing, tables_, options_.scanning);
+  parser_->set_dictionary(tables_);
+  change_folder folder(*parser_);
+  for (const held_change& each : fold(run, folder))
+    source.change_ends.push_back(run_[each.rows.back()].index);
+  std::sort(source.change_ends.begin(), source.change_ends.end(), std::greater<>());
+}
+
+std::optional<row_defect> release_queue::admit(const transaction& source, const row& next, batch& out) {
+  const auto leave_out = [&](counter entry, fate_cause cause) {
+    if (next.kind < row_kind::internal) settle(next, {entry, cause}, out.counted, options_.observer);
+    return std::nullopt;
+  };
+  if (floors_ && source.scn &&
+      floors_->covers(*source.scn, next.text(row_text::schema), next.text(row_text::table)))
+    return leave_out(counter::filtered, fate_cause::range);
+  if (next.kind == row_kind::ddl)
+    return follow_ddl(source, next, out) ? std::optional(row_defect::none) : std::nullopt;
+  if (!source.in_range) return leave_out(counter::filtered, fate_cause::range);
+  if (!is_change(next.kind) && !is_value_part(next.kind)) return row_defect::none;
+  const std::optional<row_defect> defect =
+      lacks_table_name(next) ? admit_by_object_id(next, out) : row_defect::none;
+  if (!defect) return leave_out(counter::filtered, fate_cause::table);
+  if (!source.rejection.empty()) return row_defect::its_transaction;
+  if (next.is_undo && options_.mode == run_mode::replay && !source.saw_start)
+    return leave_out(counter::rolled_back, fate_cause::undoes_earlier_change);
+  return lacks_text(next) ? admit_without_text(next, out) : defect;
+}
+
+// A temporary table's changes have no text. Of any other table, such a change is lost.
+std::optional<row_defect> release_queue::admit_without_text(const row& next, batch& out) {
+  ++out.counted[counter::changes_without_text];
+  if (next.kind != row_kind::lock && tables_.find(table_of(next))) return row_defect::no_text;
+  settle(next, {counter::filtered, fate_cause::no_text}, out.counted, options_.observer);
+  if (!std::exchange(warned_of_text_, true)) {
+    out.warnings.push_back(
+        {"text", describe_row(files_[next.file], next) +
+                     ": skipped a change with no SQL_REDO text, as a temporary table has them. "
+                     "If this is another table, give a --dictionary that has it."});
+  }
+  return std::nullopt;
+}
+
+std::optional<row_defect> release_queue::admit_by_object_id(const row& next, batch& out) {
+  table_name name = table_of(next);
+  if (name.name.empty()) name = {name.pdb, "UNKNOWN", fmt::format("OBJ# {}", next.object_id)};
+  const bool is_known = find_definition(tables_, name) != nullptr;
+  if (filter_.has_table(name.schema, name.name)) return row_defect::none;
+  if (is_known || wanted_.excludes_table(name.name)) return std::nullopt;
+  if (name.name == "OBJ# 0") return row_defect::none;
+  if (!options_.is_live && !knows_selected_objects()) return row_defect::unknown_table;
+  ++out.counted[counter::unnamed_rows_filtered];
+  if (!std::exchange(warned_of_unnamed_, true)) {
+    out.warnings.push_back(
+        {"unnamed", describe_row(files_[next.file], next) +
+                        ": left out a row whose table has no name, since no selected table "
+                        "of the dictionary has its object id."});
+  }
+  return std::nullopt;
+}
+
+// Whether the dictionary has tables for every --table, each with its object ids.
+bool release_queue::knows_selected_objects() {
+  if (std::exchange(objects_checked_at_, tables_version_) == tables_version_) return knows_selected_objects_;
+  std::vector<table_name> with_ids;
+  for (const std::shared_ptr<const table>& each : tables_.definitions()) {
+    if (!filter_.has_table(each->name.schema, each->name.name)) continue;
+    if (each->object_ids.empty()) return knows_selected_objects_ = false;
+    with_ids.push_back(each->name);
+  }
+  return knows_selected_objects_ = wanted_.patterns_that_miss(with_ids).empty();
+}
+
+bool release_queue::follow_ddl(const transaction& source, const row& next, batch& out) {
+  const ddl_context context = {next.text(row_text::pdb), next.text(row_text::schema),
+                               next.text(row_text::table),
+                               next.object_id == 0 ? std::nullopt : std::optional(next.object_id)};
+  const auto warn = [&](const std::string& topic, const std::string& text) {
+    const std::string line = fmt::format("{}: {}", describe_row(files_[next.file], next), text);
+    out.warnings.push_back({topic + " " + line, line});
+  };
+  const bool in_range = source.in_range && (options_.mode == run_mode::replay || next.selected);
+  const side_effects aside = find_side_effects(next.sql(), context);
+  for (const table_name& each : aside.tables) {
+    if (!in_range || !filter_.has_table(each.schema, each.name)) continue;
+    warn("unseen",
+         fmt::format("this DDL {} {}, which changes may not show. Cure: compare any copy with its source.",
+                     aside.what, each.name.empty() ? each.schema : dotted_name(each.schema, each.name)));
+  }
+  ddl_outcome outcome = apply_ddl(tables_, next.sql(), context);
+  if (outcome.kind != ddl_kind::other || !aside.tables.empty()) {  // DROP USER takes its tables along.
+    ++tables_version_;
+    batch_ends_ = true;
+  }
+  if (outcome.kind == ddl_kind::other) {
+    ++out.counted[counter::other_ddl];
+    settle(next, {counter::filtered, fate_cause::other_ddl}, out.counted, options_.observer);
+    return false;
+  }
+  const table_name& name = outcome.table;
+  const bool is_selected = filter_.has_table(name.schema, name.name) ||
+                           (!outcome.old_table.empty() && filter_.has_table(name.schema, outcome.old_table));
+  if (is_selected && !outcome.not_followed.empty()) {
+    ++out.counted[counter::ddl_not_followed];
+    warn("ddl",
+         fmt::format(
+             "cannot follow this DDL of {}: {}. Columns that it brings are typed by their spelling. Cure: "
+             "continue from here with a new dictionary.",
+             dotted_name(name.schema, name.name), outcome.not_followed));
+  }
+  if (is_selected && in_range && outcome.rows_affected) {
+    warn("unseen",
+         fmt::format("this DDL removes or replaces a partition's rows of {}, and no change shows them.",
+                     dotted_name(name.schema, name.name)));
+  }
+  if (!is_selected || !in_range || !options_.formatting.events) {
+    settle(next, {counter::filtered, is_selected ? fate_cause::range : fate_cause::table}, out.counted,
+           options_.observer);
+    return false;
+  }
+  out.ddl_table = tables_.find(name);
+  out.ddl = std::move(outcome);
+  return true;
+}
+
+}  // namespace redoflow

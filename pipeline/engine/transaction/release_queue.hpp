@@ -1,0 +1,76 @@
+// Cuts committed transactions into batches, in output order, and follows their DDL.
+//
+// A large transaction spans many batches. A cut never falls inside a run of rows that may fold.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "parser/engine.hpp"
+#include "pipeline/engine/batch.hpp"
+#include "pipeline/engine/transaction/transaction.hpp"
+#include "pipeline/model/options.hpp"
+#include "pipeline/model/selection.hpp"
+
+namespace redoflow {
+
+struct commit_floors;
+
+class release_queue {
+ public:
+  release_queue(const run_options& options, const selection& wanted, const std::vector<std::string>& files);
+
+  bool empty() const { return ready_.empty(); }
+  void push(transaction& committed);
+  // Throws run_failure and storage_error. The batch is then whole up to its last segment.
+  void fill(batch& out);
+
+  // As the DDL so far has left them.
+  const dictionary& tables() const { return tables_; }
+  std::uint64_t tables_version() const { return tables_version_; }
+  void set_tables(dictionary tables) { tables_ = std::move(tables); }
+  void define(const table& definition);
+
+  // For the commits that are pushed from now on; there must be none in the queue. Null: all are wanted.
+  void set_floors(std::shared_ptr<const commit_floors> floors) { floors_ = std::move(floors); }
+  bool lies_before_start(std::uint64_t commit_scn) const;
+
+ private:
+  struct run_entry : arrived_row {
+    change_log::position index;
+  };
+
+  bool take_rows(transaction& source, batch& out);
+  // Nothing for a row that is left out.
+  std::optional<row_defect> admit(const transaction& source, const row& next, batch& out);
+  std::optional<row_defect> admit_without_text(const row& next, batch& out);
+  std::optional<row_defect> admit_by_object_id(const row& next, batch& out);
+  bool knows_selected_objects();
+  bool follow_ddl(const transaction& source, const row& next, batch& out);
+  bool is_behind_another(std::uint64_t arrival) const;
+  void collect_run(transaction& source, batch& out);
+  void find_change_ends(transaction& source);
+  void enqueue(transaction& source);
+
+  const run_options& options_;
+  const selection& wanted_;
+  const std::vector<std::string>& files_;
+  table_filter filter_;
+  dictionary tables_;
+  std::shared_ptr<const commit_floors> floors_;
+  std::uint64_t tables_version_ = 1;
+  std::vector<transaction*> ready_;  // A heap by order.
+  std::vector<run_entry> run_;
+  std::uint64_t pushed_ = 0;
+  std::optional<engine> parser_;
+  std::size_t batch_bytes_ = 0;
+  bool batch_ends_ = false;
+  bool warned_of_unnamed_ = false;
+  bool warned_of_text_ = false;
+  std::uint64_t objects_checked_at_ = 0;  // The version of the tables for which the next is known.
+  bool knows_selected_objects_ = false;
+};
+
+}  // namespace redoflow

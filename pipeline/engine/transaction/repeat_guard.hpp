@@ -1,0 +1,42 @@
+// Notices when one input goes over its own rows again, as two overlapping dumps do once they are pasted
+// together.
+//
+// Between inputs the overlap_filter leaves repeats out. That takes a checksum of every row, which a single
+// input should not pay for. So this looks closer only where an SCN fails to rise. A commit that comes
+// again is left out. A row of a transaction that is still open stops the run.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "pipeline/engine/transaction/transaction.hpp"
+
+namespace redoflow {
+
+class repeat_guard {
+ public:
+  // For each row that `owner` is about to hold.
+  static bool repeats_row(transaction& owner, const row& next) {
+    if (next.scn <= owner.newest_scn) return next.has_scn && repeats_earlier_row(owner, next);
+    owner.newest_scn = next.scn;
+    owner.first_at_newest_scn = owner.log.size();
+    return false;
+  }
+
+  enum class commit_is { fresh, repeated, too_old_to_tell };
+  // For each commit. `last` is its last row.
+  commit_is check_commit(std::uint64_t scn, const row& last);
+
+ private:
+  struct past_commit {
+    std::uint64_t scn;
+    std::uint64_t fingerprint;
+  };
+
+  static bool repeats_earlier_row(transaction& owner, const row& next);
+
+  std::vector<past_commit> commits_;  // The last ones, by rising SCN.
+  bool is_repeating_ = false;
+};
+
+}  // namespace redoflow

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/engine/batch.hpp"
+#include "pipeline/engine/transaction/change_log.hpp"
+#include "pipeline/engine/transaction/overlap.hpp"
+
+namespace redoflow {
+
+// What a transaction needs only where inputs may overlap.
+struct carried_facts {
+  row_mark rows;
+  std::uint64_t last_change = 0;  // Its short print.
+  bool is_in_journal = false;
+  change_log::position journaled = 0;     // The journal has the rows before this one...
+  std::vector<position_range> cancelled;  // ...and has yet to hear of these.
+};
+
+struct transaction_status {
+  bool is_open = false;  // Not yet handed on, so its rows may spill and belong in a checkpoint.
+  bool is_held = false;  // Under --assume-committed: ended, but behind one that has not.
+  bool saw_start = false;
+  bool in_range = true;
+  bool skips_value_parts = false;  // The large value being written belongs to a table that is not selected.
+  bool is_expired = false;
+  bool may_repeat = false;  // It began where an earlier input has been.
+  bool may_go_on = false;   // Released only because the input ended, so the next may have more of it.
+  bool is_open_ddl = false;
+  bool has_changed = true;              // Since the last checkpoint.
+  std::optional<std::int64_t> started;  // In seconds of redo time, where that is needed.
+  std::uint64_t first_arrival = 0;
+  std::size_t last_block = 0;    // One more than the number of the last block that it has rows in.
+  std::uint64_t newest_scn = 0;  // These two are the repeat_guard's.
+  change_log::position first_at_newest_scn = 0;
+
+  // While it is being released.
+  std::uint64_t order = 0;
+  change_log::position next_entry = 0;
+  std::uint32_t next_seq = 0;
+};
+
+struct transaction : commit_facts, transaction_status {
+  change_log log;
+  std::string pdb;
+  std::unique_ptr<carried_facts> carried;
+  std::vector<change_log::position>
+      change_ends;  // The last rows of a run's changes, once it has been folded; the next is last.
+};
+
+}  // namespace redoflow

@@ -1,0 +1,190 @@
+#include "pipeline/formats/debezium/connect_values.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "parser/values/calendar.hpp"
+#include "pipeline/formats/base64.hpp"
+#include "pipeline/formats/epoch_time.hpp"
+#include "pipeline/formats/record_format.hpp"
+
+namespace redoflow {
+namespace {
+
+constexpr std::string_view check_the_type =
+    "check the column's type in the dictionary, or leave the column out with --exclude-columns";
+
+constexpr bool is_string(connect_type type) { return type <= connect_type::json; }
+
+constexpr unsigned kinds_held_by(connect_type type) {
+  using enum connect_type;
+  if (is_string(type)) return ~bit_of(value_kind::unavailable);
+  if (type >= int8 && type <= decimal_string) return bit_of(value_kind::decimal);
+  if (type >= millis && type <= nanos) return bit_of(value_kind::date) | bit_of(value_kind::timestamp);
+  if (type == duration)
+    return bit_of(value_kind::year_month_interval) | bit_of(value_kind::day_second_interval);
+  return bit_of(type == bytes     ? value_kind::bytes
+                : type == boolean ? value_kind::boolean
+                : type == zoned   ? value_kind::zoned_timestamp
+                                  : value_kind::binary_float);
+}
+
+constexpr auto usual_kinds = [] {
+  std::array<unsigned, static_cast<std::size_t>(connect_type::duration) + 1> kinds = {};
+  for (std::size_t i = 0; i < kinds.size(); ++i) kinds[i] = kinds_held_by(static_cast<connect_type>(i));
+  return kinds;
+}();
+
+template <int NanosInUnit>
+void write_units(std::int64_t seconds, int nanoseconds, const column& described, json_text& json) {
+  if (nanoseconds % NanosInUnit != 0)
+    refuse_value(described, "the value has a finer fraction of a second than Debezium's type for it holds");
+  // Borrowing a second lets the product stay in range wherever the sum does.
+  if (seconds < 0 && nanoseconds > 0) {
+    ++seconds;
+    nanoseconds -= 1'000'000'000;
+  }
+  std::int64_t units = 0;
+  if (__builtin_mul_overflow(seconds, 1'000'000'000 / NanosInUnit, &units) ||
+      __builtin_add_overflow(units, nanoseconds / NanosInUnit, &units)) {
+    refuse_value(described, NanosInUnit == 1 ? "Debezium's NanoTimestamp holds only the years 1677 to 2262"
+                                             : "the interval is too long for Debezium's MicroDuration");
+  }
+  json.number("", units);
+}
+
+template <int NanosInUnit>
+void write_epoch(const field& value, const column& described, json_text& json) {
+  const timestamp time = gregorian_time(value, described);
+  write_units<NanosInUnit>(wall_seconds(time), time.nanosecond, described, json);
+}
+
+void write_duration(const field& value, const column& described, json_text& json) {
+  constexpr std::int64_t seconds_in_month = 2'629'800;  // 30.4375 days
+  const interval length = value.as_interval();
+  write_units<1000>(length.months * seconds_in_month + length.seconds, length.nanoseconds, described, json);
+}
+
+void write_zoned(const field& value, const column& described, json_text& json) {
+  timestamp time = gregorian_time(value, described);
+  if (described.type == column_type::timestamp_with_local_zone) {
+    const cctz::civil_minute utc(time.year, time.month, time.day, time.hour,
+                                 time.minute - *time.offset_minutes);
+    time = {static_cast<int>(utc.year()),
+            utc.month(),
+            utc.day(),
+            utc.hour(),
+            utc.minute(),
+            time.second,
+            time.nanosecond,
+            0};
+    if (time.year > 9999) refuse_value(described, "in UTC the time falls after the year 9999");
+  }
+  char room[40];
+  const std::string_view text(room, write_timestamp(time, value_kind::zoned_timestamp, room) - room);
+  const std::size_t point = text.find('.');
+  const int digits = fraction_digits(time.nanosecond, described.scale.value_or(6));
+  json.raw("\"");
+  json.raw(text.substr(0, digits == 0 ? point : point + 1 + digits));
+  json.raw(time.offset_minutes == 0 ? "Z" : text.substr(point + 10));
+  json.raw("\"");
+}
+
+}  // namespace
+
+bool is_large_object(column_type type) {
+  return type == column_type::clob || type == column_type::nclob || type == column_type::blob ||
+         type == column_type::xml || type == column_type::json;
+}
+
+void connect_values::write(const field& value, const column& described, connect_type type, json_text& json) {
+  if (value.kind == value_kind::null) return json.raw("null");
+  if (value.size == 0 || (usual_kinds[static_cast<std::size_t>(type)] & bit_of(value.kind)) == 0) [[unlikely]]
+    return write_rare(value, described, type, json);
+  switch (type) {
+    case connect_type::string:
+    case connect_type::xml:
+    case connect_type::json: return json.string(value);
+    case connect_type::bytes: return append_hex_as_base64(value.text(), json.buffer());
+    case connect_type::boolean:
+    case connect_type::float32:
+    case connect_type::float64: return json.raw(value.text());
+    case connect_type::int8:
+    case connect_type::int16:
+    case connect_type::int32:
+    case connect_type::int64: return write_integer(value, described, type, json);
+    case connect_type::decimal:
+      read_decimal(value, described, described.scale);
+      return number_.append_base64(json.buffer());
+    case connect_type::decimal_string:
+      read_decimal(value, described, described.scale);
+      return number_.append_plain(json.buffer());
+    case connect_type::variable_decimal:
+      read_decimal(value, described, std::nullopt);
+      json.number(R"({"scale":)", number_.scale());
+      json.raw(R"(,"value":)");
+      number_.append_base64(json.buffer());
+      return json.raw("}");
+    case connect_type::millis: return write_epoch<1'000'000>(value, described, json);
+    case connect_type::micros: return write_epoch<1000>(value, described, json);
+    case connect_type::nanos: return write_epoch<1>(value, described, json);
+    case connect_type::zoned: return write_zoned(value, described, json);
+    case connect_type::duration: return write_duration(value, described, json);
+  }
+}
+
+// An unavailable value, an empty LOB, or a number that is not finite.
+void connect_values::write_rare(const field& value, const column& described, connect_type type,
+                                json_text& json) const {
+  if (value.kind == value_kind::unavailable) {
+    return is_string(type) && !is_unavailable(value, unavailable_) ? json.string(value)
+                                                                   : write_placeholder(described, type, json);
+  }
+  if (value.size == 0 && (is_string(type) || type == connect_type::bytes))
+    return json.raw(described.nullable.value_or(true) ? "null" : R"("")");
+  if (value.kind != value_kind::non_finite)
+    refuse_value(described, "the value is not of its column's type", check_the_type);
+  const bool is_nan = value.text() == "NaN";
+  const bool is_negative = value.text().front() == '-';
+  if (type == connect_type::decimal_string)
+    return json.string(is_negative ? "NEGATIVE_INFINITY" : "POSITIVE_INFINITY");
+  if (described.type == column_type::number)
+    refuse_value(described, "the number is infinite, which only a decimal under --decimals string can be");
+  if (!has_schemas_) return json.string(value);
+  // Under a schema JsonConverter would read those strings as zero.
+  if (is_nan) {
+    refuse_value(described, "JsonConverter cannot read NaN under a schema",
+                 "drop --connect-schemas, or leave the column out with --exclude-columns");
+  }
+  json.raw(is_negative ? "-1E999" : "1E999");
+}
+
+void connect_values::write_placeholder(const column& described, connect_type type, json_text& json) {
+  if (is_string(type)) return json.raw(R"("__debezium_unavailable_value")");
+  if (type == connect_type::bytes) return json.raw(R"("X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==")");
+  refuse_value(described, "the redo does not hold this value, and Debezium has no placeholder of its type");
+}
+
+void connect_values::write_integer(const field& value, const column& described, connect_type type,
+                                   json_text& json) {
+  const int index = static_cast<int>(type) - static_cast<int>(connect_type::int8);
+  constexpr std::size_t sure_digits[] = {2, 4, 9, 18};
+  const auto is_fraction_or_exponent = [](char c) { return c == '.' || c > '9'; };
+  if (value.size <= sure_digits[index] &&
+      std::none_of(value.data, value.data + value.size, is_fraction_or_exponent))
+    return json.raw(value.text());
+  read_decimal(value, described, 0);
+  const std::optional<std::int64_t> number = number_.small();
+  const std::int64_t most = INT64_MAX >> (64 - (8 << index));
+  if (!number || *number > most || *number < -most - 1)
+    refuse_value(described, "the number has more digits than its column", check_the_type);
+  json.number("", *number);
+}
+
+void connect_values::read_decimal(const field& value, const column& described, std::optional<int> scale) {
+  if (!number_.read(value, scale))
+    refuse_value(described, "the number has digits that its column cannot have", check_the_type);
+}
+
+}  // namespace redoflow

@@ -1,0 +1,34 @@
+// The part of Debezium's envelope that follows the images: where and when the change was made.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "pipeline/formats/epoch_time.hpp"
+#include "pipeline/formats/json_text.hpp"
+#include "pipeline/model/format_options.hpp"
+#include "pipeline/model/origin.hpp"
+
+namespace redoflow {
+
+class debezium_source {
+ public:
+  debezium_source(const format_options& options, std::string_view db_time_zone);
+
+  const std::string& name() const { return name_; }
+
+  // From the comma after `after` to the envelope's closing brace.
+  void write(const origin& from, std::string_view schema, const table_name& table, std::string_view row_id,
+             std::string_view op, json_text& json);
+  // The same members, as the last "fields" of the envelope's schema.
+  static void write_schema(json_text& json);
+
+ private:
+  std::string name_;
+  bool includes_sql_;
+  database_clock clock_;
+};
+
+}  // namespace redoflow

@@ -1,0 +1,277 @@
+#include "pipeline/formats/json/json_format.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "pipeline/formats/key_rules.hpp"
+
+#include "pipeline/formats/repeat_members.hpp"
+
+namespace redoflow {
+namespace {
+
+constexpr std::string_view change_starts[] = {R"({"op":"insert")", R"({"op":"update")", R"({"op":"delete")",
+                                              R"({"op":"select_for_update")"};
+constexpr std::string_view ddl_kinds[] = {"", "create", "alter", "drop", "truncate", "rename"};
+
+void write_names(const table_name& name, json_text& json) {
+  json.known_string(R"(,"pdb":)", name.pdb);
+  json.known_string(R"(,"schema":)", name.schema);
+  json.known_string(R"(,"table":)", name.name);
+}
+
+void write_position(const origin& from, json_text& json) {
+  if (from.source.has_scn) json.number(R"(,"scn":)", from.source.scn);
+  if (const auto scn = from.commit_scn()) json.number(R"(,"commit_scn":)", *scn);
+  if (const auto id = from.transaction_id()) json.transaction_id(R"(,"xid":)", *id);
+}
+
+void write_time_and_user(const origin& from, json_text& json) {
+  json.known_string(R"(,"time":)", from.source.text(row_text::time));
+  json.known_string(R"(,"user":)", from.user());
+}
+
+std::span<const field> described_image(const record& change) {
+  return change.op == operation::insert || change.op == operation::update ? change.after : change.before;
+}
+
+void write_attributes(const record& change, json_text& json) {
+  json.raw(R"(,"attributes":{)");
+  for (const field& value : described_image(change)) {
+    const column& described = change.column_of(value);
+    if (value.kind == value_kind::timestamp || value.kind == value_kind::zoned_timestamp) {
+      json.string(described.name);
+      json.number(R"(:{"nanos":)", value.as_timestamp().nanosecond);
+      json.raw("},");
+    } else if ((described.precision || described.scale) && described.type_name == "NUMBER") {
+      json.string(described.name);
+      json.raw(":{");
+      if (described.precision) json.number(R"("precision":)", *described.precision);
+      if (described.scale)
+        json.number(described.precision ? R"(,"scale":)" : R"("scale":)", *described.scale);
+      json.raw("},");
+    }
+  }
+  json.close('}');
+}
+
+}  // namespace
+
+json_format::json_format(const format_options& options, const selection& wanted, const scan::kernel& kernel)
+    : options_(options),
+      wanted_(wanted),
+      kernel_(kernel),
+      message_keys_(options.decimals_as_strings, kernel) {
+  wrappings_.fill({{'"'}, {'"', ','}, 1, 2});
+  const auto set = [&](value_kind kind, const wrapping& around) {
+    wrappings_[static_cast<std::size_t>(kind)] = around;
+  };
+  constexpr wrapping bare = {{}, {','}, 0, 1};
+  set(value_kind::null, {{'n', 'u', 'l', 'l'}, {','}, 4, 1});
+  set(value_kind::binary_float, bare);
+  set(value_kind::boolean, bare);
+  if (!options.decimals_as_strings) set(value_kind::decimal, bare);
+}
+
+const json_format::table_keys& json_format::keys_of(const relation& table) {
+  if (table.slot >= tables_.size()) tables_.resize(table.slot + 1);
+  table_keys& known = tables_[table.slot];
+  json_text json(text_, kernel_);
+  if (known.serial != table.serial) {
+    text_.clear();
+    write_names(table.name, json);
+    known = {table.serial, std::string(text_.view())};
+  }
+  while (known.keys.size() < table.columns.size()) {
+    text_.clear();
+    json.string(table.columns[known.keys.size()].name);
+    json.raw(":");
+    short_key& key = known.keys.emplace_back();
+    if (text_.size() <= sizeof key.bytes) key.size = text_.view().copy(key.bytes, sizeof key.bytes);
+  }
+  return known;
+}
+
+void json_format::write_change(const origin& from, const record& change, std::string_view row_id,
+                               byte_buffer& out) {
+  if (messages_ != nullptr) require_selected_key(change, wanted_);
+  const table_keys& table = keys_of(*change.table);
+  keys_ = table.keys.data();
+  const std::size_t start = out.size();
+  json_text json(out, kernel_);
+  json.raw(from.source.is_snapshot() ? R"({"op":"snapshot")"
+                                     : change_starts[static_cast<std::size_t>(change.op)]);
+  if (change.table->name.schema.empty())
+    json.known_string(R"(,"schema":)", from.source.text(row_text::schema));
+  json.raw(table.names);
+  write_position(from, json);
+  if (from.commit != nullptr) json.number(R"(,"seq":)", from.seq);
+  json.known_string(R"(,"row_id":)", row_id);
+  write_time_and_user(from, json);
+
+  if (change.op != operation::insert) {
+    json.raw(R"(,"before":{)");
+    write_fields(change, change.before, json);
+    json.close('}');
+  }
+  if (change.op == operation::insert || change.op == operation::update) {
+    json.raw(R"(,"after":{)");
+    change.op == operation::insert ? write_fields(change, change.after, json)
+                                   : write_after_of_update(change, json);
+    json.close('}');
+  }
+  write_column_lists(change, json);
+  if (options_.attributes) write_attributes(change, json);
+  if (from.source.is_undo) json.raw(R"(,"rollback":true)");
+  if (change.repaired) json.raw(R"(,"repaired":true)");
+  if (options_.include_sql) json.string(R"(,"sql":)", from.source.sql());
+  json.raw("}\n");
+  if (messages_ != nullptr) message_keys_.list_change(from, change, last_line(out, start), *messages_);
+}
+
+// Each field is followed by a comma. A short one is copied whole vectors at a time, with no branch on its
+// kind.
+void json_format::write_fields(const record& change, std::span<const field> fields, json_text& json) {
+  constexpr std::size_t short_field_max = sizeof(short_key) + 64 + 8;
+  byte_buffer& out = json.buffer();
+  if (starts_.size() <= fields.size()) starts_.resize(fields.size() + 1);
+  std::size_t* start = starts_.data();
+  const short_key* const keys = keys_;
+  const wrapping* const wrappings = wrappings_.data();
+
+  char* at = out.room(fields.size() * short_field_max);
+  const char* base = out.data();
+  for (const field& each : fields) {
+    const short_key& key = keys[each.column];
+    const wrapping around = wrappings[static_cast<std::size_t>(each.kind)];
+    const std::size_t key_size = key.size;
+    const std::size_t text_size = each.size;
+    const char* const text = each.data;
+    const bool is_short = each.short_and_plain && key_size != 0;
+    *start++ = at - base;
+    if (!is_short) [[unlikely]] {
+      out.keep(at);
+      write_other_field(change, each, json);
+      at = out.room(fields.size() * short_field_max);
+      base = out.data();
+      continue;
+    }
+    // Everything is loaded before the first store whose address has to be computed.
+    char bytes[64];
+    std::memcpy(bytes, text, sizeof bytes);
+    std::memcpy(at, &key, sizeof key);
+    std::memcpy(at += key_size, around.before, sizeof around.before);
+    std::memcpy(at += around.before_size, bytes, sizeof bytes);
+    std::memcpy(at += text_size, around.after, sizeof around.after);
+    at += around.after_size;
+  }
+  *start = at - base;
+  out.keep(at);
+}
+
+void json_format::write_other_field(const record& change, const field& value, json_text& json) const {
+  if (is_unavailable(value, options_.unavailable)) return;
+  if (const short_key& key = keys_[value.column]; key.size != 0) {
+    json.raw({key.bytes, key.size});
+  } else {
+    json.string(change.column_of(value).name);
+    json.raw(":");
+  }
+  if (wrappings_[static_cast<std::size_t>(value.kind)].before[0] == '"') {
+    json.string(value.text());
+  } else {
+    json.raw(value.kind == value_kind::null ? "null" : value.text());
+  }
+  json.raw(",");
+}
+
+// The unchanged columns are copied from the text of `before`, which has just been written.
+void json_format::write_after_of_update(const record& change, json_text& json) {
+  byte_buffer& out = json.buffer();
+  before_starts_.swap(starts_);
+  const auto copy_unchanged = [&](std::size_t begin, std::size_t end) {
+    repeat_members(out, before_starts_[begin], before_starts_[end]);
+  };
+  replaced_.assign(change.changed.begin(), change.changed.end());
+  if (!std::is_sorted(replaced_.begin(), replaced_.end())) std::sort(replaced_.begin(), replaced_.end());
+  std::size_t next = 0;
+  for (const std::size_t index : replaced_) {
+    if (index >= change.before.size()) break;
+    copy_unchanged(next, index);
+    write_fields(change, change.after.subspan(index, 1), json);
+    next = index + 1;
+  }
+  copy_unchanged(next, change.before.size());
+  write_fields(change, change.after.subspan(change.before.size()), json);
+}
+
+void json_format::write_column_lists(const record& change, json_text& json) const {
+  const auto write_name = [&](const field& value) {
+    const short_key& key = keys_[value.column];
+    key.size != 0 ? json.raw({key.bytes, key.size - 1U}) : json.string(change.column_of(value).name);
+    json.raw(",");
+  };
+  if (change.op == operation::update) {
+    json.raw(R"(,"changed":[)");
+    for (const std::uint16_t index : change.changed) write_name(change.after[index]);
+    json.close(']');
+  }
+  const std::span<const field> image = described_image(change);
+  const auto lacks_value = [&](const field& value) { return is_unavailable(value, options_.unavailable); };
+  if (!change.has_unavailable || std::none_of(image.begin(), image.end(), lacks_value)) return;
+  json.raw(R"(,"unavailable":[)");
+  for (const field& value : image) {
+    if (lacks_value(value)) write_name(value);
+  }
+  json.close(']');
+}
+
+void json_format::write_ddl(const origin& from, const ddl_outcome& ddl, const table* /*after*/,
+                            byte_buffer& out) {
+  const std::size_t start = out.size();
+  json_text json(out, kernel_);
+  json.string(R"({"op":"ddl","kind":)", ddl_kinds[static_cast<std::size_t>(ddl.kind)]);
+  write_names(ddl.table, json);
+  json.known_string(R"(,"old_table":)", ddl.old_table);
+  write_position(from, json);
+  write_time_and_user(from, json);
+  if (ddl.rows_affected) json.raw(R"(,"rows_affected":true)");
+  json.string(R"(,"sql":)", from.source.sql());
+  json.raw("}\n");
+  list_event(ddl.table, out, start);
+}
+
+void json_format::write_schema(const table_name& name, const table& definition, byte_buffer& out) {
+  const std::size_t start = out.size();
+  json_text json(out, kernel_);
+  json.raw(R"({"op":"schema")");
+  write_names(name, json);
+  json.raw(R"(,"columns":[)");
+  for (const column& each : definition.columns) {
+    if (!is_listed(each, name, wanted_)) continue;
+    json.string(R"({"name":)", each.name);
+    json.known_string(R"(,"type":)", each.type_name);
+    if (each.precision) json.number(R"(,"precision":)", *each.precision);
+    if (each.scale) json.number(R"(,"scale":)", *each.scale);
+    if (each.nullable) json.raw(*each.nullable ? R"(,"nullable":true)" : R"(,"nullable":false)");
+    json.raw("},");
+  }
+  json.close(']');
+  for (const std::string& part : definition.key)
+    json.string(&part == definition.key.data() ? R"(,"key":[)" : ",", part);
+  json.raw(definition.key.empty() ? "}\n" : "]}\n");
+  list_event(name, out, start);
+}
+
+void json_format::write_marker(std::string_view op, const commit_facts& commit, byte_buffer& out) {
+  const std::size_t start = out.size();
+  json_text json(out, kernel_);
+  json.string(R"({"op":)", op);
+  if (commit.id) json.transaction_id(R"(,"xid":)", *commit.id);
+  if (commit.scn) json.number(R"(,"commit_scn":)", *commit.scn);
+  json.known_string(R"(,"time":)", commit.time);
+  json.raw("}\n");
+  list_event({}, out, start);
+}
+
+}  // namespace redoflow

@@ -1,0 +1,67 @@
+// The default record: one JSON object for each change, DDL, schema and marker.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/formats/json/plain_keys.hpp"
+#include "pipeline/formats/json_text.hpp"
+#include "pipeline/formats/record_format.hpp"
+
+namespace redoflow {
+
+class json_format final : public record_format {
+ public:
+  json_format(const format_options& options, const selection& wanted, const scan::kernel& kernel);
+
+  void write_change(const origin& from, const record& change, std::string_view row_id,
+                    byte_buffer& out) override;
+  void write_ddl(const origin& from, const ddl_outcome& ddl, const table* after, byte_buffer& out) override;
+  void write_schema(const table_name& name, const table& definition, byte_buffer& out) override;
+  void write_marker(std::string_view op, const commit_facts& commit, byte_buffer& out) override;
+
+ private:
+  // "NAME": for one vector copy. A longer key has size 0.
+  struct short_key {
+    char bytes[31] = {};
+    std::uint8_t size = 0;
+  };
+  // What stands around a short value's text: quotes or the word null, and a comma.
+  struct wrapping {
+    char before[4];
+    char after[2];
+    std::uint8_t before_size;
+    std::uint8_t after_size;
+  };
+  // Escaped once for each table.
+  struct table_keys {
+    std::uint64_t serial = 0;
+    std::string names;
+    std::vector<short_key> keys;
+  };
+
+  const table_keys& keys_of(const relation& table);
+  void write_fields(const record& change, std::span<const field> fields, json_text& json);
+  void write_other_field(const record& change, const field& value, json_text& json) const;
+  void write_after_of_update(const record& change, json_text& json);
+  void write_column_lists(const record& change, json_text& json) const;
+
+  format_options options_;
+  const selection& wanted_;
+  const scan::kernel& kernel_;
+  plain_keys message_keys_;
+  std::array<wrapping, 16> wrappings_ = {};  // By value_kind.
+  std::vector<table_keys> tables_;           // By relation::slot.
+  const short_key* keys_ = nullptr;          // Of the current record's table.
+  std::vector<std::size_t> starts_;  // Where each field of the last list starts in the output, and ends.
+  std::vector<std::size_t> before_starts_;
+  std::vector<std::uint16_t> replaced_;
+  byte_buffer text_;
+};
+
+}  // namespace redoflow

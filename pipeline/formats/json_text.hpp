@@ -1,0 +1,81 @@
+// Appends JSON to a buffer.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <string_view>
+
+#include "grammar/scan/kernel.hpp"
+#include "pipeline/base/byte_buffer.hpp"
+#include "pipeline/model/row.hpp"
+#include "redoflow/record.hpp"
+
+namespace redoflow {
+
+// A `prefix` is the text before a value, such as ,"scn":
+class json_text {
+ public:
+  json_text(byte_buffer& out, const scan::kernel& kernel) : out_(out), kernel_(kernel) {}
+
+  byte_buffer& buffer() { return out_; }
+
+  [[gnu::always_inline]] void raw(std::string_view text) {
+    char* at = out_.room(text.size());
+    if (!text.empty()) std::memcpy(at, text.data(), text.size());
+    out_.keep(at + text.size());
+  }
+
+  [[gnu::always_inline]] void string(std::string_view prefix, std::string_view text) {
+    raw(prefix);
+    string(text);
+  }
+  void string(std::string_view text) {
+    raw("\"");
+    // In steps, so that the room for the worst case stays small.
+    for (constexpr std::size_t step = 16 << 10; !text.empty();
+         text.remove_prefix(std::min(step, text.size()))) {
+      out_.keep(kernel_.escape_json(text.substr(0, step), out_.room(6 * std::min(step, text.size()))));
+    }
+    raw("\"");
+  }
+  [[gnu::always_inline]] void string(const field& value) {
+    if (!value.short_and_plain) return string(value.text());
+    const std::size_t size = value.size;
+    char* at = out_.room(66);
+    std::memcpy(at + 1, value.data, 64);
+    at[0] = at[size + 1] = '"';
+    out_.keep(at + size + 2);
+  }
+  // A key whose value is unknown is left out.
+  [[gnu::always_inline]] void known_string(std::string_view prefix, std::string_view text) {
+    if (!text.empty()) string(prefix, text);
+  }
+
+  template <typename Integer>
+  [[gnu::always_inline]] void number(std::string_view prefix, Integer value) {
+    raw(prefix);
+    const fmt::format_int digits(value);
+    raw({digits.data(), digits.size()});
+  }
+
+  [[gnu::always_inline]] void transaction_id(std::string_view prefix, xid id) {
+    raw(prefix);
+    char* at = out_.room(18);
+    *at = '"';
+    *write_xid(id, at + 1) = '"';
+    out_.keep(at + 18);
+  }
+
+  // Ends an object or an array whose every item is followed by a comma.
+  void close(char bracket) {
+    if (out_.view().back() == ',') out_.truncate(out_.size() - 1);
+    raw({&bracket, 1});
+  }
+
+ private:
+  byte_buffer& out_;
+  const scan::kernel& kernel_;
+};
+
+}  // namespace redoflow

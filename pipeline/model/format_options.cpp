@@ -1,0 +1,53 @@
+#include "pipeline/model/format_options.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+#include "grammar/scan/characters.hpp"
+#include "pipeline/base/errors.hpp"
+#include "pipeline/model/selection.hpp"
+
+namespace redoflow {
+namespace {
+
+bool is_topic_character(char c) {
+  return scan::is_letter(c) || scan::is_digit(c) || c == '.' || c == '-' || c == '_';
+}
+
+}  // namespace
+
+void check_format_options(const format_options& options, const selection_options& selecting) {
+  const bool sdc = options.format == output_format::sdc;
+  const bool debezium = options.format == output_format::debezium;
+  const std::vector<operation>& operations = selecting.operations;
+  const bool locks = std::count(operations.begin(), operations.end(), operation::select_for_update) > 0;
+  const struct {
+    bool is_broken;
+    std::string_view message;
+  } rules[] = {
+      {options.include_nulls && !sdc, "--include-nulls needs --format sdc; the others always keep nulls"},
+      {options.timestamps_as_strings && !sdc, "--timestamps-as-strings needs --format sdc"},
+      {options.connect_schemas && !debezium, "--connect-schemas needs --format debezium"},
+      {options.include_keys && !debezium, "--include-keys needs --format debezium"},
+      {options.include_truncates && !debezium, "--include-truncates needs --format debezium"},
+      {!options.source_name.empty() && !debezium, "--source-name needs --format debezium"},
+      {!std::all_of(options.source_name.begin(), options.source_name.end(), is_topic_character),
+       "--source-name takes letters, digits, '.', '-' and '_'"},
+      {options.include_truncates && !options.events,
+       "--no-events would leave out what --include-truncates adds"},
+      {options.transaction_markers && (sdc || debezium), "--transaction-markers needs --format json"},
+      {options.decimals_as_numbers && sdc,
+       "--decimals number does not go with --format sdc, whose DECIMAL is a string"},
+      {options.decimals_as_numbers && debezium,
+       "--decimals number does not go with --format debezium; leave it out for Debezium's precise decimals"},
+      {options.attributes && debezium,
+       "--attributes does not go with --format debezium; --connect-schemas gives sizes"},
+      {locks && debezium,
+       "--format debezium has no event for select_for_update; take it out of --operations"},
+  };
+  for (const auto& rule : rules) {
+    if (rule.is_broken) throw usage_error(std::string(rule.message));
+  }
+}
+
+}  // namespace redoflow

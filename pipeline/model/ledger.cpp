@@ -1,0 +1,62 @@
+#include "pipeline/model/ledger.hpp"
+
+#include <fmt/format.h>
+
+#include <ctime>
+#include <vector>
+
+#include "pipeline/base/errors.hpp"
+
+namespace redoflow {
+namespace {
+
+std::uint64_t thread_nanoseconds() {
+  timespec now = {};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return now.tv_sec * std::uint64_t{1'000'000'000} + now.tv_nsec;
+}
+
+std::vector<std::string> facts_of(const row& source, std::string_view schema, std::string_view table) {
+  std::vector<std::string> facts;
+  if (source.has_scn) facts.push_back(fmt::format("SCN {}", source.scn));
+  if (source.has_xid) facts.push_back(fmt::format("XID {:016X}", source.transaction));
+  if (!table.empty()) facts.push_back("table " + dotted_name(schema, table));
+  return facts;
+}
+
+std::string join_facts(std::string_view file, const row& source, const std::vector<std::string>& facts) {
+  return fmt::format("{}{}{}", place_in_file(file, source.line), facts.empty() ? "" : ": ",
+                     fmt::join(facts, ", "));
+}
+
+}  // namespace
+
+stage_timer::stage_timer(std::uint64_t& nanoseconds) : nanoseconds_(nanoseconds) {
+  nanoseconds_ -= thread_nanoseconds();
+}
+stage_timer::~stage_timer() { nanoseconds_ += thread_nanoseconds(); }
+
+std::string dotted_name(std::string_view schema, std::string_view table) {
+  return schema.empty() ? std::string(table) : fmt::format("{}.{}", schema, table);
+}
+
+std::string describe_row(std::string_view file, const row& source) {
+  return join_facts(file, source,
+                    facts_of(source, source.text(row_text::schema), source.text(row_text::table)));
+}
+
+std::string describe_failure(std::string_view file, const row& source, const parse_failure& failure) {
+  std::vector<std::string> facts =
+      failure.table.name.empty()
+          ? facts_of(source, source.text(row_text::schema), source.text(row_text::table))
+          : facts_of(source, failure.table.schema, failure.table.name);
+  if (!failure.column.empty()) {
+    facts.push_back((failure.cause == failure_cause::bad_value ? "column " : "near column ") +
+                    failure.column);
+  }
+  facts.push_back(fmt::format("byte offset {}", failure.offset_bytes));
+  return fmt::format("{}: expected {}. Cure: {}.", join_facts(file, source, facts), failure.expected,
+                     failure.cure);
+}
+
+}  // namespace redoflow

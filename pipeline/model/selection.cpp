@@ -1,0 +1,240 @@
+#include "pipeline/model/selection.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "grammar/scan/characters.hpp"
+#include "pipeline/base/errors.hpp"
+#include "pipeline/model/time_option.hpp"
+
+namespace redoflow {
+namespace {
+
+static_assert(static_cast<int>(row_kind::update) == static_cast<int>(operation::update) &&
+              static_cast<int>(row_kind::remove) == static_cast<int>(operation::remove) &&
+              static_cast<int>(row_kind::lock) == static_cast<int>(operation::select_for_update));
+
+constexpr std::string_view oracle_schemas[] = {
+    "APPQOSSYS",
+    "AUDSYS",
+    "CTXSYS",
+    "DBSFWUSER",
+    "DBSNMP",
+    "DVF",
+    "DVSYS",
+    "EXFSYS",
+    "GGSHAREDCAP",
+    "GGSYS",
+    "GSMADMIN_INTERNAL",
+    "LBACSYS",
+    "MDSYS",
+    "OJVMSYS",
+    "OLAPSYS",
+    "ORACLE_OCM",
+    "ORDDATA",
+    "ORDPLUGINS",
+    "ORDSYS",
+    "OUTLN",
+    "REMOTE_SCHEDULER_AGENT",
+    "SYS",
+    "SYSMAN",
+    "SYSTEM",
+    "VECSYS",
+    "WMSYS",
+    "XDB",
+};
+
+bool matches_whole(const RE2& pattern, std::string_view name) {
+  return RE2::FullMatch({name.data(), name.size()}, pattern);
+}
+
+// In A|B each name can be mistyped by itself. An expression in which a bar may mean more stays whole.
+std::vector<std::string> alternatives_of(const std::string& expression) {
+  if (expression.find_first_of("([") != std::string::npos || RE2::PartialMatch(expression, R"(\\[|Q])"))
+    return {expression};
+  std::vector<std::string> parts(1);
+  for (const char c : expression) {
+    if (c == '|') {
+      parts.emplace_back();
+    } else {
+      parts.back() += c;
+    }
+  }
+  return parts;
+}
+
+}  // namespace
+
+selection::selection(const selection_options& options)
+    : case_sensitive_(options.case_sensitive),
+      columns_(compile_columns(options.columns, "--columns")),
+      excluded_columns_(compile_columns(options.excluded_columns, "--exclude-columns")),
+      from_scn_(options.from_scn),
+      to_scn_(options.to_scn),
+      from_time_(read_time_option(options.from_time, "--from-time", false)),
+      to_time_(read_time_option(options.to_time, "--to-time", true)) {
+  for (const std::string& name : options.pdbs) {
+    const auto is_it = [&](const pdb_name& each) { return scan::equal_any_case(each.name, name); };
+    if (std::none_of(pdbs_.begin(), pdbs_.end(), is_it)) pdbs_.emplace_back().name = name;
+  }
+  for (const std::string& like : options.tables) tables_.push_back(compile_table(like, "--table"));
+  for (const std::string& expression : options.excluded_tables)
+    excluded_tables_.push_back(compile(expression, "--exclude-table"));
+  for (const operation op : options.operations) operations_ |= 1U << static_cast<int>(op);
+  if ((to_scn_ && from_scn_ > to_scn_) || (!to_time_.empty() && from_time_ > to_time_)) {
+    throw usage_error("the range ends before it starts");
+  }
+}
+
+selection::~selection() = default;
+
+selection::pattern selection::compile(const std::string& expression, std::string_view option) const {
+  RE2::Options settings(RE2::Quiet);
+  settings.set_case_sensitive(case_sensitive_);
+  settings.set_dot_nl(true);
+  auto compiled = std::make_unique<RE2>(expression, settings);
+  if (!compiled->ok()) throw usage_error(fmt::format("{}: bad pattern: {}", option, compiled->error()));
+  return compiled;
+}
+
+selection::table_pattern selection::compile_table(std::string_view like, std::string_view option) const {
+  std::vector<std::string> parts(1);
+  for (std::size_t i = 0; i < like.size(); ++i) {
+    if (like[i] == '.' && parts.size() == 1) {
+      parts.emplace_back();
+    } else if (like[i] == '%' || like[i] == '_') {
+      parts.back() += like[i] == '%' ? ".*" : ".";
+    } else if (like[i] != '"') {
+      if (like[i] == '\\' && i + 1 < like.size()) ++i;
+      parts.back() += RE2::QuoteMeta({&like[i], 1});
+    }
+  }
+  if (parts.front().empty() || parts.back().empty()) {
+    throw usage_error(fmt::format("{}: expected SCHEMA.TABLE, with % for any name, not '{}'", option, like));
+  }
+  return {compile(parts.size() == 2 ? parts.front() : ".*", option), compile(parts.back(), option),
+          std::string(like)};
+}
+
+std::deque<selection::column_pattern> selection::compile_columns(const std::vector<std::string>& rules,
+                                                                 std::string_view option) const {
+  std::deque<column_pattern> patterns;
+  for (const std::string& rule : rules) {
+    const std::size_t equals = rule.find('=');
+    if (equals == std::string::npos)
+      throw usage_error(fmt::format("{}: expected SCHEMA.TABLE=REGEX, not '{}'", option, rule));
+    column_pattern& added = patterns.emplace_back();
+    added.table = compile_table(rule.substr(0, equals), option);
+    added.column = compile(rule.substr(equals + 1), option);
+    added.as_given = fmt::format("{} {}", option, rule);
+    for (const std::string& part : alternatives_of(rule.substr(equals + 1)))
+      added.alternatives.emplace_back().column = compile(part, option);
+  }
+  return patterns;
+}
+
+bool selection::table_pattern::matches(std::string_view schema_name, std::string_view table_name) const {
+  return (schema_name.empty() || matches_whole(*schema, schema_name)) && matches_whole(*table, table_name);
+}
+
+bool selection::has_pdb(std::string_view pdb) const {
+  if (pdbs_.empty() || pdb.empty()) return true;
+  for (const pdb_name& each : pdbs_) {
+    if (!scan::equal_any_case(each.name, pdb)) continue;
+    each.matched.set();
+    return true;
+  }
+  return false;
+}
+
+std::vector<std::string> selection::pdbs_that_miss() const {
+  std::vector<std::string> missing;
+  for (const pdb_name& each : pdbs_) {
+    if (!each.matched.is_set()) missing.push_back(each.name);
+  }
+  return missing;
+}
+
+bool selection::has_table(std::string_view schema, std::string_view table) const {
+  if (tables_.empty() && std::count(std::begin(oracle_schemas), std::end(oracle_schemas), schema) > 0)
+    return false;
+  if (table.empty()) return true;
+  const auto includes = [&](const table_pattern& each) { return each.matches(schema, table); };
+  return (tables_.empty() || std::any_of(tables_.begin(), tables_.end(), includes)) && !excludes_table(table);
+}
+
+bool selection::excludes_table(std::string_view table) const {
+  return std::any_of(excluded_tables_.begin(), excluded_tables_.end(),
+                     [&](const pattern& each) { return matches_whole(*each, table); });
+}
+
+std::vector<std::string> selection::patterns_that_miss(const std::vector<table_name>& tables) const {
+  std::vector<std::string> missing;
+  for (const table_pattern& each : tables_) {
+    const auto is_matched = [&](const table_name& name) { return each.matches(name.schema, name.name); };
+    if (std::none_of(tables.begin(), tables.end(), is_matched)) missing.push_back(each.as_given);
+  }
+  return missing;
+}
+
+bool selection::has_column(const table_name& table, std::string_view column) const {
+  const auto applies = [&](const column_pattern& each) {
+    return each.table.matches(table.schema, table.name);
+  };
+  const auto names_it = [&](const column_pattern& each) {
+    return applies(each) && matches_whole(*each.column, column);
+  };
+  return (std::none_of(columns_.begin(), columns_.end(), applies) ||
+          std::any_of(columns_.begin(), columns_.end(), names_it)) &&
+         std::none_of(excluded_columns_.begin(), excluded_columns_.end(), names_it);
+}
+
+void selection::note_column(const table_name& table, std::string_view column) const {
+  for (const auto* patterns : {&columns_, &excluded_columns_}) {
+    for (const column_pattern& each : *patterns) {
+      if (!each.table.matches(table.schema, table.name)) continue;
+      each.matched_table.set();
+      for (const column_alternative& part : each.alternatives) {
+        if (!part.matched.is_set() && matches_whole(*part.column, column)) part.matched.set();
+      }
+    }
+  }
+}
+
+std::vector<selection::column_miss> selection::column_patterns_that_miss() const {
+  std::vector<column_miss> missing;
+  for (const auto* patterns : {&columns_, &excluded_columns_}) {
+    for (const column_pattern& each : *patterns) {
+      std::vector<std::string> idle;
+      for (const column_alternative& part : each.alternatives) {
+        if (!part.matched.is_set()) idle.push_back(part.column->pattern());
+      }
+      if (!idle.empty())
+        missing.push_back({each.as_given, fmt::to_string(fmt::join(idle, "|")), each.matched_table.is_set()});
+    }
+  }
+  return missing;
+}
+
+std::optional<bool> selection::has_commit(std::optional<std::uint64_t> scn, std::string_view time) const {
+  if (((from_scn_ || to_scn_) && !scn) || ((!from_time_.empty() || !to_time_.empty()) && time.empty()))
+    return std::nullopt;
+  return scn >= from_scn_ && (!to_scn_ || scn <= to_scn_) && time >= from_time_ &&
+         (to_time_.empty() || time <= to_time_);
+}
+
+bool table_filter::has_table(std::string_view schema, std::string_view table) {
+  if (table == last_table_ && schema == last_schema_) return last_answer_;
+  constexpr std::size_t answers_max = 16384;
+  if (answers_.size() == answers_max) answers_.clear();
+  last_schema_ = schema;
+  last_table_ = table;
+  key_.assign(schema).append(1, '\0').append(table);
+  const auto [at, added] = answers_.try_emplace(key_);
+  if (added) at->second = wanted_.has_table(schema, table);
+  return last_answer_ = at->second;
+}
+
+}  // namespace redoflow

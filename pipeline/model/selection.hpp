@@ -1,0 +1,144 @@
+// Which containers, tables, columns, operations and commits a run wants.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "pipeline/model/row.hpp"
+#include "redoflow/record.hpp"
+
+namespace re2 {
+class RE2;
+}
+
+namespace redoflow {
+
+struct selection_options {
+  std::vector<std::string> pdbs;
+  std::vector<std::string> tables;            // SCHEMA.TABLE, as LIKE patterns.
+  std::vector<std::string> excluded_tables;   // Regular expressions.
+  std::vector<std::string> columns;           // SCHEMA.TABLE=REGEX
+  std::vector<std::string> excluded_columns;  // Likewise.
+  bool case_sensitive = false;
+  std::vector<operation> operations = {operation::insert, operation::update, operation::remove};
+  std::optional<std::uint64_t> from_scn;
+  std::optional<std::uint64_t> to_scn;
+  std::string from_time;
+  std::string to_time;
+};
+
+// Any number of threads may ask at once.
+class selection {
+ public:
+  // Throws usage_error.
+  explicit selection(const selection_options& options);
+  ~selection();
+
+  bool names_pdbs() const { return !pdbs_.empty(); }
+  bool projects() const { return !columns_.empty() || !excluded_columns_.empty(); }
+
+  // What is not named cannot be ruled out, so an empty name passes.
+  bool has_pdb(std::string_view pdb) const;  // Remembers a match, for pdbs_that_miss().
+  bool has_table(std::string_view schema, std::string_view table) const;
+  bool excludes_table(std::string_view table) const;
+  // The --table patterns that match none of these tables.
+  std::vector<std::string> patterns_that_miss(const std::vector<table_name>& tables) const;
+  bool has_column(const table_name& table, std::string_view column) const;
+
+  // Remembers which column patterns match. Too slow to be called for each row.
+  void note_column(const table_name& table, std::string_view column) const;
+  struct column_miss {
+    std::string rule;    // With its option.
+    std::string column;  // The part of it that matches no column.
+    bool has_table;
+  };
+  // The column patterns that match no column that was noted.
+  std::vector<column_miss> column_patterns_that_miss() const;
+  std::vector<std::string> pdbs_that_miss() const;
+
+  bool has_operation(operation op) const { return (operations_ >> static_cast<int>(op) & 1) != 0; }
+  // Other kinds of row pass.
+  bool has_operation(row_kind kind) const {
+    return kind > row_kind::lock || has_operation(static_cast<operation>(kind));
+  }
+
+  // Nothing when the range needs what is not known. `time` is ISO 8601, or empty.
+  std::optional<bool> has_commit(std::optional<std::uint64_t> scn, std::string_view time) const;
+
+ private:
+  using pattern = std::unique_ptr<re2::RE2>;
+  struct table_pattern {
+    pattern schema;
+    pattern table;
+    std::string as_given;
+    bool matches(std::string_view schema_name, std::string_view table_name) const;
+  };
+  // Only ever set, so the order in which threads come makes no difference.
+  class match_flag {
+   public:
+    void set() const {
+      if (!is_set()) is_set_.store(true, std::memory_order_relaxed);
+    }
+    bool is_set() const { return is_set_.load(std::memory_order_relaxed); }
+
+   private:
+    mutable std::atomic<bool> is_set_ = false;
+  };
+  struct column_alternative {
+    pattern column;
+    match_flag matched;
+  };
+  struct column_pattern {
+    table_pattern table;
+    pattern column;
+    std::string as_given;  // With its option.
+    match_flag matched_table;
+    std::deque<column_alternative> alternatives;
+  };
+  struct pdb_name {
+    std::string name;
+    match_flag matched;
+  };
+
+  pattern compile(const std::string& expression, std::string_view option) const;
+  table_pattern compile_table(std::string_view like, std::string_view option) const;
+  std::deque<column_pattern> compile_columns(const std::vector<std::string>& rules,
+                                             std::string_view option) const;
+
+  bool case_sensitive_;
+  std::deque<pdb_name> pdbs_;
+  std::vector<table_pattern> tables_;
+  std::vector<pattern> excluded_tables_;
+  std::deque<column_pattern> columns_;
+  std::deque<column_pattern> excluded_columns_;
+  unsigned operations_ = 0;
+  std::optional<std::uint64_t> from_scn_;
+  std::optional<std::uint64_t> to_scn_;
+  std::string from_time_;
+  std::string to_time_;
+};
+
+// selection::has_table with a bounded memory, for one thread.
+class table_filter {
+ public:
+  explicit table_filter(const selection& wanted) : wanted_(wanted) {}
+
+  bool has_table(std::string_view schema, std::string_view table);
+
+ private:
+  const selection& wanted_;
+  std::string last_schema_;
+  std::string last_table_;
+  bool last_answer_ = true;
+  std::string key_;
+  std::unordered_map<std::string, bool> answers_;
+};
+
+}  // namespace redoflow

@@ -1,0 +1,114 @@
+#include "pipeline/model/stored_dictionary.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "parser/dictionary_parts.hpp"
+#include "pipeline/base/file_system.hpp"
+#include "pipeline/model/ledger.hpp"
+
+namespace redoflow {
+namespace {
+
+// Later flags are the higher bits of a number that was one flag at first, so older states read as they are.
+unsigned pack_flags(std::initializer_list<bool> flags) {
+  unsigned bits = 0;
+  for (auto flag = std::rbegin(flags); flag != std::rend(flags); ++flag) bits = 2 * bits + (*flag ? 1 : 0);
+  return bits;
+}
+
+void unpack_flags(unsigned bits, std::initializer_list<bool*> flags) {
+  for (bool* flag : flags) {
+    *flag = bits % 2 != 0;
+    bits /= 2;
+  }
+  archive_reader::require(bits == 0);
+}
+
+}  // namespace
+
+template <typename Archive>
+void fields(Archive& archive, table_name& it) {
+  archive(it.pdb, it.schema, it.name);
+}
+template <typename Archive>
+void fields(Archive& archive, column& it) {
+  unsigned flags = pack_flags({it.not_null_by_key, it.is_short_string});
+  archive(it.name, it.type_name, it.type, it.precision, it.scale, it.nullable, it.stored_position,
+          it.is_virtual, it.unused, flags, it.not_null_constraint);
+  if constexpr (std::is_same_v<Archive, archive_reader>) {
+    archive_reader::require(it.type <= column_type::boolean);
+    unpack_flags(flags, {&it.not_null_by_key, &it.is_short_string});
+  }
+}
+template <typename Archive>
+void fields(Archive& archive, table& it) {
+  unsigned flags = pack_flags({it.positions_trusted, it.key_has_system_name, it.may_end_hidden});
+  archive(it.name, it.columns, it.key, it.key_constraint, it.disabled_key, it.object_ids, flags, it.revision);
+  if constexpr (std::is_same_v<Archive, archive_reader>)
+    unpack_flags(flags, {&it.positions_trusted, &it.key_has_system_name, &it.may_end_hidden});
+}
+template <typename Archive>
+void fields(Archive& archive, dictionary_parts::entry& it) {
+  archive(it.name, it.definition, it.bin_name);
+}
+
+namespace {
+
+std::uint64_t checksum_of_definition(table definition) {
+  definition.revision = 0;
+  // Without the later flags, so that the checksums in older states still match.
+  definition.key_has_system_name = definition.may_end_hidden = false;
+  for (column& each : definition.columns) each.is_short_string = false;
+  std::string bytes;
+  archive_writer{bytes}(definition);
+  return checksum_of(bytes);
+}
+
+bool has_same_shape(const table& left, const table& right) {
+  const auto is_same = [](const column& a, const column& b) {
+    return std::tie(a.name, a.type_name, a.precision, a.scale) ==
+           std::tie(b.name, b.type_name, b.precision, b.scale);
+  };
+  return left.key == right.key && std::equal(left.columns.begin(), left.columns.end(), right.columns.begin(),
+                                             right.columns.end(), is_same);
+}
+
+}  // namespace
+
+void stored_dictionary::write(archive_writer& archive) const {
+  const dictionary_parts parts = dictionary_parts::of(tables);
+  archive(parts.tables, parts.dropped, parts.last_revision, given);
+}
+
+void stored_dictionary::read(archive_reader& archive) {
+  dictionary_parts parts;
+  archive(parts.tables, parts.dropped, parts.last_revision, given);
+  archive_reader::require(std::is_sorted(given.begin(), given.end()));
+  for (const dictionary_parts::entry& each : parts.tables)
+    archive_reader::require(!each.definition || each.definition->name == each.name);
+  tables = parts.whole();
+}
+
+bool stored_dictionary::take_given(const dictionary& files, std::vector<std::string>& overruled) {
+  const bool is_first = given.empty() && dictionary_parts::of(tables).last_revision == 0;
+  if (is_first) tables = files;
+  const auto was_given = [&](std::uint64_t checksum) {
+    return std::binary_search(given.begin(), given.end(), checksum);
+  };
+  std::vector<std::uint64_t> now_given;
+  for (const std::shared_ptr<const table>& each : files.definitions()) {
+    now_given.push_back(checksum_of_definition(*each));
+    if (is_first || was_given(now_given.back())) continue;
+    const std::shared_ptr<const table> known = tables.find(each->name);
+    if (!known || !known->positions_trusted || was_given(checksum_of_definition(*known))) {
+      tables.put(*each);
+    } else if (!has_same_shape(*known, *each)) {
+      overruled.push_back(dotted_name(each->name.schema, each->name.name));
+    }
+  }
+  std::sort(now_given.begin(), now_given.end());
+  return std::exchange(given, now_given) != now_given;
+}
+
+}  // namespace redoflow

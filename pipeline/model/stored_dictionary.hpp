@@ -1,0 +1,26 @@
+// The dictionary in a state folder, and what a --dictionary given later may change in it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "pipeline/base/archive.hpp"
+#include "redoflow/dictionary.hpp"
+
+namespace redoflow {
+
+struct stored_dictionary {
+  dictionary tables;
+  std::vector<std::uint64_t> given;  // Sorted checksums of the definitions that came from --dictionary.
+
+  void write(archive_writer& archive) const;
+  // Throws damaged_state.
+  void read(archive_reader& archive);
+
+  // A definition that was given before changes nothing. A new one is taken, unless DDL that could be followed
+  // has changed its table; those tables are named in `overruled`. True when anything is different.
+  bool take_given(const dictionary& files, std::vector<std::string>& overruled);
+};
+
+}  // namespace redoflow

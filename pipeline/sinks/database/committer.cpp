@@ -1,0 +1,176 @@
+#include "pipeline/sinks/database/committer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "pipeline/sinks/database/replica_writer.hpp"
+#include "pipeline/sources/oracle/dump/byte_stream.hpp"
+
+namespace redoflow::database {
+
+using namespace std::chrono_literals;
+
+committer::committer(const dialect& sql, const replica_options& options)
+    : sql_(sql),
+      options_(options),
+      database_(sql.connect()),
+      state_(open_records(*database_, sql)),
+      next_merge_(clock::now() + options.merge_interval),
+      thread_([this] { serve(); }) {}
+
+committer::~committer() {
+  {
+    const std::lock_guard lock(mutex_);
+    is_closing_ = true;
+  }
+  changed_.notify_all();
+  thread_.join();
+}
+
+std::unique_lock<std::mutex> committer::wait_until_idle() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return !waiting_; });
+  if (failure_) std::rethrow_exception(failure_);
+  return lock;
+}
+
+bool committer::is_idle() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  return lock.owns_lock() && !waiting_;
+}
+
+void committer::send(delivery work) {
+  const auto lock = wait_until_idle();
+  waiting_ = std::move(work);
+  changed_.notify_all();
+}
+
+replica_state committer::state() {
+  const auto lock = wait_until_idle();
+  return state_;
+}
+
+std::string committer::select(const std::string& query) {
+  const auto lock = wait_until_idle();
+  std::string rows;
+  with_retries([&](bool) { rows = database_->select(query); });
+  return rows;
+}
+
+replica_position committer::give_up(const std::string& error) {
+  const std::lock_guard lock(mutex_);
+  may_retry_ = false;
+  try {
+    commit({.status = "failed", .error = error}, false);
+  } catch (const std::runtime_error&) {
+    // The first failure is the one to report.
+  }
+  return state_.position;
+}
+
+bool committer::is_merge_waiting() const {
+  return !options_.journal_only && !failure_ &&
+         std::any_of(state_.tables.begin(), state_.tables.end(), [](const auto& each) {
+           return !each.second.table->key.empty() && each.second.merged < each.second.journaled;
+         });
+}
+
+void committer::serve() {
+  std::unique_lock lock(mutex_);
+  const auto is_called = [&] { return waiting_ || is_closing_; };
+  for (changed_.wait(lock, is_called); !is_closing_;) {
+    const delivery nothing;
+    const delivery& work = waiting_ ? *waiting_ : nothing;
+    const bool merges = !options_.journal_only && (work.must_merge || clock::now() >= next_merge_);
+    try {
+      commit(work, merges);
+    } catch (const std::exception&) {
+      failure_ = std::current_exception();
+    }
+    if (merges) next_merge_ = clock::now() + options_.merge_interval;
+    waiting_.reset();
+    changed_.notify_all();
+    if (is_merge_waiting()) {
+      changed_.wait_until(lock, next_merge_, is_called);
+    } else {
+      changed_.wait(lock, is_called);
+    }
+  }
+}
+
+void committer::commit(const delivery& work, bool merges) {
+  try {
+    try_commit(work, merges);
+  } catch (const key_conflict&) {
+    if (std::exchange(keys_, inserted_keys::may_be_taken) == inserted_keys::may_be_taken) throw;
+    try_commit(work, merges);
+  }
+}
+
+void committer::try_commit(const delivery& work, bool merges) {
+  replica_state after;
+  std::map<std::string, std::string> warnings;
+  bool may_have_committed = false;
+  with_retries([&](bool is_repeat) {
+    database_->begin();
+    const std::int64_t commits = read_commits(*database_);
+    if (is_repeat && may_have_committed && commits == after.commits) {
+      database_->execute("ROLLBACK");
+      return;
+    }
+    if (commits != state_.commits) {
+      throw database_error(
+          "the replica is not as this run left it, so another process has written to it, or it has been "
+          "restored. Cure: run again.");
+    }
+    may_have_committed = false;
+    after = state_;
+    ++after.commits;
+    for (const std::string& outage : outages_) {
+      after.last_error = outage;
+      add_trace(*database_, "warning", outage);
+    }
+    replica_writer writer(*database_, sql_, options_, after, keys_);
+    writer.write(work, merges);
+    warnings = writer.warnings_by_topic();
+    std::erase_if(warnings, [&](const auto& each) { return warned_.contains(each.first); });
+    for (const auto& [topic, text] : warnings) add_trace(*database_, "warning", text);
+    save_records(*database_, sql_, state_, after);
+    outages_.clear();
+    may_have_committed = true;
+    database_->execute("COMMIT");
+  });
+  state_ = std::move(after);
+  for (const auto& [topic, text] : warnings) {
+    warned_.insert(topic);
+    warn_within_reason(options_, warned_.size(), text);
+  }
+}
+
+void committer::with_retries(const std::function<void(bool)>& attempt) {
+  const auto is_interrupted = [&] {
+    return options_.interrupt != nullptr && options_.interrupt->is_raised();
+  };
+  std::optional<clock::time_point> deadline;
+  for (clock::duration delay = 100ms;; delay = std::min<clock::duration>(2 * delay, 10s)) {
+    try {
+      if (!database_) database_ = sql_.connect();
+      return attempt(deadline.has_value());
+    } catch (const passing_error& error) {
+      database_.reset();
+      const bool is_first = !deadline;
+      if (is_first) deadline = clock::now() + options_.retry_for;
+      if (!may_retry_ || is_interrupted() || clock::now() >= *deadline) throw;
+      if (is_first) options_.warn(outages_.emplace_back(fmt::format("{} Trying again.", error.what())));
+    } catch (const std::exception&) {
+      database_.reset();  // Which rolls back.
+      throw;
+    }
+    const clock::time_point until = std::min(clock::now() + delay, *deadline);
+    while (clock::now() < until && !is_interrupted()) std::this_thread::sleep_for(20ms);
+  }
+}
+
+}  // namespace redoflow::database

@@ -1,0 +1,67 @@
+// Commits deliveries, each exactly once, on a thread of its own. It connects again when the connection is
+// lost, and merges on time when no delivery comes.
+//
+// One thread at a time may call in. After a delivery has failed, each call throws that failure.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <thread>
+
+#include "pipeline/sinks/database/delivery.hpp"
+#include "pipeline/sinks/database/merge.hpp"
+#include "pipeline/sinks/database/options.hpp"
+
+namespace redoflow::database {
+
+class committer {
+ public:
+  // Connects, and does not retry that.
+  committer(const dialect& sql, const replica_options& options);
+  ~committer();
+
+  bool is_idle();
+
+  // Each first waits for the delivery before.
+  void wait() { wait_until_idle(); }
+  void send(delivery work);
+  replica_state state();
+  std::string select(const std::string& query);
+
+  // After a failure: notes it in the replica if that can still be reached, and gives what is committed there.
+  replica_position give_up(const std::string& error);
+
+ private:
+  using clock = std::chrono::steady_clock;
+
+  std::unique_lock<std::mutex> wait_until_idle();
+  void serve();
+  bool is_merge_waiting() const;
+  void commit(const delivery& work, bool merges);
+  void try_commit(const delivery& work, bool merges);
+  void with_retries(const std::function<void(bool is_repeat)>& attempt);
+
+  const dialect& sql_;
+  const replica_options& options_;
+  std::unique_ptr<connection> database_;
+  replica_state state_;  // As committed.
+  clock::time_point next_merge_;
+  std::set<std::string> warned_;
+  std::vector<std::string> outages_;  // Not in the trace yet.
+  bool may_retry_ = true;
+  inserted_keys keys_ = inserted_keys::are_free;  // Until one is not.
+
+  std::mutex mutex_;  // Over all of it, and held while a delivery is written.
+  std::condition_variable changed_;
+  std::optional<delivery> waiting_;
+  std::exception_ptr failure_;
+  bool is_closing_ = false;
+  std::thread thread_;
+};
+
+}  // namespace redoflow::database

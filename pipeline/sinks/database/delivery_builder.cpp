@@ -1,0 +1,89 @@
+#include "pipeline/sinks/database/delivery_builder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace redoflow::database {
+
+void delivery_builder::add_row(const shared_table& table, std::string_view row) {
+  table_rows& rows = rows_[table ? table->id : 0];
+  if (rows.bytes.size() + row.size() > step_bytes_) seal_whole(rows);
+  if (rows.bytes.size() + row.size() > step_bytes_) seal(rows);
+  if (rows.bytes.empty()) rows.table = table;
+  if (rows.bytes.size() == rows.whole_size) touched_.push_back(&rows);
+  // To grow by doubling would copy the rows, and leave twice their size in freed memory.
+  if (rows.bytes.size() + row.size() > rows.bytes.capacity())
+    rows.bytes.reserve(std::min(rows.last_size + rows.last_size / 4, step_bytes_));
+  rows.bytes += row;
+  bytes_held_ += row.size();
+}
+
+void delivery_builder::reshape(const shared_table& table) {
+  seal(rows_[table->id]);
+  open_.steps.push_back({step::action::reshape, table});
+}
+
+void delivery_builder::trace(std::string message, bool is_warning) {
+  open_.steps.push_back(
+      {is_warning ? step::action::trace_warning : step::action::trace, {}, std::move(message)});
+}
+
+void delivery_builder::end_transaction(const replica_position& position) {
+  for (table_rows* rows : touched_) rows->whole_size = rows->bytes.size();
+  touched_.clear();
+  for (step& each : open_.steps) whole_.steps.push_back(std::move(each));
+  open_.steps.clear();
+  if (open_.spool) whole_.spool = std::move(open_.spool);
+  whole_.position = position;
+}
+
+delivery delivery_builder::take_whole_transactions() {
+  for (auto& [id, rows] : rows_) {
+    if (rows.bytes.empty()) rows.last_size = 0;
+    seal_whole(rows);
+  }
+  for (const step& each : whole_.steps) {
+    if (each.what == step::action::journal || each.what == step::action::record_transactions)
+      bytes_held_ -= each.bytes.size();
+  }
+  return std::exchange(whole_, {});
+}
+
+void delivery_builder::spool() {
+  for (table_rows* rows : std::exchange(touched_, {})) seal(*rows);
+  if (!open_.spool) {
+    open_.spool = real_files().open_nameless(spool_folder_.empty() ? std::filesystem::temp_directory_path()
+                                                                   : std::filesystem::path(spool_folder_));
+  }
+  for (step& each : open_.steps) {
+    const bool has_rows =
+        each.what == step::action::journal || each.what == step::action::record_transactions;
+    if (!has_rows || each.bytes.empty()) continue;
+    each.spooled_at = open_.spool->size();
+    each.spooled_size = each.bytes.size();
+    open_.spool->write_at(each.spooled_at, each.bytes);
+    std::string().swap(each.bytes);
+  }
+  bytes_held_ = 0;
+}
+
+step delivery_builder::step_of(const table_rows& rows, std::string bytes) {
+  return {rows.table ? step::action::journal : step::action::record_transactions, rows.table,
+          std::move(bytes)};
+}
+
+// A table with such rows has no step in the open transaction yet, so its order is kept.
+void delivery_builder::seal_whole(table_rows& rows) {
+  if (rows.whole_size == 0) return;
+  std::string whole = std::exchange(rows.bytes, rows.bytes.substr(rows.whole_size));
+  whole.resize(std::exchange(rows.whole_size, 0));
+  rows.last_size = whole.size();
+  whole_.steps.push_back(step_of(rows, std::move(whole)));
+}
+
+void delivery_builder::seal(table_rows& rows) {
+  seal_whole(rows);
+  if (!rows.bytes.empty()) open_.steps.push_back(step_of(rows, std::exchange(rows.bytes, {})));
+}
+
+}  // namespace redoflow::database

@@ -1,0 +1,50 @@
+// An output file under --state: appended to, and after a crash first cut back to its checkpoint.
+//
+// Each checkpoint ends a compressed frame, so a file that is cut back to one is whole.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "pipeline/base/file_system.hpp"
+#include "pipeline/model/byte_output.hpp"
+#include "pipeline/sinks/file/compressor.hpp"
+
+namespace redoflow {
+
+class appending_output final : public sink {
+ public:
+  // `unfinished` is the mark of a run that did not end, if there was one. After a run that did, the file is
+  // its user's to move or empty. Throws storage_error.
+  appending_output(file_system& files, const std::string& path, file_access access,
+                   const output_mark* unfinished, compression kind = compression::none);
+  appending_output(const appending_output&) = delete;
+  appending_output& operator=(const appending_output&) = delete;
+
+  const std::string& path() const { return path_; }
+
+  // False when the file is not compressed as it should be, or ends inside a frame. A file that ends at `last`
+  // need not be read to tell.
+  bool can_be_continued(const output_mark& last);
+
+  void write(std::string_view lines) override;
+  std::optional<output_mark> sync() override;
+  // Leaves a file that its readers can read to the end.
+  void finish();
+
+ private:
+  void append(std::string_view bytes);
+  void end_frame();
+  std::uint64_t tail_checksum(std::uint64_t end);
+
+  std::string path_;
+  std::unique_ptr<stored_file> file_;
+  std::uint64_t bytes_;
+  compression kind_;
+  std::unique_ptr<compressor> compressor_;
+  bool is_inside_frame_ = false;
+  bool is_synced_ = false;
+};
+
+}  // namespace redoflow

@@ -1,0 +1,112 @@
+#include "pipeline/sinks/file/file_output.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <utility>
+
+#include "pipeline/base/errors.hpp"
+
+namespace redoflow {
+
+file_output::file_output(const std::string& path, file_access allowed)
+    : path_(path == "-" ? "standard output" : path),
+      compressor_(compressor::make(compression_named_by(path),
+                                   [this](std::string_view bytes) { write_out(bytes); })) {
+  constexpr int flags = O_WRONLY | O_CREAT | O_CLOEXEC;
+  struct stat status = {};
+  const bool exists = path != "-" && stat(path.c_str(), &status) == 0;
+  const bool is_regular = !exists || S_ISREG(status.st_mode);
+  const mode_t mode = allowed == file_access::owner_only ? 0600 : exists ? status.st_mode & 0777 : 0666;
+  if (path == "-") {
+    descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+  } else if (is_regular && status.st_size > 0 && ::access(path.c_str(), W_OK) == 0) {
+    path_ = std::filesystem::canonical(path);  // So that a symbolic link stays one.
+    partial_path_ = path_ + ".partial";
+    unlink(partial_path_.c_str());
+    descriptor_ = open(partial_path_.c_str(), flags | O_EXCL, mode);
+  } else {
+    descriptor_ = open(path.c_str(), flags, mode);
+  }
+  if (descriptor_ < 0)
+    throw usage_error("cannot write to " + (partial_path_.empty() ? path_ : partial_path_) + ": " +
+                      system_reason());
+  if (exists && is_regular) fchmod(descriptor_, mode);
+  fcntl(descriptor_, F_SETPIPE_SZ, 1 << 20);  // Fewer wake-ups, if it is a pipe and that is allowed.
+}
+
+file_output::~file_output() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+void file_output::write(std::string_view lines) {
+  if (lines.empty()) return;
+  is_inside_frame_ = true;
+  compressor_->add(lines);
+}
+
+void file_output::pause() {
+  if (std::exchange(is_inside_frame_, false)) compressor_->end_frame();
+}
+
+void file_output::write_out(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes.remove_prefix(count);
+    } else if (errno == EPIPE) {
+      throw closed{};
+    } else if (errno == EAGAIN) {
+      pollfd wait = {descriptor_, POLLOUT, 0};
+      poll(&wait, 1, -1);
+    } else if (errno != EINTR) {
+      fail();
+    }
+  }
+}
+
+// What still lies in a pipe dies with its reader, so it does not count as delivered.
+std::optional<output_mark> file_output::sync() {
+  constexpr int patience_milliseconds = 1000;
+  pause();
+  struct stat status = {};
+  fstat(descriptor_, &status);
+  if (S_ISREG(status.st_mode) && fdatasync(descriptor_) != 0 && errno != EINVAL) fail();
+  int unread = 0;
+  for (int idle = 0, before = 0;
+       S_ISFIFO(status.st_mode) && ioctl(descriptor_, FIONREAD, &unread) == 0 && unread > 0;) {
+    pollfd wait = {descriptor_, 0, 0};
+    if (poll(&wait, 1, 1) > 0 && ioctl(descriptor_, FIONREAD, &unread) == 0 && unread > 0) throw closed{};
+    idle = std::exchange(before, unread) == unread ? idle + 1 : 0;
+    if (idle == patience_milliseconds) return std::nullopt;
+  }
+  return output_mark{};
+}
+
+void file_output::finish() {
+  try {
+    pause();
+  } catch (const closed&) {
+    return;  // Only a pipe can be closed, and that has no place to be put in.
+  }
+  // Else a power cut could leave neither the old file nor the new.
+  if (!partial_path_.empty()) sync();
+  // Network file systems report a failed write only here.
+  if (close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail();
+  if (!partial_path_.empty() && std::rename(partial_path_.c_str(), path_.c_str()) != 0) fail();
+  partial_path_.clear();
+}
+
+void file_output::fail() const {
+  throw std::runtime_error(
+      "cannot write to " + path_ + ": " + system_reason() +
+      ". The output is incomplete. Cure: make room or choose another target, and run again.");
+}
+
+}  // namespace redoflow

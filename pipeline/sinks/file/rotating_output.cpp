@@ -1,0 +1,167 @@
+#include "pipeline/sinks/file/rotating_output.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <random>
+#include <set>
+#include <utility>
+
+namespace redoflow {
+namespace {
+
+constexpr std::size_t number_digits = 12;
+constexpr std::string_view partial_ending = ".partial";
+
+std::string final_name(std::uint64_t number) {
+  return fmt::format("{:0{}}.jsonl.zst", number, number_digits);
+}
+
+// 0 for a name that starts with none.
+std::uint64_t number_of_file(std::string_view name) {
+  std::uint64_t number = 0;
+  std::from_chars(name.data() + (name.starts_with('.') ? 1 : 0), name.data() + name.size(), number);
+  return number;
+}
+
+bool is_hidden_file(std::string_view name) {
+  return name.starts_with('.') && name.ends_with(partial_ending) && name.size() > number_digits &&
+         number_of_file(name) != 0;
+}
+
+}  // namespace
+
+rotating_output::rotating_output(file_system& files, const std::string& folder, rotation due,
+                                 std::function<output_mark()> durable_mark)
+    : files_(files), due_(due), durable_mark_(std::move(durable_mark)) {
+  files_.make_folder(folder);
+  folder_ = std::filesystem::canonical(folder);
+  lock_ = files_.lock(folder_ / ".lock");
+  if (!lock_)
+    throw storage_error(fmt::format("another process writes to {}. Cure: give each run its own -o.", folder));
+  recover();
+  timer_ = std::thread([this] { keep_time(); });
+}
+
+rotating_output::~rotating_output() {
+  {
+    const std::lock_guard lock(mutex_);
+    is_closing_ = true;
+  }
+  closing_.notify_one();
+  timer_.join();
+}
+
+// A hidden file that the checkpoint names and that is gone has been given its final name.
+void rotating_output::recover() {
+  const output_mark last = durable_mark_();
+  const std::uint64_t marked = number_in(last);
+  hidden_ending_ = marked != 0 ? file_system::path(last.path).filename().string().substr(1 + number_digits)
+                               : fmt::format("-{:08x}{}", std::random_device()(), partial_ending);
+  std::set<std::uint64_t> hidden;
+  for (const std::string& name : files_.list(folder_)) {
+    const std::uint64_t number = number_of_file(name);
+    if (name == final_name(number)) number_ = std::max(number_, number + 1);
+    if (!is_hidden_file(name)) continue;
+    if (folder_ / name != hidden_path(number)) {
+      throw storage_error(fmt::format(
+          "{} is the unfinished file of a run with another --state. Cure: let that run finish, or "
+          "give another -o.",
+          (folder_ / name).string()));
+    }
+    hidden.insert(number);
+  }
+  const std::uint64_t first_free = marked + (last.bytes > 0 ? 1 : 0);
+  for (const std::uint64_t number : hidden) {
+    if (number >= first_free) {
+      files_.remove(hidden_path(number));
+      continue;
+    }
+    if (number == marked) appending_output(files_, last.path, file_access::usual, &last).sync();
+    publish(number);
+  }
+  if (marked != 0) number_ = std::max(number_, first_free);
+  mark_ = {hidden_path(number_)};
+}
+
+void rotating_output::write(std::string_view lines) {
+  const std::lock_guard lock(mutex_);
+  if (timer_failure_) std::rethrow_exception(timer_failure_);
+  if (lines.empty()) return;
+  is_synced_ = false;
+  if (!open_) {
+    open_.emplace(files_, hidden_path(number_), file_access::usual, nullptr, compression::zstd);
+    opened_at_ = std::chrono::steady_clock::now();
+  }
+  open_->write(lines);
+}
+
+std::optional<output_mark> rotating_output::sync() {
+  const std::lock_guard lock(mutex_);
+  if (timer_failure_) std::rethrow_exception(timer_failure_);
+  if (!is_synced_) {
+    mark_ = open_->sync().value();
+    is_synced_ = true;
+  }
+  if (is_due()) seal();
+  return mark_;
+}
+
+bool rotating_output::finish() {
+  const std::lock_guard lock(mutex_);
+  if (timer_failure_) std::rethrow_exception(timer_failure_);
+  if (open_ && is_synced_) seal();
+  publish_covered();
+  return !open_ && sealed_.empty();
+}
+
+bool rotating_output::is_due() const {
+  const auto age =
+      std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - opened_at_);
+  return open_ && is_synced_ && (mark_.bytes >= due_.bytes || age >= due_.age);
+}
+
+void rotating_output::seal() {
+  open_.reset();
+  sealed_.push_back(std::exchange(mark_, {hidden_path(++number_)}));
+}
+
+void rotating_output::publish(std::uint64_t number) {
+  files_.rename(hidden_path(number), folder_ / final_name(number));
+  files_.sync_folder(folder_);
+}
+
+void rotating_output::publish_covered() {
+  if (sealed_.empty()) return;
+  const auto place = [this](const output_mark& mark) { return std::pair(number_in(mark), mark.bytes); };
+  const auto durable = place(durable_mark_());
+  for (; !sealed_.empty() && place(sealed_.front()) <= durable; sealed_.pop_front())
+    publish(number_in(sealed_.front()));
+}
+
+// The writer makes no call while the input is idle, nor to say that a checkpoint has been saved.
+void rotating_output::keep_time() {
+  std::unique_lock lock(mutex_);
+  try {
+    while (!closing_.wait_for(lock, std::chrono::milliseconds(100), [this] { return is_closing_; })) {
+      if (is_due()) seal();
+      publish_covered();
+    }
+  } catch (const std::exception&) {
+    timer_failure_ = std::current_exception();
+  }
+}
+
+file_system::path rotating_output::hidden_path(std::uint64_t number) const {
+  return folder_ / fmt::format(".{:0{}}{}", number, number_digits, hidden_ending_);
+}
+
+// 0 for the mark of another output.
+std::uint64_t rotating_output::number_in(const output_mark& mark) const {
+  const file_system::path path = mark.path;
+  const std::string name = path.filename();
+  return path.parent_path() == folder_ && is_hidden_file(name) ? number_of_file(name) : 0;
+}
+
+}  // namespace redoflow

@@ -1,0 +1,74 @@
+// Lines to a folder of numbered zstd files.
+//
+// A file grows under a hidden name and ends at a checkpoint. It gets its final name only once that checkpoint
+// is durable, so no later run writes its lines again, and its reader may delete it. The hidden name has a
+// random tag that the checkpoint keeps, so that no run takes another state's file for its own.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "pipeline/sinks/file/appending_output.hpp"
+
+namespace redoflow {
+
+// A file is due at whichever comes first.
+struct rotation {
+  std::uint64_t bytes = UINT64_MAX;  // Compressed.
+  std::chrono::milliseconds age = std::chrono::milliseconds::max();
+};
+
+// Every call throws storage_error.
+class rotating_output final : public sink {
+ public:
+  // `durable_mark` gives the mark of the last checkpoint that is on disk. Another thread calls it too.
+  rotating_output(file_system& files, const std::string& folder, rotation due,
+                  std::function<output_mark()> durable_mark);
+  ~rotating_output() override;
+
+  const file_system::path& folder() const { return folder_; }
+
+  void write(std::string_view lines) override;
+  std::optional<output_mark> sync() override;
+  // Gives their final names to all files that the last checkpoint covers. False when one is left.
+  bool finish();
+
+ private:
+  void recover();
+  bool is_due() const;
+  void seal();
+  void publish(std::uint64_t number);
+  void publish_covered();
+  void keep_time();
+  file_system::path hidden_path(std::uint64_t number) const;
+  std::uint64_t number_in(const output_mark& mark) const;
+
+  file_system& files_;
+  file_system::path folder_;
+  std::string hidden_ending_;  // With the tag.
+  rotation due_;
+  std::function<output_mark()> durable_mark_;
+  std::unique_ptr<stored_file> lock_;
+
+  std::mutex mutex_;
+  std::uint64_t number_ = 1;  // Of the open file, or else of the next.
+  std::optional<appending_output> open_;
+  std::chrono::steady_clock::time_point opened_at_;
+  bool is_synced_ = true;
+  output_mark mark_;                // Of the open file's last sync.
+  std::deque<output_mark> sealed_;  // Whole, and waiting for their checkpoint.
+  std::exception_ptr timer_failure_;
+  bool is_closing_ = false;
+  std::condition_variable closing_;
+  std::thread timer_;
+};
+
+}  // namespace redoflow

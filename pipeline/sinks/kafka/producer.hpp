@@ -1,0 +1,70 @@
+// Sends messages in Kafka transactions. Every call throws `failure`, and after one only abort() is of use.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/clients/rdkafka/topic_catalog.hpp"
+#include "pipeline/sinks/kafka/frames.hpp"
+
+namespace redoflow::kafka {
+
+class producer {
+ public:
+  // Fences off any earlier producer of this id, and ends the transaction that it left open.
+  producer(const settings& chosen, const std::string& transactional_id, std::chrono::milliseconds timeout);
+
+  topic_catalog& topics() { return topics_; }
+  // Creates the topic if it is missing, as send() would.
+  void prepare(std::string_view topic_name) { outlet_of(topic_name); }
+  // A broker that takes this producer's batches may still refuse such a message.
+  bool is_oversized(const outgoing& message) const { return message.size() > safe_message_bytes_; }
+
+  // Both begin a transaction if none is open.
+  void send(const outgoing& message);
+  void send_offsets(const rd_kafka_topic_partition_list_t& offsets,
+                    const rd_kafka_consumer_group_metadata_t& group);
+  bool is_in_transaction() const { return is_in_transaction_; }
+  void commit();
+  // Does not throw: where it fails, the broker aborts by itself.
+  void abort();
+
+ private:
+  struct refusal {
+    rd_kafka_resp_err_t code;
+    std::string topic;
+    std::size_t size;
+  };
+
+  struct outlet {
+    const topic& target;
+    std::vector<std::size_t> queued_bytes;  // By partition.
+    bool has_warned_of_keys = false;
+  };
+  using outlets = std::map<std::string, outlet, std::less<>>;
+
+  outlet& outlet_of(std::string_view topic_name);
+  void begin();
+  void make_room();
+  void send_to(outlet& through, std::int32_t partition, const outgoing& message);
+  void note_delivery(const rd_kafka_message_t& message);
+  void await_deliveries(int milliseconds);
+  [[noreturn]] void report(const refusal& refused) const;
+
+  const settings& settings_;
+  std::size_t queued_bytes_ = 0;
+  std::size_t full_partitions_ = 0;  // Those that have a whole batch queued, which goes without lingering.
+  std::optional<refusal> refused_;
+  bool is_in_transaction_ = false;
+  outlets outlets_;
+  outlets::iterator last_outlet_ = outlets_.end();
+  client client_;
+  topic_catalog topics_{client_};
+  std::size_t batch_bytes_;
+  std::size_t safe_message_bytes_;
+};
+
+}  // namespace redoflow::kafka

@@ -1,0 +1,59 @@
+// A worker's share of the raw topic, as a member of the consumer group, in rounds of whole runs.
+//
+// The group rebalances only inside next_round(), when no Kafka transaction is open. All that was gathered is
+// then dropped, and reading starts again at the committed offsets.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "pipeline/clients/rdkafka/client.hpp"
+
+namespace redoflow::kafka {
+
+// One row, or several that may fold, from one partition.
+struct raw_run {
+  std::vector<message_ptr> rows;
+  std::string_view note_id;  // Empty when the message is not one of ours.
+};
+
+// Every call throws `failure`.
+class row_feed {
+ public:
+  row_feed(const settings& chosen, const std::string& topic_name, const std::string& default_group);
+  row_feed(const row_feed&) = delete;
+  row_feed& operator=(const row_feed&) = delete;
+  ~row_feed();
+
+  // Waits a moment at most, so it may give none. They last until the next call.
+  const std::vector<raw_run>& next_round();
+
+  // Counts the rebalances.
+  std::uint64_t assignment() const { return assignment_; }
+  // As of the assignment, so that the broker refuses the offsets of a worker that has lost it.
+  const rd_kafka_consumer_group_metadata_t& group() const { return *group_; }
+  bool has_read_all() const { return group_ != nullptr && unfinished_.empty(); }
+
+ private:
+  void take(message_ptr message);
+  void wake_fetcher();
+  void rebalance(rd_kafka_resp_err_t event, rd_kafka_topic_partition_list_t& partitions);
+  void find_starts(rd_kafka_topic_partition_list_t& partitions);
+
+  const settings& settings_;
+  std::string topic_name_;
+  client client_;
+  owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy> group_;
+  std::uint64_t assignment_ = 0;
+  std::exception_ptr rebalance_failure_;  // It cannot pass through the library.
+  std::set<std::int32_t> unfinished_;     // Partitions.
+  std::int32_t last_woken_ = 0;
+  std::map<std::int32_t, std::vector<message_ptr>> open_runs_;
+  std::vector<raw_run> round_;
+};
+
+}  // namespace redoflow::kafka

@@ -1,0 +1,125 @@
+#include "pipeline/sources/oracle/logminer/catalog.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "pipeline/base/file_system.hpp"
+#include "pipeline/sources/oracle/logminer/table_patterns.hpp"
+#include "pipeline/sources/oracle/redo/exported_table.hpp"
+
+namespace redoflow::capture {
+namespace {
+
+// The DBA_ views, since the ALL_ ones would hide a table whose grant is missing. The first columns are in the
+// order of dictionary_column.
+constexpr std::string_view columns_query =
+    R"(SELECT c.COLUMN_NAME, c.OWNER, c.TABLE_NAME, c.DATA_TYPE, c.DATA_PRECISION, c.DATA_SCALE, c.NULLABLE,
+       c.COLUMN_ID, c.SEGMENT_COLUMN_ID, c.VIRTUAL_COLUMN, NULL, k.POSITION, k.CONSTRAINT_NAME,
+       c.DATA_LENGTH, c.HIDDEN_COLUMN
+  FROM DBA_TABLES t
+  JOIN DBA_TAB_COLS c ON c.OWNER = t.OWNER AND c.TABLE_NAME = t.TABLE_NAME
+  LEFT JOIN DBA_CONSTRAINTS p
+    ON p.OWNER = t.OWNER AND p.TABLE_NAME = t.TABLE_NAME AND p.CONSTRAINT_TYPE = 'P' AND p.STATUS = 'ENABLED'
+  LEFT JOIN DBA_CONS_COLUMNS k
+    ON k.OWNER = p.OWNER AND k.CONSTRAINT_NAME = p.CONSTRAINT_NAME AND k.COLUMN_NAME = c.COLUMN_NAME
+ WHERE t.TEMPORARY = 'N' AND t.SECONDARY = 'N' AND t.NESTED = 'NO' AND t.DROPPED = 'NO'
+   AND (t.IOT_TYPE IS NULL OR t.IOT_TYPE = 'IOT')
+   AND NOT EXISTS (SELECT 1 FROM DBA_EXTERNAL_TABLES e WHERE e.OWNER = t.OWNER AND e.TABLE_NAME = t.TABLE_NAME)
+   AND )";
+constexpr std::size_t length_place = static_cast<std::size_t>(dictionary_column::key_name) + 1;
+constexpr std::size_t hidden_place = length_place + 1;
+constexpr std::size_t name_bytes = std::size_t{128} * 3;
+
+using name_pair = std::pair<std::string, std::string>;
+using condition =
+    std::function<void(std::string_view schema_column, std::string_view table_column, statement&)>;
+
+void add_objects(session& from, const condition& add_condition, std::map<name_pair, source_table>& tables) {
+  statement query = {
+      fmt::format("SELECT OWNER, OBJECT_NAME, OBJECT_ID, {} FROM DBA_OBJECTS"
+                  " WHERE OBJECT_TYPE IN ('TABLE', 'TABLE PARTITION', 'TABLE SUBPARTITION') AND ",
+                  time_text("LAST_DDL_TIME"))};
+  add_condition("OWNER", "OBJECT_NAME", query);
+  // The redo of an index-organized table has the id of its index.
+  query.sql += fmt::format(
+      " UNION ALL SELECT t.OWNER, t.TABLE_NAME, o.OBJECT_ID, {} FROM DBA_TABLES t"
+      " JOIN DBA_CONSTRAINTS p ON p.OWNER = t.OWNER AND p.TABLE_NAME = t.TABLE_NAME AND p.CONSTRAINT_TYPE = "
+      "'P'"
+      " JOIN DBA_OBJECTS o ON o.OWNER = t.OWNER AND o.OBJECT_NAME = p.INDEX_NAME"
+      " WHERE t.IOT_TYPE = 'IOT' AND o.OBJECT_TYPE IN ('INDEX', 'INDEX PARTITION') AND ",
+      time_text("o.LAST_DDL_TIME"));
+  add_condition("t.OWNER", "t.TABLE_NAME", query);
+  query.sql += " ORDER BY 3";
+  for (const text_row& row : from.rows(query, 4)) {
+    const auto found = tables.find({row[0], row[1]});
+    if (found == tables.end()) continue;
+    found->second.definition.object_ids.push_back(number_of(row[2]));
+    found->second.last_ddl_time = std::max(found->second.last_ddl_time, row[3]);
+  }
+}
+
+std::vector<source_table> read_tables(session& from, const condition& add_condition,
+                                      const selection* wanted) {
+  statement query = {std::string(columns_query)};
+  add_condition("t.OWNER", "t.TABLE_NAME", query);
+  query.sql += " ORDER BY c.INTERNAL_COLUMN_ID";
+  std::map<name_pair, exported_table> exported;
+  std::map<name_pair, source_table> tables;
+  for (auto found = from.query(query, column_widths(hidden_place + 1, name_bytes), 1000); found.next();) {
+    cells row = {.present = (1U << hidden_place) - 1};
+    for (std::size_t i = 0; i < hidden_place; ++i) row.values[i] = found[i];
+    const name_pair name(row[dictionary_column::owner], row[dictionary_column::table_name]);
+    if (wanted != nullptr && !wanted->has_table(name.first, name.second)) continue;
+    exported[name].add(row);
+    const std::string_view column = row[dictionary_column::column_name];
+    // An invisible column is hidden too, but it is the user's.
+    const bool is_oracles = found[hidden_place] == "YES" && column.starts_with("SYS_");
+    source_table& owner = tables[name];
+    if (!is_oracles) owner.readable_columns.emplace(column, number_of(found[length_place]));
+  }
+  for (auto& [name, rows] : exported) tables[name].definition = rows.finish({"", name.first, name.second});
+  add_objects(from, add_condition, tables);
+
+  std::vector<source_table> all;
+  all.reserve(tables.size());
+  for (auto& [name, each] : tables) all.push_back(std::move(each));
+  return all;
+}
+
+}  // namespace
+
+std::uint64_t source_table::shape() const {
+  // The lowest id is the table's own, which tells it from another that takes its name.
+  std::string text = fmt::format("{} {}", definition.object_ids.empty() ? 0 : definition.object_ids.front(),
+                                 fmt::join(definition.key, "\""));
+  for (const column& each : definition.columns) {
+    text += fmt::format("\"{}\"{} {} {} {}", each.name, each.type_name, each.precision.value_or(-999),
+                        each.scale.value_or(-999), each.stored_position);
+  }
+  return checksum_of(text);
+}
+
+std::vector<source_table> read_catalog(session& from, const selection_options& wanted) {
+  const selection exactly(wanted);
+  return read_tables(
+      from,
+      [&](std::string_view schema_column, std::string_view table_column, statement& query) {
+        add_table_condition(wanted, schema_column, table_column, query);
+      },
+      &exactly);
+}
+
+std::vector<source_table> read_catalog(session& from, const std::string& schema, const std::string& name) {
+  return read_tables(
+      from,
+      [&](std::string_view schema_column, std::string_view table_column, statement& query) {
+        query.sql += fmt::format("{} = ? AND {} = ?", schema_column, table_column);
+        query.binds.insert(query.binds.end(), {schema, name});
+      },
+      nullptr);
+}
+
+}  // namespace redoflow::capture

@@ -1,0 +1,85 @@
+#include "pipeline/sources/oracle/logminer/dictionary_copies.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "pipeline/base/file_system.hpp"
+#include "pipeline/model/source_updates.hpp"
+#include "pipeline/sources/oracle/logminer/position.hpp"
+#include "pipeline/sources/oracle/logminer/session.hpp"
+
+namespace redoflow::cli {
+namespace {
+
+// A name is quoted in CSV as it is in SQL.
+std::string exported_columns(const table& described) {
+  using capture::quoted_name;
+  const auto number = [](std::optional<int> value) { return value ? std::to_string(*value) : ""; };
+  const auto line_of = [&](std::size_t place) {
+    const column& each = described.columns[place];
+    const auto in_key = std::find(described.key.begin(), described.key.end(), each.name);
+    // Stored positions that may be out of date are not passed on.
+    const bool has_position = described.positions_trusted && each.stored_position != 0;
+    return fmt::format(
+        "{},{},{},{},{},{},{},{},{},{},{},{},{},", quoted_name(described.name.schema),
+        quoted_name(described.name.name), quoted_name(each.name), quoted_name(each.type_name),
+        number(each.precision), number(each.scale), each.nullable.value_or(true) ? "Y" : "N",
+        each.unused ? "" : std::to_string(place + 1), has_position ? number(each.stored_position) : "",
+        each.is_virtual ? "YES" : "NO",
+        in_key == described.key.end() ? "" : std::to_string(in_key - described.key.begin() + 1),
+        quoted_name(described.key_constraint), each.is_short_string ? "4000" : "");
+  };
+  // Each partition has an id of its own, so columns may have to be repeated.
+  std::string lines;
+  const std::vector<std::uint64_t>& ids = described.object_ids;
+  for (std::size_t i = 0; i < std::max(described.columns.size(), ids.size()); ++i)
+    lines += line_of(i % described.columns.size()) + (i < ids.size() ? std::to_string(ids[i]) : "") + "\n";
+  return lines;
+}
+
+void store_durably(const file_system::path& path, std::string_view text) {
+  file_system& files = real_files();
+  const file_system::path next = path.parent_path() / ".copy.next";
+  const std::unique_ptr<stored_file> file = files.open(next, file_access::usual);
+  file->write_at(0, text);
+  file->truncate(text.size());
+  file->sync();
+  files.rename(next, path);
+  files.sync_folder(path.parent_path());
+}
+
+class copying_source final : public block_source {
+ public:
+  copying_source(std::unique_ptr<block_source> source, std::string folder)
+      : source_(std::move(source)), folder_(std::move(folder)) {}
+
+  // A step that brings definitions has no rows, so its one block has the position too.
+  void next(block& work) override {
+    source_->next(work);
+    if (!work.news || work.news->definitions.empty()) return;
+    std::string text =
+        "OWNER,TABLE_NAME,COLUMN_NAME,DATA_TYPE,DATA_PRECISION,DATA_SCALE,NULLABLE,COLUMN_ID,"
+        "SEGMENT_COLUMN_ID,VIRTUAL_COLUMN,KEY_POSITION,KEY_NAME,DATA_LENGTH,OBJECT_ID\n";
+    for (const table& each : work.news->definitions) text += exported_columns(each);
+    const std::uint64_t scn = capture::position::from_bytes(work.source_position).next_scn;
+    store_durably(folder_ / fmt::format(".tables-{:020}.csv", scn), text);
+  }
+
+ private:
+  std::unique_ptr<block_source> source_;
+  file_system::path folder_;
+};
+
+}  // namespace
+
+std::unique_ptr<block_source> copy_dictionaries(std::unique_ptr<block_source> source,
+                                                const parser_options& parsing, const std::string& folder) {
+  store_durably(file_system::path(folder) / ".database.toml",
+                fmt::format("db-time-zone = '{}'\ndb-charset = '{}'\ndb-national-charset = '{}'\n",
+                            parsing.db_time_zone, parsing.db_charset, parsing.db_national_charset));
+  return std::make_unique<copying_source>(std::move(source), folder);
+}
+
+}  // namespace redoflow::cli

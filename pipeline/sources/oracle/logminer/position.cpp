@@ -1,0 +1,69 @@
+#include "pipeline/sources/oracle/logminer/position.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "pipeline/base/archive.hpp"
+#include "pipeline/base/errors.hpp"
+
+namespace redoflow::capture {
+
+template <typename Archive>
+void fields(Archive& archive, edge_mark& it) {
+  archive(it.of, it.record);
+}
+template <typename Archive>
+void fields(Archive& archive, named_objects& it) {
+  archive(it.schema, it.name, it.ids, it.has_one_id, it.known_from, it.renamed_by);
+}
+template <typename Archive>
+void fields(Archive& archive, joining_table& it) {
+  archive(it.schema, it.name, it.at, it.mined_from, it.needs_rows, it.needs_truncate, it.scn, it.time,
+          it.shape, it.last_row_id, it.last_transaction);
+  archive_reader::require(it.at <= joining_table::stage::joined);
+}
+template <typename Archive>
+void fields(Archive& archive, position& it) {
+  archive(it.dictionary_scn);
+  archive(it.of.database_id, it.of.reset_scn, it.of.reset_time, it.is_committed_only, it.tables,
+          it.excluded_tables);
+  archive(it.start_floor, it.next_scn, it.edge, it.watermark, it.furthest, it.objects, it.joining,
+          it.snapshots);
+}
+
+position position::from_bytes(std::string_view bytes) {
+  try {
+    archive_reader archive(bytes);
+    auto found = archive.next<position>();
+    archive_reader::require(archive.at_end());
+    return found;
+  } catch (const damaged_state&) {
+    throw run_failure("the state's position cannot be read. Cure: start with a new --state and --snapshot.");
+  }
+}
+
+std::string position::to_bytes() const {
+  std::string bytes;
+  archive_writer{bytes}(*this);
+  return bytes;
+}
+
+std::shared_ptr<const commit_floors> position::floors() const {
+  auto made = std::make_shared<commit_floors>();
+  made->of_all = start_floor;
+  for (const joining_table& each : joining) {
+    made->by_table[{each.schema, each.name}] =
+        each.at == joining_table::stage::waiting ? std::numeric_limits<std::uint64_t>::max() : each.scn;
+  }
+  return made;
+}
+
+std::uint64_t position::first_change_scn() const {
+  return is_committed_only ? std::min(watermark, next_scn) : next_scn;
+}
+
+std::uint64_t position::restart_scn() const {
+  return dictionary_scn != 0 ? std::min(first_change_scn(), dictionary_scn) : first_change_scn();
+}
+
+}  // namespace redoflow::capture

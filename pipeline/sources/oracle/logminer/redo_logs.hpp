@@ -1,0 +1,69 @@
+// Finds the redo logs that cover a range of SCNs, for every thread, and proves that none is missing.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "pipeline/sources/oracle/logminer/server.hpp"
+
+namespace redoflow::capture {
+
+struct redo_thread {
+  std::uint64_t number = 0;
+  bool is_open = false;
+  bool is_enabled = false;
+  std::uint64_t last_scn = 0;  // Of the last redo that is on disk.
+  std::uint64_t enabled_at = 0;
+  std::uint64_t disabled_at = 0;
+  std::uint64_t checkpoint_scn = 0;
+};
+
+struct redo_threads {
+  std::vector<redo_thread> all;
+  // All redo below this SCN is on disk. More may come at the SCN itself.
+  std::uint64_t flushed_scn = 0;
+  std::string server_time;
+};
+
+// Known by its thread and sequence, since an online log's file is reused.
+struct redo_log {
+  std::uint64_t thread = 0;
+  std::uint64_t sequence = 0;
+  std::uint64_t first_scn = 0;
+  std::uint64_t next_scn = 0;
+  std::string first_time;
+  std::string file;  // Empty when it has been deleted.
+  bool is_online = false;
+  bool is_current = false;
+
+  bool operator==(const redo_log&) const = default;
+};
+
+struct missing_log : std::runtime_error {
+  missing_log(const std::string& text, bool is_known_deleted)
+      : std::runtime_error(text), is_deleted(is_known_deleted) {}
+
+  bool is_deleted;  // Otherwise it may be between the two lists for a moment.
+};
+
+// All throw oracle_error.
+redo_threads read_threads(server& from);
+
+// Those with redo from that SCN on, by thread and sequence; the archived copy where there is one. `threads`
+// must have been read before, so that the list reaches its flushed SCN.
+std::vector<redo_log> list_logs(server& from, const redo_threads& threads, std::uint64_t first_scn);
+
+// The listed logs that the range needs. Throws missing_log.
+std::vector<redo_log> logs_covering(server& from, const redo_threads& threads,
+                                    const std::vector<redo_log>& listed, std::uint64_t first_scn,
+                                    std::uint64_t last_scn);
+
+// Whether the file of an online log has been taken for a later one, which can lose rows with no error.
+bool is_any_overwritten(server& from, const std::vector<redo_log>& used);
+
+// Where the last dictionary that was whole by `scn` begins in the redo. Throws run_failure.
+std::uint64_t dictionary_scn(server& from, std::uint64_t scn);
+
+}  // namespace redoflow::capture

@@ -1,0 +1,38 @@
+// Turns one table's snapshot into made-up transactions that commit at its SCN.
+//
+// Each holds a fixed number of rows in a fixed order and has the next XID of the table's own series. So a run
+// that goes on from an earlier checkpoint makes the very same ones, and an output that has them knows them
+// again.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "pipeline/sources/oracle/logminer/row_spool.hpp"
+#include "pipeline/sources/oracle/logminer/settings.hpp"
+#include "pipeline/sources/oracle/logminer/snapshot_query.hpp"
+
+namespace redoflow::capture {
+
+// The table is no longer what it was at the snapshot's SCN.
+struct table_changed : std::runtime_error {
+  table_changed() : std::runtime_error("DDL has changed it meanwhile.") {}
+};
+
+// Throws oracle_error and table_changed.
+class snapshot_reader {
+ public:
+  snapshot_reader(server& from, const settings& chosen, const selection& wanted, const joining_table& table);
+
+  // Spools the next transaction, and gives its number of rows. Changes nothing of `table` if it throws.
+  std::uint64_t read_some(joining_table& table, row_spool& out);
+
+ private:
+  std::string pdb_;
+  std::optional<snapshot_query> query_;
+  std::string sql_;
+};
+
+}  // namespace redoflow::capture

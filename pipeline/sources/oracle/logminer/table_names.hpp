@@ -1,0 +1,61 @@
+// Gives each row the name that its table had when the row was written.
+//
+// The online catalog knows only today's names, so to a capture that is behind, the rows from before a rename
+// or a drop come under a later one. An object id stays, and the DDL in the redo tells the name that goes with
+// it. A row whose id is not known keeps its name, and none is ever left out here.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "pipeline/sources/oracle/logminer/position.hpp"
+#include "pipeline/sources/oracle/logminer/row_spool.hpp"
+
+namespace redoflow::capture {
+
+// For one reading of one window.
+class table_names {
+ public:
+  table_names(const position& from, const selection& wanted, row_spool& out);
+
+  // Spools it.
+  void take(const dump_row& row);
+
+  // Sorted: those that have had a selected name so far.
+  const std::vector<std::uint64_t>& selected_ids() const { return selected_ids_; }
+
+  // Once the window has been read to that SCN. Throws oracle_error.
+  std::vector<named_objects> finish(server& from, std::uint64_t last_scn);
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  // Those that a rename has brought into the selection.
+  const std::vector<table_name>& newcomers() const { return newcomers_; }
+  // Of their first row after it, or of its commit where the row tells that. 0 if there is none.
+  std::uint64_t first_newcomer_scn() const { return first_newcomer_scn_; }
+
+ private:
+  void spool_change(const dump_row& row);
+  void follow(const dump_row& ddl);
+  void give_name(std::uint64_t id, const table_name& name, bool has_one_id, std::uint64_t scn);
+  void index();
+
+  const selection& wanted_;
+  row_spool& out_;
+  std::uint64_t start_floor_;
+  std::vector<named_objects> tables_;
+  std::unordered_map<std::uint64_t, std::size_t> by_id_;
+  std::vector<std::uint64_t> selected_ids_;
+  std::vector<std::string> warnings_;
+  std::vector<table_name> newcomers_;
+  std::uint64_t first_newcomer_scn_ = 0;
+  std::string sql_;
+  bool is_continued_ = false;  // The last row had CSF=1.
+};
+
+// Takes note of tables as the catalog had them at that SCN.
+void note_objects(const std::vector<const table*>& definitions, std::uint64_t scn,
+                  std::vector<named_objects>& tables);
+
+}  // namespace redoflow::capture

@@ -1,0 +1,52 @@
+// Spools a window's rows, but for those that the last window has taken.
+//
+// A window that ends at the newest redo cannot know that its last SCN is complete. It takes what is there, so
+// that the last commit need not wait for later redo, and the next window begins at that SCN again.
+//
+// Redo that a session has kept to itself may reach the log after later SCNs. A log only grows at its end, so
+// a row that lies past all that were taken is new, whatever its SCN.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "pipeline/sources/oracle/logminer/position.hpp"
+#include "pipeline/sources/oracle/logminer/table_names.hpp"
+
+namespace redoflow::capture {
+
+class window_rows {
+ public:
+  window_rows(const position& from, std::uint64_t last_scn, table_names& out);
+
+  void take(const dump_row& row);
+
+  std::vector<edge_mark> edge() const;  // What has been taken at the last SCN.
+  std::vector<edge_mark> furthest() const;
+  const std::string& last_time() const { return last_time_; }
+
+ private:
+  using marks = std::map<std::string, std::string, std::less<>>;
+  using kept_row = std::array<std::string, dump_row::size>;
+
+  void take_committed(const dump_row& row);
+  bool is_new(std::uint64_t scn, std::string_view of, std::string_view record);
+
+  const position& from_;
+  std::uint64_t last_scn_;
+  table_names& out_;
+  marks taken_;
+  marks taken_now_;
+  marks furthest_before_;
+  marks furthest_;
+  std::string last_time_;
+
+  // Under COMMITTED_DATA_ONLY: the transaction's rows that came before one with its commit's SCN.
+  std::string transaction_;
+  std::vector<kept_row> undecided_;
+};
+
+}  // namespace redoflow::capture

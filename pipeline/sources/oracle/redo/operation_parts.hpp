@@ -1,0 +1,62 @@
+// Reads a transaction's rows backward, as the parts that one update of a table row can have.
+//
+// LogMiner writes a statement that sets large values as these parts, of which each may be missing:
+//   1. an UPDATE with the other columns, and with stand-ins such as EMPTY_CLOB();
+//   2. for each LOB or 32k string, and then for each XML value, the rows that write it;
+//   3. a closing row: an UPDATE with the short LOBs, or else an INTERNAL row.
+// Only the closing row has the real ROW_ID. A DBMS_LOB call is one part, and its locator has the real ROW_ID.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "pipeline/engine/transaction/change_log.hpp"
+#include "pipeline/sources/oracle/redo/row_identity.hpp"
+
+namespace redoflow {
+
+// An UPDATE, or the rows that write one column's value once. No savepoint can lie inside a part.
+struct operation_part {
+  change_log::position first = change_log::none;
+  row_kind kind = row_kind::update;  // Of its first row.
+  row_identity identity;
+  std::string row_id;       // Of its first row.
+  std::string redo_record;  // The RS_ID of its first row.
+  bool may_be_several_calls = false;
+
+  // For a LOB.
+  std::optional<std::uint64_t> first_offset;  // Of its first write.
+  std::optional<std::uint64_t> last_trim;
+  bool has_locator_row = false;
+  bool has_calls = false;
+};
+
+// Looks only at rows that an undo row could be meant for.
+class undo_view {
+ public:
+  undo_view(change_log& log, const row& undo) : log_(log), undo_(undo) {}
+
+  const row& undo() const { return undo_; }
+  const row& at(change_log::position index) const { return log_.at(index); }
+  change_log::position below(change_log::position index) const { return log_.below(index); }
+
+  // LOB and INTERNAL rows may name no table.
+  bool has_undo_table(const row& each) const;
+  // Whether there is a row at `index`, and nothing but its text could show it to be of another table row.
+  bool may_belong(change_log::position index) const;
+
+  // The part that ends at `last`, which is an UPDATE or a row of a large value.
+  operation_part read_part(change_log::position last) const;
+
+ private:
+  bool is_piece(change_log::position index) const {
+    return may_belong(index) && is_value_part(at(index).kind);
+  }
+  operation_part read_since_opener(change_log::position last) const;
+  bool continues(const operation_part& newer, const operation_part& older) const;
+
+  change_log& log_;
+  const row& undo_;
+};
+
+}  // namespace redoflow

@@ -1,0 +1,56 @@
+// The results of one redoflow_parse. A record lasts only until the next statement, so this keeps a copy of
+// whatever does not lie in the statement's own text.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <memory_resource>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "redoflow/parser.hpp"
+#include "redoflow/redoflow.h"
+#include "tools/bindings/c/table_copy.hpp"
+
+namespace redoflow::c {
+
+class change_batch {
+ public:
+  void clear();
+  // For when the records will come from another parser, whose serials start again.
+  void forget_tables() { ++parser_number_; }
+
+  void add(const record& change, std::string_view sql);
+  void add(const parse_failure& failure, redoflow_cause cause);
+
+  const redoflow_change* const* changes() const { return changes_.data(); }
+
+ private:
+  struct table_slot {
+    std::unique_ptr<table_copy> copy;
+    std::uint64_t parser_number = 0;
+  };
+
+  template <typename Item>
+  Item* room_for(std::size_t count);
+  template <typename Item>
+  const Item* keep(std::span<const Item> items);
+  const char* keep_unless_within(std::string_view text, std::string_view sql);
+  const redoflow_field* keep_fields(std::span<const field> fields, std::string_view sql);
+  const redoflow_table& table_for(const relation& table);
+
+  std::vector<std::byte> first_block_;  // Grows to fit the batches, so that a warm parser does not allocate.
+  std::optional<std::pmr::monotonic_buffer_resource> memory_;
+  std::size_t used_bytes_ = 0;
+  std::vector<const redoflow_change*> changes_;
+
+  std::vector<table_slot> tables_;
+  std::vector<std::unique_ptr<table_copy>> replaced_tables_;  // Earlier changes of the batch point to these.
+  std::uint64_t parser_number_ = 1;
+  std::uint64_t table_serial_ = 0;
+};
+
+}  // namespace redoflow::c

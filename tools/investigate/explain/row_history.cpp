@@ -1,0 +1,162 @@
+// Threads encode the changes that may be the row's, each behind a small header. Only the last, serial stage
+// knows which ROWID the row has at that time, so it decides.
+#include "tools/investigate/explain/row_history.hpp"
+
+#include <cstring>
+#include <map>
+#include <set>
+
+#include "pipeline/base/errors.hpp"
+#include "tools/investigate/inspect/silent_format.hpp"
+
+namespace redoflow {
+namespace {
+
+enum class relevance : std::uint8_t {
+  has_row,    // Afterwards the row is at this ROWID.
+  ends_row,   // It was deleted, or no longer fits.
+  if_row_id,  // The change does not log the named columns.
+  if_row_id_ends,
+  ddl,
+  ends_all_rows,
+};
+
+// The container's name, the ROWID and the encoded change follow it.
+struct candidate_header {
+  std::uint64_t pdb_size;
+  std::uint64_t row_id_size;
+  std::uint64_t text_size;
+  relevance what;
+};
+
+class candidate_format final : public silent_format {
+ public:
+  candidate_format(const row_query& query, std::unique_ptr<record_format> shown)
+      : query_(query), shown_(std::move(shown)) {}
+
+  void write_change(const origin& from, const record& change, std::string_view row_id,
+                    byte_buffer& out) override {
+    const std::optional<relevance> what = relevance_of(change, row_id);
+    if (!what) return;
+    shown_->write_change(from, change, row_id, text_);
+    append(*what, from, row_id, out);
+  }
+
+  void write_ddl(const origin& from, const ddl_outcome& ddl, const table* after, byte_buffer& out) override {
+    shown_->write_ddl(from, ddl, after, text_);
+    const bool empties = ddl.kind == ddl_kind::truncate || ddl.kind == ddl_kind::drop || ddl.rows_affected;
+    append(empties ? relevance::ends_all_rows : relevance::ddl, from, {}, out);
+  }
+
+ private:
+  std::optional<relevance> relevance_of(const record& change, std::string_view row_id) const {
+    using answer = row_query::answer;
+    const bool removes = change.op == operation::remove;
+    const answer before =
+        change.op == operation::insert ? answer::no : query_.fits(change, change.before, row_id);
+    const answer after = removes ? answer::no
+                         : change.op == operation::select_for_update
+                             ? before
+                             : query_.fits(change, change.after, row_id);
+    if (after == answer::yes) return relevance::has_row;
+    if (before == answer::yes) return after == answer::no ? relevance::ends_row : relevance::has_row;
+    if (before == answer::no && after == answer::no) return std::nullopt;
+    return after == answer::no ? relevance::if_row_id_ends : relevance::if_row_id;
+  }
+
+  void append(relevance what, const origin& from, std::string_view row_id, byte_buffer& out) {
+    const std::string_view pdb = from.source.text(row_text::pdb);
+    const candidate_header header = {pdb.size(), row_id.size(), text_.size(), what};
+    out.append({reinterpret_cast<const char*>(&header), sizeof header});
+    out.append(pdb);
+    out.append(row_id);
+    out.append(text_.view());
+    text_.clear();
+  }
+
+  const row_query& query_;
+  std::unique_ptr<record_format> shown_;
+  byte_buffer text_;
+};
+
+class history_sink final : public sink {
+ public:
+  history_sink(sink& shown, std::uint64_t changes_max, row_history& found)
+      : shown_(shown), changes_max_(changes_max), found_(found) {}
+
+  void write(std::string_view candidates) override {
+    const auto take = [&](std::size_t size) {
+      const std::string_view part = candidates.substr(0, size);
+      candidates.remove_prefix(size);
+      return part;
+    };
+    while (!candidates.empty()) {
+      candidate_header header = {};
+      std::memcpy(&header, take(sizeof header).data(), sizeof header);
+      std::set<std::string>& row_ids = row_ids_by_pdb_[std::string(take(header.pdb_size))];
+      const std::string row_id(take(header.row_id_size));
+      const std::string_view text = take(header.text_size);
+      if (!found_.has_more && belongs(header.what, row_id, row_ids)) shown_.write(text);
+    }
+  }
+
+ private:
+  bool belongs(relevance what, const std::string& row_id, std::set<std::string>& row_ids) {
+    if (what == relevance::ends_all_rows) row_ids.clear();
+    if (what == relevance::ddl || what == relevance::ends_all_rows) return true;
+    if ((what == relevance::if_row_id || what == relevance::if_row_id_ends) && !row_ids.contains(row_id)) {
+      // While the row is known to be at another ROWID, this change is another row's.
+      if (row_id.empty() || row_ids.empty()) ++found_.untied;
+      return false;
+    }
+    if (found_.changes == changes_max_) {
+      found_.has_more = true;
+      return false;
+    }
+    ++found_.changes;
+    if (what == relevance::ends_row || what == relevance::if_row_id_ends) {
+      row_ids.erase(row_id);
+    } else if (!row_id.empty()) {
+      row_ids.insert(row_id);
+    }
+    return true;
+  }
+
+  sink& shown_;
+  const std::uint64_t changes_max_;
+  row_history& found_;
+  // Cloned containers share their ROWIDs. One has several when the columns are no key.
+  std::map<std::string, std::set<std::string>> row_ids_by_pdb_;
+};
+
+// The history needs only the row's table, so that takes the place of a selection that includes it.
+void check_table_is_selected(const selection_options& selecting, std::string_view name) {
+  if (selecting.tables.empty()) return;
+  const std::size_t dot = name.find('.');
+  if (dot != std::string_view::npos &&
+      selection(selecting).has_table(name.substr(0, dot), name.substr(dot + 1)))
+    return;
+  throw usage_error("--row: " + std::string(name) +
+                    " is not among the tables that --table selects. Cure: write the row's table as "
+                    "SCHEMA.TABLE, and add that to --table or leave --table out.");
+}
+
+}  // namespace
+
+row_history trace_row(run_options options, const run_targets& targets, const row_query& query,
+                      std::uint64_t changes_max) {
+  const format_options shown = options.formatting;
+  check_table_is_selected(options.selecting, query.table());
+  options.selecting.tables = {query.table_pattern()};
+  options.skip_errors = options.allow_gaps = true;
+  options.formatting.make_own = [&](const selection& wanted) {
+    return std::make_unique<candidate_format>(
+        query, make_format(shown, options.parsing.db_time_zone, wanted, *options.scanning.kernel));
+  };
+  row_history found;
+  history_sink history(targets.records, changes_max, found);
+  found.run = run(options, {history, nullptr, targets.warn, targets.progress, nullptr, targets.interrupt});
+  return found;
+}
+
+}  // namespace redoflow

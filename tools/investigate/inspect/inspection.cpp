@@ -1,0 +1,247 @@
+#include "tools/investigate/inspect/inspection.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <numeric>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+
+#include "pipeline/base/errors.hpp"
+#include "pipeline/engine/transaction/transaction.hpp"
+#include "pipeline/formats/record_format.hpp"
+#include "pipeline/sources/oracle/dump/file_source.hpp"
+#include "pipeline/sources/oracle/redo/dump_columns.hpp"
+#include "tools/investigate/inspect/change_checks.hpp"
+#include "tools/investigate/inspect/histogram.hpp"
+#include "tools/investigate/inspect/top_list.hpp"
+
+namespace redoflow {
+namespace {
+
+// 1, 5, 10 and 30 seconds; the same in minutes; 1, 3, 6 and 12 hours; then days.
+constexpr std::uint8_t time_factors[] = {5, 2, 3, 2, 5, 2, 3, 2, 3, 2, 2, 2, 5, 2};
+constexpr std::uint8_t scn_factors[] = {5, 2};
+constexpr std::int64_t seconds_a_day = 86'400;
+// Whole days, and more of them than lie between Oracle's first date and 1970.
+constexpr std::int64_t time_bias = seconds_a_day * 10'000'000;
+
+template <typename Value>
+void extend(std::optional<value_range<Value>>& range, Value value) {
+  range = range ? value_range<Value>{std::min(range->least, value), std::max(range->most, value)}
+                : value_range<Value>{value, value};
+}
+
+bool is_older(const transaction_facts& left, const transaction_facts& right) {
+  return std::tie(left.first.place.file, left.first.place.line, left.id) <
+         std::tie(right.first.place.file, right.first.place.line, right.id);
+}
+bool is_larger(const transaction_facts& left, const transaction_facts& right) {
+  const auto size = [](const transaction_facts& each) { return std::pair(each.rows, each.sql_bytes); };
+  return size(left) != size(right) ? size(left) > size(right) : is_older(left, right);
+}
+bool is_longer(const transaction_facts& left, const transaction_facts& right) {
+  const auto length = [](const transaction_facts& each) {
+    return std::pair(each.seconds().value_or(0), each.scns().value_or(0));
+  };
+  return length(left) != length(right) ? length(left) > length(right) : is_older(left, right);
+}
+
+std::uint64_t rows_of(const table_summary& table) {
+  return std::accumulate(table.changes.begin(), table.changes.end(),
+                         table.ddl + table.rolled_back + table.open + table.rejected);
+}
+
+class surveyor final : public row_observer {
+ public:
+  surveyor(const run_options& options, std::size_t top)
+      : files_(input_names(options)),
+        wanted_(options.selecting),
+        dangers_(options.allow_gaps),
+        largest_(top, is_larger),
+        longest_(top, is_longer),
+        oldest_open_(top, is_older) {}
+
+  std::uint32_t read(const row& next) override {
+    now_ = clock_.point_of(next);
+    if (now_.scn) extend(found_.scns, *now_.scn);
+    if (now_.time) {
+      extend(found_.times, *now_.time);
+      has_time_of_day_ = has_time_of_day_ || *now_.time % seconds_a_day != 0;
+    }
+    if (next.kind == row_kind::commit && next.has_scn) check_order(next);
+    if (is_selected_work(next) && is_in_range(next)) {
+      if (now_.scn) by_scn_.add(*now_.scn);
+      if (now_.time) by_time_.add(*now_.time + time_bias);
+    }
+    return 0;
+  }
+
+  void joined(const transaction& owner, const row& next) override {
+    transactions_[&owner].take(owner, next, now_);
+  }
+
+  void ended(const transaction& owner, ending how) override {
+    transaction_facts& facts = transactions_[&owner];
+    facts.end(owner, how, clock_);
+    if (how == ending::open) {
+      note_open(facts);
+    } else if (how == ending::committed ? owner.in_range
+                                        : how == ending::rolled_back && is_in_range(facts.last)) {
+      rank(facts);
+    }
+    facts = {};
+  }
+
+  void file_ended(std::uint32_t file, column_set columns) override {
+    constexpr std::pair<dump_column, std::string_view> needed[] = {
+        {dump_column::rollback, "a savepoint rollback stops a replay"},
+        {dump_column::csf, "a statement of over 4000 bytes stops a replay"},
+        {dump_column::row_id, "records have no row_id, and undo rows are matched by their order"},
+        {dump_column::scn, "records have no position, and no range of SCNs can be chosen"},
+        {dump_column::timestamp, "records have no time, and no range of times can be chosen"},
+    };
+    const std::lock_guard lock(mutex_);
+    for (const auto& [column, effect] : needed) {
+      if ((columns & bit_of(column)) != 0) continue;
+      dangers_.add(danger_kind::missing_column,
+                   fmt::format("{}: no {}, so {}.", files_[file], name_of(column), effect));
+    }
+  }
+
+  void settled(const row& source, const fate& became) override {
+    const counter entry = became.entry;
+    if (entry != counter::rolled_back && entry != counter::open && entry != counter::rejected) return;
+    if (!source.selected) return;
+    const std::lock_guard lock(mutex_);
+    // In a dump without commits every row comes here, so the name is built without allocating.
+    name_.clear();
+    for (const row_text part : {row_text::pdb, row_text::schema, row_text::table}) {
+      if (!source.text(part).empty() && !source.text(row_text::table).empty())
+        name_.append(name_.empty() ? "" : ".").append(source.text(part));
+    }
+    table_summary& table = tables_[name_];
+    ++(entry == counter::rolled_back ? table.rolled_back
+       : entry == counter::open      ? table.open
+                                     : table.rejected);
+  }
+
+  void warned(const warning& said) override {
+    const std::lock_guard lock(mutex_);
+    dangers_.add(said);
+  }
+
+  inspection finish(run_result result, const change_checks& checks, bool has_dictionary) && {
+    // A run that stops early ends none of its open transactions.
+    for (auto& [owner, facts] : transactions_) {
+      if (facts.rows > 0 && (result.failure || result.is_interrupted)) note_open(facts);
+    }
+    found_.largest = largest_.items();
+    found_.longest = longest_.items();
+    found_.oldest_open = oldest_open_.items();
+    summarise_tables(result, checks);
+    summarise_activity();
+
+    if (result.failure) dangers_.add(danger_kind::refused, *result.failure);
+    checks.report(files_, dangers_);
+    if (found_.times && !has_time_of_day_) dangers_.add(danger_kind::lost_row_time, "");
+    if (!has_dictionary && !result.tables.empty()) dangers_.add(danger_kind::no_dictionary, "");
+    found_.dangers = std::move(dangers_).finish(result.totals);
+    found_.run = std::move(result);
+    return std::move(found_);
+  }
+
+ private:
+  bool is_in_range(const row& next) const {
+    return wanted_.has_commit(now_.scn, next.text(row_text::time)) != false;
+  }
+  bool is_in_range(const redo_point& at) const {
+    return wanted_.has_commit(at.scn, at.time ? wall_time_text(*at.time) : "") != false;
+  }
+
+  void check_order(const row& commit) {
+    const std::uint64_t before = std::exchange(last_commit_scn_, commit.scn);
+    if (std::exchange(last_commit_file_, commit.file) != commit.file || commit.scn >= before) return;
+    const std::lock_guard lock(mutex_);
+    dangers_.add(danger_kind::out_of_order, fmt::format("{}: this commit follows one at SCN {}.",
+                                                        describe_row(files_[commit.file], commit), before));
+  }
+
+  void rank(const transaction_facts& facts) {
+    if (facts.rows == 0 || !facts.id) return;
+    largest_.offer(facts);
+    if (facts.seconds() || facts.scns()) longest_.offer(facts);
+  }
+
+  void note_open(transaction_facts& facts) {
+    ++found_.open_transactions;
+    if (found_.scns) facts.last.scn = found_.scns->most;
+    if (found_.times) facts.last.time = found_.times->most;
+    oldest_open_.offer(facts);
+    rank(facts);
+  }
+
+  void summarise_tables(const run_result& result, const change_checks& checks) {
+    for (const auto& [name, changes] : result.tables) tables_[name].changes = changes;
+    for (const auto& [name, findings] : checks.tables()) tables_[name].ddl = findings.ddl;
+    for (auto& [name, table] : tables_) {
+      table.name = name;
+      if (rows_of(table) > 0) found_.tables.push_back(std::move(table));
+    }
+    std::stable_sort(found_.tables.begin(), found_.tables.end(),
+                     [](const auto& left, const auto& right) { return rows_of(left) > rows_of(right); });
+  }
+
+  // By SCN where the times say too little.
+  void summarise_activity() {
+    activity_summary& activity = found_.activity;
+    activity.is_by_time = by_time_.buckets().size() > 1 || by_scn_.buckets().empty();
+    const histogram& chosen = activity.is_by_time ? by_time_ : by_scn_;
+    activity.width = chosen.width();
+    activity.start_scn = by_scn_.start();
+    activity.start_time = static_cast<std::int64_t>(by_time_.start()) - time_bias;
+    activity.rows = chosen.buckets();
+  }
+
+  const std::vector<std::string> files_;
+  const selection wanted_;
+
+  // Several stages add to these.
+  std::mutex mutex_;
+  danger_list dangers_;
+  std::map<std::string, table_summary> tables_;
+  std::string name_;
+
+  // The assembler's own.
+  inspection found_;
+  redo_clock clock_;
+  redo_point now_;
+  bool has_time_of_day_ = false;
+  std::uint64_t last_commit_scn_ = 0;
+  std::uint32_t last_commit_file_ = 0;  // The next file may overlap.
+  histogram by_time_{time_factors};
+  histogram by_scn_{scn_factors};
+  // The pipeline reuses its transactions, so there are only as many as are in use at once.
+  std::unordered_map<const transaction*, transaction_facts> transactions_;
+  top_list<transaction_facts> largest_;
+  top_list<transaction_facts> longest_;
+  top_list<transaction_facts> oldest_open_;
+};
+
+}  // namespace
+
+inspection inspect(run_options options, const run_targets& targets, std::size_t top) {
+  surveyor observer(options, top);
+  change_checks checks(options.parsing.year_pivot);
+  options.observer = &observer;
+  options.skip_errors = options.allow_gaps = true;
+  options.formatting.make_own = [&](const selection& wanted) { return checks.make_checker(wanted); };
+  run_result result =
+      run(options, {targets.records, nullptr, nullptr, targets.progress, nullptr, targets.interrupt});
+  return std::move(observer).finish(std::move(result), checks, options.tables.has_value());
+}
+
+}  // namespace redoflow

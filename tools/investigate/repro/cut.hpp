@@ -1,0 +1,55 @@
+// Finds where a replay fails, and cuts one transaction's rows out of the input.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "pipeline/engine/run.hpp"
+#include "tools/investigate/spool.hpp"
+
+namespace redoflow::repro {
+
+struct replay_failure {
+  std::string message;
+  std::string cause;  // The part of it that holds no place and no name.
+  std::size_t file = 0;
+  std::uint64_t line = 0;  // 0 when no row is at fault.
+  std::optional<xid> transaction;
+};
+
+using progress_report = std::function<void(const counts&)>;
+
+// Replays, and writes nothing.
+std::optional<replay_failure> find_failure(run_options options, const progress_report& progress = {});
+
+// The rows as LogMiner gave them, from START to COMMIT, with those that were undone.
+class cut {
+ public:
+  // The transaction of the `failing` row if there is one, else the first with this XID. Throws run_failure.
+  cut(run_options options, std::optional<xid> target, const replay_failure* failing,
+      const progress_report& progress);
+
+  // `visit` also gets the row's index.
+  void for_each_row(const std::function<void(const row&, std::uint64_t)>& visit);
+
+  struct facts {
+    std::uint64_t rows = 0;
+    std::optional<std::uint64_t> failing_row;
+    bool fails_at_undo = false;  // That row is an undo row...
+    std::string failing_row_id;  // ...with this ROW_ID.
+    bool fails_at_value_part = false;
+    bool has_end = false;  // A COMMIT, a ROLLBACK or a COMMIT_SCN.
+  };
+  const facts& found() const { return found_; }
+  // As they are where the transaction ends, or before its own DDL.
+  const dictionary& tables() const { return tables_; }
+
+ private:
+  std::optional<spool> rows_;
+  facts found_;
+  dictionary tables_;
+};
+
+}  // namespace redoflow::repro

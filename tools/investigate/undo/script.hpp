@@ -1,0 +1,38 @@
+// A SQL*Plus script that reverses committed transactions, newest commit and newest change first.
+//
+// The input is read once, to its end, before any of the script is given out: so it is whole or there is none.
+// Its statements wait on disk meanwhile.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <set>
+#include <string>
+
+#include "pipeline/engine/run.hpp"
+#include "tools/investigate/spool.hpp"
+
+namespace redoflow::undo {
+
+struct request {
+  std::set<xid> targets;
+  bool is_partial = false;      // Undo what is selected and at hand, though the transaction may have more.
+  bool has_year_pivot = false;  // The user has said which century a year of two digits is in.
+  std::function<void(const std::string&)> warn;
+  std::function<void(const counts&)> progress;
+};
+
+class script {
+ public:
+  // Throws run_failure, with cause and cure, where there can be no exact script.
+  script(run_options options, const request& asked);
+
+  void write(sink& out);
+
+ private:
+  spool blocks_;  // Each piece is reversed already.
+  std::string heading_;
+  std::string preconditions_;
+};
+
+}  // namespace redoflow::undo
