@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "pipeline/formats/record_format.hpp"
+#include "pipeline/model/conversions.hpp"
 
 namespace redoflow {
 namespace {
@@ -16,23 +16,9 @@ bool is_plainest(std::string_view number) {
   return !has_idle_zero && std::none_of(number.begin(), number.end(), is_exponent);
 }
 
-std::string plainest(decimal number) {
-  std::string& text = number.digits;
-  if (text == "0") return text;
-  for (; number.scale > 0 && text.ends_with('0'); --number.scale) text.pop_back();
-  if (number.scale <= 0) {
-    text.append(-number.scale, '0');
-  } else {
-    text.insert(0, std::max(0, number.scale + 1 - static_cast<int>(text.size())), '0');
-    text.insert(text.size() - number.scale, 1, '.');
-  }
-  return number.negative ? "-" + text : text;
-}
-
 template <typename Real>
 std::string shortest(std::string_view text) {
-  Real number = 0;
-  std::from_chars(text.begin(), text.end(), number);
+  const Real number = to_number<Real>(text).value_or(0);
   return number == 0 ? "0" : fmt::to_string(number);
 }
 
@@ -56,7 +42,9 @@ field as_key_part(const field& value, const column& described, std::string& room
     room = described.type == column_type::binary_float ? shortest<float>(value.text())
                                                        : shortest<double>(value.text());
   } else if (value.kind == value_kind::decimal && !is_plainest(value.text())) {
-    room = plainest(value.as_decimal());
+    const decimal_view number(value.text());
+    room.resize(number.plain_size_max(number.least_scale()));
+    room.resize(number.write_plain(number.least_scale(), room.data()) - room.data());
   } else {
     return value;
   }

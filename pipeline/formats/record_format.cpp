@@ -5,6 +5,7 @@
 #include "pipeline/formats/debezium/debezium_format.hpp"
 #include "pipeline/formats/json/json_format.hpp"
 #include "pipeline/formats/sdc/sdc_format.hpp"
+#include "pipeline/model/conversions.hpp"
 
 namespace redoflow {
 
@@ -21,6 +22,13 @@ std::unique_ptr<record_format> make_format(const format_options& options, std::s
 
 void refuse_value(const column& described, std::string_view cause, std::string_view cure) {
   throw record_format::unfit{fmt::format(", column {}: {}. Cure: {}.", described.name, cause, cure)};
+}
+
+timestamp gregorian_time(const field& value, const column& described) {
+  const timestamp time = to_timestamp(value.text());
+  if (!is_gregorian(time))
+    refuse_value(described, "the date is a Julian leap day, which Java's calendar lacks");
+  return time;
 }
 
 }  // namespace redoflow

@@ -60,6 +60,9 @@ std::unique_ptr<record_format> make_format(const format_options& options, std::s
     const column& described, std::string_view cause,
     std::string_view cure = "leave the column out with --exclude-columns, or use --format json");
 
+// The parts of a date or timestamp. Throws record_format::unfit for a leap day that Java's calendar lacks.
+timestamp gregorian_time(const field& value, const column& described);
+
 // A statement may leave its table's schema to its row.
 inline std::string_view schema_of(const origin& from, const record& change) {
   const std::string_view own = change.table->name.schema;

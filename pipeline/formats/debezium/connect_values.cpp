@@ -6,8 +6,8 @@
 
 #include "parser/values/calendar.hpp"
 #include "pipeline/formats/base64.hpp"
-#include "pipeline/formats/epoch_time.hpp"
 #include "pipeline/formats/record_format.hpp"
+#include "pipeline/model/conversions.hpp"
 
 namespace redoflow {
 namespace {
@@ -36,49 +36,36 @@ constexpr auto usual_kinds = [] {
   return kinds;
 }();
 
-template <int NanosInUnit>
+template <int UnitsInSecond>
 void write_units(std::int64_t seconds, int nanoseconds, const column& described, json_text& json) {
-  if (nanoseconds % NanosInUnit != 0)
+  const std::optional<int128> units = to_units<UnitsInSecond>(seconds, nanoseconds);
+  if (!units)
     refuse_value(described, "the value has a finer fraction of a second than Debezium's type for it holds");
-  // Borrowing a second lets the product stay in range wherever the sum does.
-  if (seconds < 0 && nanoseconds > 0) {
-    ++seconds;
-    nanoseconds -= 1'000'000'000;
+  if (*units != static_cast<std::int64_t>(*units)) {
+    refuse_value(described, UnitsInSecond > 1'000'000
+                                ? "Debezium's NanoTimestamp holds only the years 1677 to 2262"
+                                : "the interval is too long for Debezium's MicroDuration");
   }
-  std::int64_t units = 0;
-  if (__builtin_mul_overflow(seconds, 1'000'000'000 / NanosInUnit, &units) ||
-      __builtin_add_overflow(units, nanoseconds / NanosInUnit, &units)) {
-    refuse_value(described, NanosInUnit == 1 ? "Debezium's NanoTimestamp holds only the years 1677 to 2262"
-                                             : "the interval is too long for Debezium's MicroDuration");
-  }
-  json.number("", units);
+  json.number("", static_cast<std::int64_t>(*units));
 }
 
-template <int NanosInUnit>
+template <int UnitsInSecond>
 void write_epoch(const field& value, const column& described, json_text& json) {
   const timestamp time = gregorian_time(value, described);
-  write_units<NanosInUnit>(wall_seconds(time), time.nanosecond, described, json);
+  write_units<UnitsInSecond>(epoch_seconds(time), time.nanosecond, described, json);
 }
 
 void write_duration(const field& value, const column& described, json_text& json) {
   constexpr std::int64_t seconds_in_month = 2'629'800;  // 30.4375 days
   const interval length = value.as_interval();
-  write_units<1000>(length.months * seconds_in_month + length.seconds, length.nanoseconds, described, json);
+  write_units<1'000'000>(length.months * seconds_in_month + length.seconds, length.nanoseconds, described,
+                         json);
 }
 
 void write_zoned(const field& value, const column& described, json_text& json) {
   timestamp time = gregorian_time(value, described);
   if (described.type == column_type::timestamp_with_local_zone) {
-    const cctz::civil_minute utc(time.year, time.month, time.day, time.hour,
-                                 time.minute - *time.offset_minutes);
-    time = {static_cast<int>(utc.year()),
-            utc.month(),
-            utc.day(),
-            utc.hour(),
-            utc.minute(),
-            time.second,
-            time.nanosecond,
-            0};
+    time = at_offset(time, 0);
     if (time.year > 9999) refuse_value(described, "in UTC the time falls after the year 9999");
   }
   char room[40];
@@ -91,6 +78,47 @@ void write_zoned(const field& value, const column& described, json_text& json) {
   json.raw("\"");
 }
 
+void require_fit(const decimal_view& number, int scale, const column& described) {
+  constexpr int most = decimal_view::precision_max;
+  if (scale < -most || scale > most || !number.fits(most, scale))
+    refuse_value(described, "the number has digits that its column cannot have", check_the_type);
+}
+
+void write_integer(const field& value, const column& described, connect_type type, json_text& json) {
+  const int index = static_cast<int>(type) - static_cast<int>(connect_type::int8);
+  constexpr std::size_t sure_digits[] = {2, 4, 9, 18};
+  const auto is_fraction_or_exponent = [](char c) { return c == '.' || c > '9'; };
+  if (value.size <= sure_digits[index] &&
+      std::none_of(value.data, value.data + value.size, is_fraction_or_exponent))
+    return json.raw(value.text());
+  const decimal_view number(value.text());
+  require_fit(number, 0, described);
+  const std::int64_t most = INT64_MAX >> (64 - (8 << index));
+  const auto integer = number.fits(18, 0) ? std::optional(number.unscaled<std::int64_t>(0)) : std::nullopt;
+  if (!integer || *integer > most || *integer < -most - 1)
+    refuse_value(described, "the number has more digits than its column", check_the_type);
+  json.number("", *integer);
+}
+
+void write_decimal(const field& value, const column& described, connect_type type, json_text& json) {
+  const decimal_view number(value.text());
+  const bool is_variable = type == connect_type::variable_decimal;
+  const int scale = is_variable || !described.scale ? number.written_scale() : *described.scale;
+  require_fit(number, scale, described);
+  if (type == connect_type::decimal_string) {
+    json.raw("\"");
+    json.buffer().keep(number.write_plain(scale, json.buffer().room(number.plain_size_max(scale))));
+    return json.raw("\"");
+  }
+  if (is_variable) {
+    json.number(R"({"scale":)", scale);
+    json.raw(R"(,"value":)");
+  }
+  decimal_view::byte_room room;
+  append_base64(number.unscaled_bytes(scale, room), json.buffer());
+  if (is_variable) json.raw("}");
+}
+
 }  // namespace
 
 bool is_large_object(column_type type) {
@@ -98,7 +126,8 @@ bool is_large_object(column_type type) {
          type == column_type::xml || type == column_type::json;
 }
 
-void connect_values::write(const field& value, const column& described, connect_type type, json_text& json) {
+void connect_values::write(const field& value, const column& described, connect_type type,
+                           json_text& json) const {
   if (value.kind == value_kind::null) return json.raw("null");
   if (value.size == 0 || (usual_kinds[static_cast<std::size_t>(type)] & bit_of(value.kind)) == 0) [[unlikely]]
     return write_rare(value, described, type, json);
@@ -115,20 +144,11 @@ void connect_values::write(const field& value, const column& described, connect_
     case connect_type::int32:
     case connect_type::int64: return write_integer(value, described, type, json);
     case connect_type::decimal:
-      read_decimal(value, described, described.scale);
-      return number_.append_base64(json.buffer());
     case connect_type::decimal_string:
-      read_decimal(value, described, described.scale);
-      return number_.append_plain(json.buffer());
-    case connect_type::variable_decimal:
-      read_decimal(value, described, std::nullopt);
-      json.number(R"({"scale":)", number_.scale());
-      json.raw(R"(,"value":)");
-      number_.append_base64(json.buffer());
-      return json.raw("}");
-    case connect_type::millis: return write_epoch<1'000'000>(value, described, json);
-    case connect_type::micros: return write_epoch<1000>(value, described, json);
-    case connect_type::nanos: return write_epoch<1>(value, described, json);
+    case connect_type::variable_decimal: return write_decimal(value, described, type, json);
+    case connect_type::millis: return write_epoch<1000>(value, described, json);
+    case connect_type::micros: return write_epoch<1'000'000>(value, described, json);
+    case connect_type::nanos: return write_epoch<1'000'000'000>(value, described, json);
     case connect_type::zoned: return write_zoned(value, described, json);
     case connect_type::duration: return write_duration(value, described, json);
   }
@@ -164,27 +184,6 @@ void connect_values::write_placeholder(const column& described, connect_type typ
   if (is_string(type)) return json.raw(R"("__debezium_unavailable_value")");
   if (type == connect_type::bytes) return json.raw(R"("X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==")");
   refuse_value(described, "the redo does not hold this value, and Debezium has no placeholder of its type");
-}
-
-void connect_values::write_integer(const field& value, const column& described, connect_type type,
-                                   json_text& json) {
-  const int index = static_cast<int>(type) - static_cast<int>(connect_type::int8);
-  constexpr std::size_t sure_digits[] = {2, 4, 9, 18};
-  const auto is_fraction_or_exponent = [](char c) { return c == '.' || c > '9'; };
-  if (value.size <= sure_digits[index] &&
-      std::none_of(value.data, value.data + value.size, is_fraction_or_exponent))
-    return json.raw(value.text());
-  read_decimal(value, described, 0);
-  const std::optional<std::int64_t> number = number_.small();
-  const std::int64_t most = INT64_MAX >> (64 - (8 << index));
-  if (!number || *number > most || *number < -most - 1)
-    refuse_value(described, "the number has more digits than its column", check_the_type);
-  json.number("", *number);
-}
-
-void connect_values::read_decimal(const field& value, const column& described, std::optional<int> scale) {
-  if (!number_.read(value, scale))
-    refuse_value(described, "the number has digits that its column cannot have", check_the_type);
 }
 
 }  // namespace redoflow

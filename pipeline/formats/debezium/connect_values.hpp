@@ -1,10 +1,7 @@
 // Values as Kafka Connect's JsonConverter writes and reads them.
 #pragma once
 
-#include <optional>
-
 #include "pipeline/formats/debezium/connect_type.hpp"
-#include "pipeline/formats/unscaled_decimal.hpp"
 #include "pipeline/model/format_options.hpp"
 
 namespace redoflow {
@@ -15,18 +12,15 @@ class connect_values {
       : has_schemas_(options.connect_schemas), unavailable_(options.unavailable) {}
 
   // `type` is that of the column, or of the value's kind, or a string. Throws record_format::unfit.
-  void write(const field& value, const column& described, connect_type type, json_text& json);
+  void write(const field& value, const column& described, connect_type type, json_text& json) const;
   // Debezium's stand-in for a value that the redo lacks.
   static void write_placeholder(const column& described, connect_type type, json_text& json);
 
  private:
   void write_rare(const field& value, const column& described, connect_type type, json_text& json) const;
-  void write_integer(const field& value, const column& described, connect_type type, json_text& json);
-  void read_decimal(const field& value, const column& described, std::optional<int> scale);
 
   bool has_schemas_;
   unavailable_policy unavailable_;
-  unscaled_decimal number_;
 };
 
 bool is_large_object(column_type type);

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/formats/epoch_time.hpp"
 #include "pipeline/formats/json_text.hpp"
+#include "pipeline/model/conversions.hpp"
 #include "pipeline/model/format_options.hpp"
 #include "pipeline/model/origin.hpp"
 

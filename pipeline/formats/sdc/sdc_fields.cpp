@@ -6,7 +6,6 @@
 #include "grammar/scan/characters.hpp"
 #include "pipeline/formats/base64.hpp"
 #include "pipeline/formats/record_format.hpp"
-#include "pipeline/formats/sdc/sdc_time.hpp"
 
 namespace redoflow {
 namespace {
@@ -66,7 +65,7 @@ void write_tail(std::string_view name, const std::optional<jdbc_sizes>& sizes, j
 void write_time_as_string(const field& value, const column& described, json_text& json) {
   const std::string_view text = value.text();
   const std::size_t point = text.find('.');
-  const int digits = fraction_digits(value.as_timestamp().nanosecond, described.scale.value_or(6));
+  const int digits = fraction_digits(to_timestamp(text).nanosecond, described.scale.value_or(6));
   json.raw("\"");
   json.raw(text.substr(0, point - 9));
   json.raw(" ");
@@ -76,6 +75,24 @@ void write_time_as_string(const field& value, const column& described, json_text
     json.raw(text.substr(point + 10));
   }
   json.raw("\"");
+}
+
+// The instant that a JVM in the database's zone shows as this wall time, in seconds from 1970.
+std::int64_t java_date_seconds(const timestamp& wall, const column& described, const database_clock& clock) {
+  if (wall.year <= 1900) [[unlikely]] {
+    const std::optional<std::int64_t> as_utc = historic_epoch_seconds(wall);
+    if (!as_utc) refuse_value(described, "the date is one that Java's calendar lacks");
+    // Before 1900 java.util.TimeZone takes the standard offset: the lesser of the latest winter's and
+    // summer's.
+    const std::int64_t seconds =
+        *as_utc - std::min(clock.offset_seconds({2100, 1, 15}), clock.offset_seconds({2100, 7, 15}));
+    if (seconds < epoch_seconds({1900})) return seconds;
+  }
+  if (clock.skips(wall)) {
+    refuse_value(described, "the clocks of --db-time-zone skipped this time, so no DATETIME shows it",
+                 "give --db-time-zone as an offset, such as +01:00");
+  }
+  return epoch_seconds(wall) - clock.offset_seconds(wall);
 }
 
 }  // namespace
@@ -203,8 +220,8 @@ void sdc_fields::write_time(const field& value, const column& described, json_te
     gregorian_time(value, described);  // Only to refuse a day that java.time lacks.
     return json.string(value);
   }
-  const java_date time = java_date_of(value, described, clock_);
-  json.number("", time.seconds * 1000 + time.nanosecond / 1'000'000);
+  const timestamp time = to_timestamp(value.text());
+  json.number("", java_date_seconds(time, described, clock_) * 1000 + time.nanosecond / 1'000'000);
   if (const int rest = time.nanosecond % 1'000'000; rest != 0) {
     json.number(R"(,"attributes":{"nanoSeconds":")", rest);
     json.raw(R"("})");

@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/formats/epoch_time.hpp"
 #include "pipeline/formats/json_text.hpp"
 #include "pipeline/formats/snippet.hpp"
+#include "pipeline/model/conversions.hpp"
 #include "redoflow/record.hpp"
 
 namespace redoflow {

@@ -56,19 +56,4 @@ column_form loosened(column_form form) {
   return {.kind = form.kind, .as_text = form.as_text || form.precision == 0};
 }
 
-std::string plain_number(const field& value) {
-  decimal number = value.as_decimal();
-  std::string& digits = number.digits;
-  for (; digits.ends_with('0'); --number.scale) digits.pop_back();
-  if (digits.empty()) return "0";
-  if (number.scale <= 0) {
-    digits.append(-number.scale, '0');
-  } else {
-    const auto scale = static_cast<std::size_t>(number.scale);
-    if (digits.size() <= scale) digits.insert(0, scale + 1 - digits.size(), '0');
-    digits.insert(digits.size() - scale, ".");
-  }
-  return number.negative ? "-" + digits : digits;
-}
-
 }  // namespace redoflow::database

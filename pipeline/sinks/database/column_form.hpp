@@ -47,7 +47,4 @@ column_form wider(const column_form& one, const column_form& other);
 // The next form to try when a value does not fit.
 column_form loosened(column_form form);
 
-// A decimal's one spelling: no exponent, and no zero that could be left out.
-std::string plain_number(const field& value);
-
 }  // namespace redoflow::database

@@ -15,11 +15,6 @@ bool has_value(const field* value) {
   return value != nullptr && value->kind != value_kind::null && value->kind != value_kind::unavailable;
 }
 
-bool is_plain_integer(std::string_view number) {
-  return number != "-0" &&
-         std::all_of(number.begin(), number.end(), [](char c) { return c <= '9' && c != '.'; });
-}
-
 field with_text(field value, std::string_view text, value_kind kind) {
   return {text.data(), static_cast<std::uint32_t>(text.size()), value.column, kind};
 }
@@ -119,7 +114,7 @@ bool journal_rows::put_value(const record& change, const replica_table& table, s
   // Keys are compared as they are spelled.
   std::string plain;
   if (!target.old_key_name.empty() && given.kind == value_kind::decimal) {
-    if (!is_plain_integer(given.text())) given = with_text(given, plain = plain_number(given), given.kind);
+    given = as_key_part(given, {}, plain);
     if (target.form.kind == storage::any) given.kind = value_kind::text;
   } else if (!target.old_key_name.empty() && given.kind == value_kind::binary_float &&
              target.form.kind != storage::any) {

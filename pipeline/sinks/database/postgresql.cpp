@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "parser/values/calendar.hpp"
+#include "pipeline/model/conversions.hpp"
 #include "pipeline/sinks/database/postgresql_connection.hpp"
 
 namespace redoflow::database {
@@ -41,38 +42,23 @@ fit put_text(std::string_view text, std::string& out) {
   return fit::escaped;
 }
 
-bool has_room(const column_form& form, std::string_view plain) {
-  if (plain.starts_with('-')) plain.remove_prefix(1);
-  if (plain.starts_with('0')) plain.remove_prefix(1);
-  const auto size = static_cast<std::ptrdiff_t>(plain.size());
-  const std::ptrdiff_t whole = std::find(plain.begin(), plain.end(), '.') - plain.begin();
-  return whole <= form.precision - form.scale && size - whole - 1 <= form.scale;
-}
-
 bool number_fits(const column_form& form, const field& value) {
   if (value.kind != value_kind::decimal) return value.kind == value_kind::non_finite && form.precision == 0;
-  if (form.precision == 0) return true;
-  const std::string_view text = value.text();
-  const bool is_plain = std::all_of(text.begin(), text.end(), [](char c) { return c <= '9'; });
-  return (is_plain && has_room(form, text)) || has_room(form, plain_number(value));
+  return form.precision == 0 || decimal_view(value.text()).fits(form.precision, form.scale);
 }
 
 template <typename Float>
 bool float_fits(const field& value) {
-  Float number = 0;
   return value.kind == value_kind::non_finite ||
-         (value.kind == value_kind::binary_float &&
-          std::from_chars(value.text().begin(), value.text().end(), number).ec == std::errc());
+         (value.kind == value_kind::binary_float && to_number<Float>(value.text()));
 }
 
 // Its calendar is Gregorian throughout, starts in 4713 BC, and counts microseconds.
 fit put_time(const field& value, std::string& out) {
-  if (value.kind < value_kind::date || value.kind > value_kind::zoned_timestamp) return fit::none;
-  const timestamp time = value.as_timestamp();
-  const bool is_leap = time.year % 4 == 0 && (time.year % 100 != 0 || time.year % 400 == 0);
-  const bool fits =
-      time.nanosecond % 1000 == 0 && time.year > -4713 && (is_leap || time.month != 2 || time.day != 29);
+  if (!is_time(value)) return fit::none;
   const std::string_view text = value.text();
+  const timestamp time = to_timestamp(text);
+  const bool fits = time.nanosecond % 1000 == 0 && time.year > -4713 && is_gregorian(time);
   if (time.year > 0) return put_if(fits, text, out);
   return put_if(fits, fmt::format("{:04}{} BC", 1 - time.year, text.substr(text.find('-', 1))), out);
 }

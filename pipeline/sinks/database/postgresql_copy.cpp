@@ -1,7 +1,8 @@
 #include "pipeline/sinks/database/postgresql_copy.hpp"
 
 #include <algorithm>
-#include <chrono>
+
+#include "pipeline/model/conversions.hpp"
 
 namespace redoflow::database {
 namespace {
@@ -15,61 +16,37 @@ char* write_big_endian(std::int64_t number, char* out) {
 }
 
 char* write_bigint(std::string_view text, char* out) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return end == text.end() && error == std::errc() ? write_big_endian<8>(number, out) : nullptr;
+  const auto number = to_number<std::int64_t>(text);
+  return number ? write_big_endian<8>(*number, out) : nullptr;
 }
 
 // Four words, then digits in groups of four that start at the point. The server drops groups of zeros.
 char* write_numeric(std::string_view text, char* out) {
   constexpr std::size_t size_max = 1000;
-  const bool is_negative = text.starts_with('-');
-  if (is_negative) text.remove_prefix(1);
-  if (text.empty() || text.size() > size_max || text.ends_with('.')) return nullptr;
-  const int whole = static_cast<int>(std::find(text.begin(), text.end(), '.') - text.begin());
-  const int scale = std::max(static_cast<int>(text.size()) - whole - 1, 0);
-  const int whole_groups = (whole + 3) / 4;
+  const auto is_letter = [](char c) { return c > '9'; };  // Of an exponent, NaN or Infinity.
+  if (text.empty() || text.size() > size_max || std::any_of(text.begin(), text.end(), is_letter))
+    return nullptr;
+  const decimal_view number(text);
+  const int scale = number.written_scale();
+  const int whole_groups = (number.whole_digits() + 3) / 4;
   out = write_big_endian<2>(whole_groups + (scale + 3) / 4, out);
   out = write_big_endian<2>(whole_groups - 1, out);
-  out = write_big_endian<2>(is_negative ? 0x4000 : 0, out);
+  out = write_big_endian<2>(text.starts_with('-') ? 0x4000 : 0, out);
   out = write_big_endian<2>(scale, out);
-  int group = 0;
-  int digits = 4 * whole_groups - whole;
-  for (int i = 0; i < std::ssize(text); ++i) {
-    if (i == whole) continue;
-    if (text[i] < '0' || text[i] > '9') return nullptr;
-    group = 10 * group + (text[i] - '0');
-    if (++digits < 4) continue;
+  for (int power = 4 * whole_groups - 1; power >= -scale; power -= 4) {
+    int group = 0;
+    for (int i = 0; i < 4; ++i) group = 10 * group + number.digit(power - i);
     out = write_big_endian<2>(group, out);
-    group = digits = 0;
   }
-  if (digits == 0) return out;
-  for (; digits < 4; ++digits) group *= 10;
-  return write_big_endian<2>(group, out);
+  return out;
 }
 
-// Microseconds since 2000.
+// Microseconds since 2000, of a date or a timestamp. A year before 1 ends in " BC", so has another size.
 char* write_microseconds(std::string_view text, char* out) {
-  using namespace std::chrono;
-  constexpr std::string_view layout = "0000-00-00T00:00:00.000000000";
-  if (text.size() < layout.find('.') || text.size() > layout.size()) return nullptr;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (layout[i] == '0' ? text[i] < '0' || text[i] > '9' : text[i] != layout[i]) return nullptr;
-  }
-  const auto part = [&](std::size_t first, std::size_t size) {
-    int number = 0;
-    for (std::size_t i = first; i < first + size; ++i)
-      number = 10 * number + (i < text.size() ? text[i] - '0' : 0);
-    return number;
-  };
-  const year_month_day date = year(part(0, 4)) / part(5, 2) / part(8, 2);
-  const hours hour(part(11, 2));
-  const minutes minute(part(14, 2));
-  const seconds second(part(17, 2));
-  if (!date.ok() || date.year() < 1y || hour >= 24h || minute >= 60min || second >= 60s || part(26, 3) != 0)
-    return nullptr;
-  const microseconds span = sys_days(date) - sys_days(2000y / 1 / 1) + hour + minute + second;
-  return write_big_endian<8>(span.count() + part(20, 6), out);
+  if ((text.size() != 19 && text.size() != 29) || text[10] != 'T') return nullptr;
+  const timestamp time = to_timestamp(text);
+  const auto units = to_units<1'000'000>(epoch_seconds(time) - epoch_seconds({2000}), time.nanosecond);
+  return units && is_gregorian(time) ? write_big_endian<8>(static_cast<std::int64_t>(*units), out) : nullptr;
 }
 
 char* write_binary(std::string_view text, std::uint32_t type, char* out) {

@@ -8,26 +8,21 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/file_system.hpp"
+#include "pipeline/formats/key_rules.hpp"
+#include "pipeline/model/conversions.hpp"
 #include "pipeline/sinks/database/dialect.hpp"
 
 namespace redoflow::database {
 namespace {
 
-template <typename Number>
-bool read_all(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return end == text.end() && error == std::errc();
-}
-
 int bind(sqlite3_stmt* statement, int place, cell value) {
   const std::string_view bytes = value.bytes();
-  double real = 0;
   switch (value.kind()) {
     case cell_kind::null: break;
     case cell_kind::text:
       return sqlite3_bind_text64(statement, place, bytes.data(), bytes.size(), SQLITE_STATIC, SQLITE_UTF8);
     case cell_kind::integer: return sqlite3_bind_int64(statement, place, value.integer());
-    case cell_kind::real: read_all(bytes, real); return sqlite3_bind_double(statement, place, real);
+    case cell_kind::real: return sqlite3_bind_double(statement, place, to_number<double>(bytes).value_or(0));
     case cell_kind::blob:
       return sqlite3_bind_blob64(statement, place, bytes.data(), bytes.size(), SQLITE_STATIC);
   }
@@ -56,8 +51,9 @@ void give_plain_number(sqlite3_context* call, int /*count*/, sqlite3_value** arg
   const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(arguments[0]));
   const auto size = static_cast<std::uint32_t>(sqlite3_value_bytes(arguments[0]));
   try {
-    const std::string plain = plain_number({text, size, 0, value_kind::decimal});
-    if (std::int64_t integer = 0; read_all(plain, integer)) return sqlite3_result_int64(call, integer);
+    std::string room;
+    const std::string_view plain = as_key_part({text, size, 0, value_kind::decimal}, {}, room).text();
+    if (const auto integer = to_number<std::int64_t>(plain)) return sqlite3_result_int64(call, *integer);
     sqlite3_result_text64(call, plain.data(), plain.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
   } catch (const std::exception&) {
     sqlite3_result_error(call, "a column of numbers holds something else", -1);
@@ -186,16 +182,14 @@ class sqlite final : public dialect {
 
   fit put(const column_form& /*form*/, const field& value, std::string& out) const override {
     const std::string_view text = value.text();
-    std::int64_t integer = 0;
-    double real = 0;
     if (value.kind == value_kind::bytes) {
       const std::vector<std::byte> bytes = value.as_bytes();
       put_cell(out, cell_kind::blob, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     } else if (value.kind == value_kind::boolean) {
       put_cell(out, std::int64_t{text == "true"});
-    } else if (value.kind == value_kind::decimal && read_all(text, integer)) {
+    } else if (value.kind == value_kind::decimal && to_number<std::int64_t>(text)) {
       put_cell(out, cell_kind::integer, text);
-    } else if (value.kind == value_kind::binary_float && read_all(text, real)) {
+    } else if (value.kind == value_kind::binary_float && to_number<double>(text)) {
       put_cell(out, cell_kind::real, text);
     } else {
       put_cell(out, cell_kind::text, text);

@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 
 #include "grammar/scan/characters.hpp"
 #include "parser/values/number.hpp"
 #include "parser/values/value_error.hpp"
 #include "pipeline/base/errors.hpp"
+#include "pipeline/formats/key_rules.hpp"
+#include "pipeline/model/conversions.hpp"
 
 namespace redoflow {
 namespace {
@@ -17,22 +18,18 @@ namespace {
   throw usage_error("--row: expected " + std::string(expected) + ", as in SHOP.ORDERS:ID=21,NAME='a, b'");
 }
 
-// So that equal numbers have equal digits.
-decimal without_trailing_zeros(decimal number) {
-  for (; number.digits.ends_with('0'); --number.scale) number.digits.pop_back();
-  return number.digits.empty() ? decimal{} : number;
-}
-
-decimal number_of(std::string_view canonical) {
+// Equal numbers get the same spelling.
+std::string plain_number(std::string_view canonical) {
   const field value = {canonical.data(), static_cast<std::uint32_t>(canonical.size()), 0,
                        value_kind::decimal};
-  return without_trailing_zeros(value.as_decimal());
+  std::string room;
+  return std::string(as_key_part(value, {}, room).text());
 }
 
-std::optional<decimal> try_number(std::string_view text) {
+std::optional<std::string> try_number(std::string_view text) {
   try {
     scratch room;
-    return number_of(read_decimal(text, room));
+    return plain_number(read_decimal(text, room));
   } catch (const value_error&) {
     return std::nullopt;
   }
@@ -81,16 +78,9 @@ int minutes_of(std::string_view offset) {
 
 // The wall time of the same instant at another offset.
 std::string wall_time_at(const field& value, int offset_minutes) {
-  const timestamp time = value.as_timestamp();
-  const std::chrono::sys_days own_day = std::chrono::year(time.year) / time.month / time.day;
-  const auto moved = own_day + std::chrono::minutes(time.hour * 60 + time.minute + offset_minutes -
-                                                    time.offset_minutes.value_or(0));
-  const auto midnight = std::chrono::floor<std::chrono::days>(moved);
-  const std::chrono::year_month_day day(midnight);
-  const auto minutes = (moved - midnight).count();
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:09}", static_cast<int>(day.year()),
-                     static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()), minutes / 60,
-                     minutes % 60, time.second, time.nanosecond);
+  const timestamp time = at_offset(to_timestamp(value.text()), offset_minutes);
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:09}", time.year, time.month, time.day, time.hour,
+                     time.minute, time.second, time.nanosecond);
 }
 
 // The parts that are left out must be zero, and a blank may stand for the T. Times with zones are equal when
@@ -142,7 +132,7 @@ bool row_query::term::equals(const field& logged) const {
   if (!value || logged.kind == value_kind::null) return !value && logged.kind == value_kind::null;
   switch (logged.kind) {
     case value_kind::decimal:
-    case value_kind::binary_float: return number == number_of(logged.text());
+    case value_kind::binary_float: return number == plain_number(logged.text());
     case value_kind::date:
     case value_kind::timestamp:
     case value_kind::zoned_timestamp: return is_same_time(logged, *value);

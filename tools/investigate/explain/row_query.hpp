@@ -32,7 +32,7 @@ class row_query {
   struct term {
     std::string column;
     std::optional<std::string> value;
-    std::optional<decimal> number;  // The value, where it reads as one.
+    std::optional<std::string> number;  // The value's plain spelling, if it is a number.
 
     bool equals(const field& logged) const;
   };

@@ -1,6 +1,5 @@
 #include "tools/investigate/inspect/transaction_facts.hpp"
 
-#include <chrono>
 #include <utility>
 
 #include "parser/values/calendar.hpp"
@@ -9,18 +8,8 @@
 namespace redoflow {
 
 std::string wall_time_text(std::int64_t seconds) {
-  const std::chrono::sys_seconds instant{std::chrono::seconds(seconds)};
-  const auto midnight = std::chrono::floor<std::chrono::days>(instant);
-  const std::chrono::year_month_day date(midnight);
-  const auto of_day = static_cast<int>((instant - midnight).count());
-  const timestamp time = {static_cast<int>(date.year()),
-                          static_cast<int>(static_cast<unsigned>(date.month())),
-                          static_cast<int>(static_cast<unsigned>(date.day())),
-                          of_day / 3600,
-                          of_day / 60 % 60,
-                          of_day % 60};
   char text[40];
-  return {text, write_timestamp(time, value_kind::date, text)};
+  return {text, write_timestamp(from_epoch_seconds(seconds), value_kind::date, text)};
 }
 
 std::optional<std::int64_t> redo_clock::seconds_of(std::string_view iso_time) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/formats/epoch_time.hpp"
+#include "pipeline/model/conversions.hpp"
 #include "pipeline/model/row_observer.hpp"
 
 namespace redoflow {

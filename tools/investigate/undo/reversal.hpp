@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "pipeline/formats/record_format.hpp"
+#include "pipeline/model/conversions.hpp"
 #include "tools/investigate/undo/spelled_zones.hpp"
 
 namespace redoflow::undo {
@@ -29,10 +30,6 @@ struct reversal {
 
 // Throws refusal.
 reversal reversal_of(const origin& from, const record& change, const selection& wanted, spelled_zones& zones);
-
-inline bool is_time(const field& value) {
-  return value.kind >= value_kind::date && value.kind <= value_kind::zoned_timestamp;
-}
 
 // Null when the image does not name the column.
 const field* find_field(const record& change, std::span<const field> image, std::string_view name);

@@ -1,18 +1,16 @@
 #include "tools/bindings/python/arrow/cell_type.hpp"
 
-#include <charconv>
-#include <chrono>
 #include <limits>
 #include <optional>
 #include <utility>
 
+#include "pipeline/model/conversions.hpp"
+
 namespace redoflow::arrow {
 namespace {
 
-__extension__ using int128 = __int128;
-
 constexpr int decimal128_digits = 38;
-constexpr std::int64_t billion = 1'000'000'000;
+constexpr int billion = 1'000'000'000;
 
 template <typename Integer>
 bool set_if_fits(array& cells, std::size_t row, std::optional<int128> value) {
@@ -23,23 +21,14 @@ bool set_if_fits(array& cells, std::size_t row, std::optional<int128> value) {
   return true;
 }
 
-// The calendar's fields are copied, so a day that only the Julian calendar has gives nothing.
-std::optional<int128> ticks_since_1970(const timestamp& time, std::int64_t per_second) {
-  namespace chrono = std::chrono;
-  const chrono::year_month_day date = chrono::year(time.year) / time.month / time.day;
-  const std::int64_t tick = billion / per_second;
-  if (!date.ok() || time.nanosecond % tick != 0) return std::nullopt;
-  const std::int64_t days = chrono::sys_days(date).time_since_epoch().count();
-  const std::int64_t minutes = (days * 24 + time.hour) * 60 + time.minute - time.offset_minutes.value_or(0);
-  return int128{minutes * 60 + time.second} * per_second + time.nanosecond / tick;
-}
-
-bool set_ticks(array& cells, std::size_t row, const timestamp& time, std::int64_t per_second) {
-  return set_if_fits<std::int64_t>(cells, row, ticks_since_1970(time, per_second));
+template <int UnitsInSecond>
+bool set_time(array& cells, std::size_t row, const timestamp& time) {
+  return is_gregorian(time) &&
+         set_if_fits<std::int64_t>(cells, row, to_units<UnitsInSecond>(epoch_seconds(time), time.nanosecond));
 }
 
 bool set_zoned(array& cells, std::size_t row, const timestamp& time) {
-  if (!set_ticks(cells.children[0], row, time, billion)) return false;
+  if (!set_time<billion>(cells.children[0], row, time)) return false;
   cells.children[1].set_value(row, static_cast<std::int16_t>(time.offset_minutes.value_or(0)));
   cells.set_valid(row);
   return true;
@@ -48,10 +37,15 @@ bool set_zoned(array& cells, std::size_t row, const timestamp& time) {
 // Straight from the digits, since going through a double would round twice.
 template <typename Float>
 bool set_float(array& cells, std::size_t row, const field& value) {
-  Float number = 0;
   if (value.kind != value_kind::binary_float && value.kind != value_kind::non_finite) return false;
-  if (std::from_chars(value.data, value.data + value.size, number).ec != std::errc()) return false;
-  cells.set_value(row, number);
+  const std::optional<Float> number = to_number<Float>(value.text());
+  if (number) cells.set_value(row, *number);
+  return number.has_value();
+}
+
+bool set_decimal(array& cells, std::size_t row, const decimal_view& number, int precision, int scale) {
+  if (!number.fits(precision, scale)) return false;
+  cells.set_value(row, number.unscaled<int128>(scale));
   return true;
 }
 
@@ -59,7 +53,7 @@ bool set_interval(array& cells, std::size_t row, const field& value) {
   const interval span = value.as_interval();
   return value.kind == value_kind::year_month_interval
              ? set_if_fits<std::int32_t>(cells, row, span.months)
-             : set_if_fits<std::int64_t>(cells, row, int128{span.seconds} * billion + span.nanoseconds);
+             : set_if_fits<std::int64_t>(cells, row, to_units<billion>(span.seconds, span.nanoseconds));
 }
 
 bool set_binary(array& cells, std::size_t row, const field& value) {
@@ -114,7 +108,8 @@ bool cell_type::set(array& cells, std::size_t row, const field& value) const {
   switch (type_) {
     case column_type::number:
       if (precision_ == 0) break;
-      return value.kind == value_kind::decimal && set_decimal(cells, row, value);
+      return value.kind == value_kind::decimal &&
+             set_decimal(cells, row, decimal_view(value.text()), precision_, scale_);
     case column_type::binary_float: return set_float<float>(cells, row, value);
     case column_type::binary_double: return set_float<double>(cells, row, value);
     case column_type::boolean:
@@ -123,11 +118,12 @@ bool cell_type::set(array& cells, std::size_t row, const field& value) const {
     case column_type::raw:
     case column_type::blob:
     case column_type::json: return value.kind == value_kind::bytes && set_binary(cells, row, value);
-    case column_type::date: return is_local && set_ticks(cells, row, value.as_timestamp(), 1'000'000);
-    case column_type::timestamp: return is_local && set_ticks(cells, row, value.as_timestamp(), billion);
+    case column_type::date: return is_local && set_time<1'000'000>(cells, row, to_timestamp(value.text()));
+    case column_type::timestamp: return is_local && set_time<billion>(cells, row, to_timestamp(value.text()));
     case column_type::timestamp_with_local_zone:
-      return is_zoned && set_ticks(cells, row, value.as_timestamp(), billion);
-    case column_type::timestamp_with_zone: return is_zoned && set_zoned(cells, row, value.as_timestamp());
+      return is_zoned && set_time<billion>(cells, row, to_timestamp(value.text()));
+    case column_type::timestamp_with_zone:
+      return is_zoned && set_zoned(cells, row, to_timestamp(value.text()));
     case column_type::interval_year_to_month:
       return value.kind == value_kind::year_month_interval && set_interval(cells, row, value);
     case column_type::interval_day_to_second:
@@ -135,18 +131,6 @@ bool cell_type::set(array& cells, std::size_t row, const field& value) const {
     default: break;
   }
   cells.set_bytes(row, value.text());
-  return true;
-}
-
-bool cell_type::set_decimal(array& cells, std::size_t row, const field& value) const {
-  const decimal number = value.as_decimal();
-  const std::size_t significant = number.digits.find_last_not_of('0') + 1;
-  const int zeros = significant == 0 ? 0 : scale_ - number.scale + int(number.digits.size() - significant);
-  if (zeros < 0 || significant + zeros > static_cast<std::size_t>(precision_)) return false;
-  int128 unscaled = 0;
-  for (std::size_t i = 0; i < significant; ++i) unscaled = unscaled * 10 + (number.digits[i] - '0');
-  for (int i = 0; i < zeros; ++i) unscaled *= 10;
-  cells.set_value(row, number.negative ? -unscaled : unscaled);
   return true;
 }
 

@@ -20,8 +20,6 @@ class cell_type {
   bool set(array& cells, std::size_t row, const field& value) const;
 
  private:
-  bool set_decimal(array& cells, std::size_t row, const field& value) const;
-
   column_type type_;
   int precision_ = 0;  // 0 for a NUMBER that is kept as text.
   int scale_ = 0;
