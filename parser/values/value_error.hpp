@@ -9,6 +9,7 @@ namespace redoflow {
 struct value_error {
   std::string_view expected;
   std::string_view cure = {};
+  bool is_about_language = false;  // So no mask would help.
 };
 
 }  // namespace redoflow

@@ -1,4 +1,4 @@
-// The public face of the pipeline: a run on a thread of its own, whose packed output the caller reads.
+// The public face of the pipeline: a run on a thread of its own, whose events the caller takes.
 #include <algorithm>
 #include <exception>
 #include <thread>
@@ -6,12 +6,12 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/engine/run.hpp"
-#include "pipeline/sinks/in_process/format.hpp"
-#include "pipeline/sinks/in_process/handover.hpp"
-#include "pipeline/sinks/in_process/reader.hpp"
-#include "pipeline/sources/oracle/dump/byte_stream.hpp"
 #include "pipeline/sources/oracle/dump/dictionary_file.hpp"
 #include "redoflow/pipeline.hpp"
+#include "pipeline/connectors/registry.hpp"
+#include "pipeline/sinks/file/line_sink.hpp"
+#include "pipeline/sinks/in_process/event_queue.hpp"
+#include "pipeline/sources/oracle/dump/dump_source.hpp"
 
 namespace redoflow {
 namespace {
@@ -32,7 +32,7 @@ void check_names(const std::vector<std::string>& files) {
   }
 }
 
-run_options translate(stream_options given) {
+job translate(stream_options given) {
   const bool replays = given.mode == stream_options::command::replay;
   if (given.files.empty() && given.statements.empty())
     throw usage_error("there is nothing to read. Cure: name a file, or \"-\" for standard input.");
@@ -47,7 +47,8 @@ run_options translate(stream_options given) {
   check_names(given.files);
   check_names({given.spill_dir});
 
-  run_options options;
+  job asked;
+  run_options& options = asked.options;
   options.mode = replays ? run_mode::replay : run_mode::parse;
   options.files = std::move(given.files);
   options.statements = std::move(given.statements);
@@ -76,9 +77,8 @@ run_options translate(stream_options given) {
   options.formatting.unavailable = policy_of(given.unsupported);
   options.formatting.include_sql = given.include_sql;
   options.formatting.transaction_markers = replays && !given.assume_committed;
-  packed::choose_format(options.formatting);
-  check_options(options);
-  return options;
+  check_job(asked);
+  return asked;
 }
 
 row_ledger ledger_of(const counts& totals) {
@@ -87,12 +87,14 @@ row_ledger ledger_of(const counts& totals) {
           totals[rolled_back], totals[filtered], totals[open],         totals[rejected]};
 }
 
-class handover_sink final : public sink {
+class rejects_output final : public byte_output {
  public:
-  handover_sink(handover& output, handover::content kind) : output_(output), kind_(kind) {}
+  explicit rejects_output(event_queue& events) : events_(events) {}
+  void write(std::string_view lines) override { events_.put_rejects(lines); }
 
-  void write(std::string_view bytes) override {
-    if (!output_.put(kind_, bytes)) throw closed{};
+ private:
+  event_queue& events_;
+};
   }
 
  private:
@@ -105,7 +107,7 @@ class handover_sink final : public sink {
 dictionary read_dictionary(const std::vector<std::string>& files, const std::string& encoding,
                            std::vector<std::string>* warnings) {
   check_names(files);
-  check_options({.files = files, .encoding = encoding});
+  check_dump_options({.files = files, .encoding = encoding});
   dictionary tables;
   for (const std::string& file : files) {
     const std::vector<std::string> said = load_dictionary(file, encoding, tables);
@@ -116,34 +118,27 @@ dictionary read_dictionary(const std::vector<std::string>& files, const std::str
 
 class change_stream::running {
  public:
-  explicit running(run_options options) : options_(std::move(options)), thread_([this] { produce(); }) {}
+  explicit running(job asked) : asked_(std::move(asked)), thread_([this] { produce(); }) {}
   ~running() { stop(); }
 
   const stream_event* next() {
     if (has_ended()) return nullptr;
-    if (!reader_.has_next()) {
-      if (!output_.take(piece_)) {
-        stop();
-        if (failure_) std::rethrow_exception(failure_);
-        return nullptr;
-      }
-      if (piece_.kind == handover::content::warning) return &(notice_ = warning_event{piece_.bytes});
-      if (piece_.kind == handover::content::rejects) return &(notice_ = rejects_event{piece_.bytes});
-      reader_.feed(piece_.bytes);
-    }
     try {
-      return reader_.next();
+      if (const stream_event* event = events_.next()) return event;
     } catch (...) {
-      stop();  // The reader has lost its place.
+      stop();  // The queue has lost its place.
       throw;
     }
+    stop();
+    if (failure_) std::rethrow_exception(failure_);
+    return nullptr;
   }
 
-  bool wait(std::chrono::milliseconds patience) { return reader_.has_next() || output_.wait(patience); }
+  bool wait(std::chrono::milliseconds patience) { return events_.wait(patience); }
 
   void stop() {
     if (has_ended()) return;
-    output_.close();
+    events_.close();
     interrupt_.raise();
     thread_.join();
   }
@@ -154,26 +149,21 @@ class change_stream::running {
   bool has_ended() const { return !thread_.joinable(); }
 
   void produce() {
-    handover_sink records(output_, handover::content::records);
-    handover_sink rejects(output_, handover::content::rejects);
-    const auto warn = [&](const std::string& text) { output_.put(handover::content::warning, text); };
     try {
-      const run_result result =
-          run(options_, {.records = records, .rejects = &rejects, .warn = warn, .interrupt = &interrupt_});
+      line_sink rejects(std::make_shared<rejects_output>(events_), asked_.options);
+      const logger log = {[&](log_level, std::string_view text) { events_.put_warning(text); }};
+      const run_result result = run(asked_.options, *open_source(asked_, interrupt_), {.records = events_, .rejects = &rejects, .log = log, .interrupt = &interrupt_});
       ledger_ = ledger_of(result.totals);
       if (result.failure) throw std::runtime_error(*result.failure);
     } catch (...) {
       failure_ = std::current_exception();
     }
-    output_.close();
+    events_.close();
   }
 
-  const run_options options_;
-  handover output_;
+  const job asked_;
+  event_queue events_{asked_.options};
   stop_signal interrupt_;
-  handover::piece piece_;
-  packed::reader reader_;
-  stream_event notice_;
   // The thread's own until it has been joined.
   row_ledger ledger_;
   std::exception_ptr failure_;

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "parser/values/text.hpp"
+#include <simdjson.h>
 
 namespace redoflow {
 
@@ -32,6 +33,8 @@ std::string printable(std::string_view text) {
   }
   return shown;
 }
+
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
 std::string_view start_of_text(std::string_view text, std::size_t bytes_max) {
   std::size_t size = std::min(text.size(), bytes_max);

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <optional>
 
 namespace redoflow {
 
@@ -22,16 +23,36 @@ struct input_error : std::runtime_error {
   std::uint64_t line_in_text;
 };
 
+// The row that a run has failed at, for callers that act on it.
+struct row_fault {
+  std::uint32_t file = 0;  // An index into the run's input names.
+  std::uint64_t line = 0;
+  std::optional<std::uint64_t> transaction;
+  std::string cause;  // The part of the message that names no place, table or column.
+};
+
 // Ends the run after the records so far. The message is complete.
 struct run_failure : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  explicit run_failure(const std::string& message, std::optional<row_fault> at = {})
+      : std::runtime_error(message), fault(std::move(at)) {}
+
+  std::optional<row_fault> fault;
 };
+
+// A peer has dropped all that came after the last commit. The run opens its source and its sink again, and goes
+// on from that commit.
+struct restart_needed : std::exception {};
+
+// The reader of the output has gone away, which ends the run and is no failure.
+struct output_closed {};
 
 // "redo.csv:12", or only the file when `line` is 0.
 std::string place_in_file(std::string_view file, std::uint64_t line);
 
 // For a terminal: control characters and bytes that are not UTF-8 become \xNN.
 std::string printable(std::string_view text);
+
+bool is_utf8(std::string_view text);
 
 // Cuts between characters.
 std::string_view start_of_text(std::string_view text, std::size_t bytes_max);

@@ -148,6 +148,15 @@ file_system& real_files() {
   return files;
 }
 
+void check_readable(const std::string& path) {
+  struct stat status = {};
+  if (path == "-") return;
+  if (access(path.c_str(), R_OK) != 0 || stat(path.c_str(), &status) != 0)
+    throw usage_error("cannot open " + path + ": " + system_reason());
+  if (S_ISDIR(status.st_mode))
+    throw usage_error("cannot open " + path + ": it is a folder; name the files in it");
+}
+
 std::uint64_t checksum_of(std::string_view bytes, std::uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }

@@ -58,6 +58,9 @@ class file_system {
 
 file_system& real_files();
 
+// Throws usage_error unless the path is "-" or names something that can be read. Opens nothing.
+void check_readable(const std::string& path);
+
 std::uint64_t checksum_of(std::string_view bytes, std::uint64_t seed = 0);
 
 }  // namespace redoflow

@@ -11,7 +11,7 @@
 #include "grammar/scan/characters.hpp"
 #include "pipeline/base/errors.hpp"
 
-namespace redoflow::cli {
+namespace redoflow {
 namespace {
 
 struct unit {
@@ -74,4 +74,4 @@ std::chrono::milliseconds read_duration(std::string_view option, std::string_vie
       fmt::format("{}: expected a duration such as 90s, 15m, 1h30m or 2d, not '{}'", option, text));
 }
 
-}  // namespace redoflow::cli
+}  // namespace redoflow

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace redoflow::cli {
+namespace redoflow {
 
 std::uint64_t read_number(std::string_view option, std::string_view text, std::uint64_t least,
                           std::uint64_t most);
@@ -17,4 +17,4 @@ std::uint64_t read_size(std::string_view option, std::string_view text, std::uin
 // "250ms", "90s", "90", "1h30m", "2d"
 std::chrono::milliseconds read_duration(std::string_view option, std::string_view text);
 
-}  // namespace redoflow::cli
+}  // namespace redoflow

@@ -6,9 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "pipeline/formats/json/raw_format.hpp"
-#include "pipeline/model/row_observer.hpp"
-#include "pipeline/sources/oracle/redo/fold_runs.hpp"
+#include "pipeline/engine/row_observer.hpp"
 
 namespace redoflow {
 namespace {
@@ -21,49 +19,41 @@ void prefetch_start(const row& coming) {
     __builtin_prefetch(reinterpret_cast<const char*>(&coming) + offset);
 }
 
-parser_options with_projection(parser_options parsing, const selection& wanted) {
-  if (wanted.projects()) {
-    parsing.keep_column = [&wanted](const table_name& table, std::string_view column) {
-      wanted.note_column(table, column);  // The parser asks once for each column, not for each row.
-      return wanted.has_column(table, column);
-    };
-  }
-  return parsing;
-}
-
 }  // namespace
 
-encoder::encoder(const run_options& options, const selection& wanted, const std::vector<std::string>& files)
-    : options_(options),
-      wanted_(wanted),
-      files_(files),
-      parser_(with_projection(options.parsing, wanted), {}, options.scanning, true),
-      format_(
-          make_format(options.formatting, options.parsing.db_time_zone, wanted, *options.scanning.kernel)),
-      framing_(dynamic_cast<framing_format*>(format_.get())) {}
+encode_stage::encode_stage(const run_plan& plan, const source& input, const run_targets& targets, const selection& wanted, const std::vector<std::string>& files)
+    : plan_(plan), targets_(targets), wanted_(wanted), files_(files), decoder_(input.make_decoder(wanted)),
+      records_(targets.records.make_encoder(wanted)),
+      rejects_(targets.rejects != nullptr ? targets.rejects->make_encoder(wanted) : nullptr) {}
 
-void encoder::encode(batch& work) {
+void encode_stage::encode(batch& work) {
   work_ = &work;
-  work.output.clear();
-  work.rejects.clear();
+  work.output->clear();
+  records_->begin(*work.output, work);
+  if (rejects_) {
+ work.rejects->clear();
+ rejects_->begin(*work.rejects, work);
+}
   work.table_uses.clear();
   reported_lost_time_ = false;
   if (std::exchange(tables_version_, work.tables_version) != work.tables_version)
-    parser_.set_dictionary(work.tables);
+    decoder_->use(work.tables);
 
   std::size_t begin = 0;
   for (segment& part : work.segments) {
     commit_ = part.commit;
+ rejection_ = part.rejection;
     bool goes_on = true;
     for (; part.is_expired && begin < part.rows_end; ++begin) reject_expired(work.rows[begin]);
     for (std::size_t end = begin; goes_on && begin < part.rows_end; begin = end) {
       if (begin + 4 < work.rows.size()) prefetch_start(*work.rows[begin + 4].source);
       for (++end; end < part.rows_end && work.rows[end].joins_previous;) ++end;
       goes_on = encode_run(std::span(work.rows).subspan(begin, end - begin));
-      if (!raw_run_.empty()) write_raw_run();
+      if (!raw_run_.empty()) records_->add_raw(raw_run_, {});
+ raw_run_.clear();
     }
-    if (goes_on && part.closes && !part.is_expired) end_transaction();
-    part.output_end = work.output.size();
+    if (goes_on && part.closes && !part.is_expired) records_->end_transaction(commit_);
+    part.output_end = work.output->size();
     if (!goes_on) {
       part.closes = false;
       work.segments.resize(&part - work.segments.data() + 1);
@@ -72,64 +62,51 @@ void encoder::encode(batch& work) {
   }
 }
 
-bool encoder::encode_run(std::span<const batch_row> run) {
+bool encode_stage::encode_run(std::span<const batch_row> run) {
   for (const batch_row& each : run) {
     if (each.defect != row_defect::none) [[unlikely]]
       return reject_run(run, each);
   }
   // Raw rows are folded only to learn which operation they belong to.
   const bool needs_folding =
-      options_.formatting.format != output_format::raw ||
+      !plan_.needs.raw_rows ||
       !(wanted_.has_operation(operation::insert) && wanted_.has_operation(operation::update));
-  if (commit_ != nullptr && needs_folding && !run.front().source->is_undo && may_fold(run))
+  if (commit_ != nullptr && needs_folding && !run.front().source->is_undo && decoder_->may_fold(run))
     return encode_folded(run);
   return std::all_of(run.begin(), run.end(), [&](const batch_row& each) { return encode_row(each); });
 }
 
-bool encoder::encode_row(const batch_row& next) {
+bool encode_stage::encode_row(const batch_row& next) {
   const row& source = *next.source;
   const change_rows rows = {{&next, 1}, only_row};
-  const auto place = [&] { return describe_row(files_[source.file], source); };
   if (source.is_undo && commit_ != nullptr && is_change(source.kind)) {
-    return reject(
-        rows,
-        place() +
-            ": an undo row matches no change of its transaction, so a change may be missing or wrongly kept. "
-            "Cure: export all of the transaction's rows, with ROW_ID.");
+    return reject(rows, source, "an undo row matches no change of its transaction, so a change may be missing or wrongly kept. "
+                  "Cure: export all of the transaction's rows, with ROW_ID.");
   }
   if (!wanted_.has_operation(source.kind)) {
     count(rows, counter::filtered, counter::filtered);
-  } else if (options_.formatting.format == output_format::raw) {
+  } else if (plan_.needs.raw_rows) {
     emit_raw(rows);
-  } else if (source.kind == row_kind::ddl && !format_->has_record_for(work_->ddl->kind)) {
-    if (work_->ddl->kind == ddl_kind::truncate)
-      warn("truncate", source, "a truncate is left out, as by Debezium. Cure: add --include-truncates.");
-    count(rows, counter::filtered, counter::filtered);
   } else if (source.kind == row_kind::ddl) {
-    format_->write_ddl(origin_of(next), *work_->ddl, work_->ddl_table.get(), work_->output);
-    count(rows, counter::emitted, counter::emitted);
+    const bool has_record = records_->add_ddl(origin_of(next), *work_->ddl, work_->ddl_table.get());
+    if (!has_record && work_->ddl->kind == ddl_kind::truncate)
+      warn("truncate", source, "a truncate is left out, as by Debezium. Cure: add --include-truncates.");
+    const counter entry = has_record ? counter::emitted : counter::filtered;
+    count(rows, entry, entry);
   } else if (source.kind == row_kind::unsupported) {
-    return reject(rows, place() +
-                            ": LogMiner marks this change as Unsupported and gives none of its values. Cure: "
-                            "leave the table out "
-                            "with --exclude-table, or go on with --on-error skip.");
+    return reject(rows, source, fmt::format("LogMiner marks this change as Unsupported and gives none of its values. "
+                  "Cure: leave the table out with --exclude-table{}.", targets_.skip_cure));
   } else if (is_change(source.kind)) {
-    if (const auto failure = parser_.parse(source.sql(), record_, source.text(row_text::pdb))) {
-      return reject(rows, describe_failure(files_[source.file], source, *failure));
-    }
-    const auto is_usable = [&](std::string_view id) {
-      return !id.empty() && (commit_ == nullptr || !is_placeholder(id));
-    };
-    return emit(rows, record_,
-                is_usable(record_.row_id)    ? record_.row_id
-                : is_usable(source.row_id()) ? source.row_id()
-                                             : "");
+    std::string_view row_id;
+    if (const auto failure = decoder_->decode(source, commit_ != nullptr, record_, row_id))
+      return reject(rows, failure_at(files_[source.file], source, *failure));
+    return emit(rows, record_, row_id);
   }
   return true;
 }
 
-bool encoder::encode_folded(std::span<const batch_row> run) {
-  const std::span<held_change> changes = fold(run, folder_);
+bool encode_stage::encode_folded(std::span<const batch_row> run) {
+  const std::span<held_change> changes = decoder_->fold(run);
   if (changes.empty()) {
     for (const batch_row& each : run) count({{&each, 1}, only_row}, counter::control, counter::control);
   }
@@ -138,11 +115,11 @@ bool encoder::encode_folded(std::span<const batch_row> run) {
     if (change.table ? !wanted_.has_operation(change.op)
                      : !wanted_.has_operation(rows.first().source->kind)) {
       count(rows, counter::filtered, counter::filtered);
-    } else if (options_.formatting.format == output_format::raw) {
+    } else if (plan_.needs.raw_rows) {
       emit_raw(rows);
     } else if (change.failure) {
       const row& source = *run[change.failed_row].source;
-      if (!reject(rows, describe_failure(files_[source.file], source, *change.failure))) return false;
+      if (!reject(rows, failure_at(files_[source.file], source, *change.failure))) return false;
     } else if (const record& folded = change.to_record(); !emit(rows, folded, folded.row_id)) {
       return false;
     }
@@ -150,10 +127,10 @@ bool encoder::encode_folded(std::span<const batch_row> run) {
   return true;
 }
 
-bool encoder::emit(const change_rows& rows, const record& change, std::string_view row_id) {
+bool encode_stage::emit(const change_rows& rows, const record& change, std::string_view row_id) {
   const row& source = *rows.first().source;
   const unavailable_policy policy =
-      change.has_unavailable ? options_.formatting.unavailable : unavailable_policy::mark;
+      change.has_unavailable ? plan_.needs.unavailable : unavailable_policy::mark;
   if (!wanted_.has_operation(change.op) || policy == unavailable_policy::discard) {
     count(rows, counter::filtered, counter::filtered);
     return true;
@@ -162,20 +139,15 @@ bool encoder::emit(const change_rows& rows, const record& change, std::string_vi
     for (const std::span<const field> image : {change.after, change.before}) {
       for (const field& value : image) {
         if (value.kind != value_kind::unavailable) continue;
-        return reject(
-            rows,
-            fmt::format("{}, column {}: the redo does not hold this value. Cure: leave the column out with "
-                        "--exclude-columns, or choose --unsupported mark.",
-                        describe_row(files_[source.file], source), change.column_of(value).name));
+        return reject(rows, source, "the redo does not hold this value. Cure: leave the column out with --exclude-columns, or choose --unsupported mark.", change.column_of(value).name);
       }
     }
   }
-  const std::size_t output_start = work_->output.size();
+  const std::size_t output_start = work_->output->size();
   try {
-    format_->write_change(origin_of(rows.first()), change, row_id, work_->output);
-  } catch (const record_format::unfit& error) {
-    work_->output.truncate(output_start);
-    return reject(rows, describe_row(files_[source.file], source) + error.message);
+    records_->add_change(origin_of(rows.first()), change, row_id);
+  } catch (const unfit_value& error) {
+ return reject(rows, source, error.cause, error.column);
   }
   note_table(source, change, output_start);
   count(rows, counter::emitted, counter::merged);
@@ -183,86 +155,68 @@ bool encoder::emit(const change_rows& rows, const record& change, std::string_vi
   return true;
 }
 
-void encoder::emit_raw(const change_rows& rows) {
+void encode_stage::emit_raw(const change_rows& rows) {
   for (const std::size_t index : rows.indexes) raw_run_.push_back(origin_of(rows.run[index]));
   count(rows, counter::emitted, counter::emitted);
 }
 
-void encoder::write_raw_run() {
-  if (framing_ != nullptr) {
-    framing_->write_raw_run(raw_run_, *work_, work_->output);
-  } else {
-    json_text json(work_->output, *options_.scanning.kernel);
-    for (const origin& each : raw_run_) write_raw_row(each, {}, json);
-  }
-  raw_run_.clear();
+bool encode_stage::reject(const change_rows& rows, const row& source, std::string_view cause, std::string_view column) {
+  return reject(rows, failure_at(files_[source.file], source, cause, column));
 }
 
-void encoder::end_transaction() {
-  if (framing_ != nullptr) {
-    framing_->write_transaction_end(work_->output);
-  } else if (options_.formatting.format == output_format::raw) {
-    json_text json(work_->output, *options_.scanning.kernel);
-    write_raw_commit(commit_, json);
-  }
-}
-
-bool encoder::reject(const change_rows& rows, std::string message) {
+bool encode_stage::reject(const change_rows& rows, run_failure failure) {
+  const std::string message = failure.what();
   count(rows, counter::rejected, counter::rejected);
-  if (options_.observer != nullptr) options_.observer->rejected(*rows.first().source, message);
-  if (!options_.skip_errors) {
-    work_->failure = std::move(message);
+  if (plan_.observer != nullptr) plan_.observer->rejected(*rows.first().source, message);
+  if (!plan_.skip_errors) {
+    work_->failure = std::move(failure);
     return false;
   }
-  json_text json(work_->rejects, *options_.scanning.kernel);
-  for (const std::size_t index : rows.indexes) write_raw_row(origin_of(rows.run[index]), message, json);
-  write_raw_commit(commit_, json);
-  work_->warnings.push_back({"rejected " + message, "rejected " + message});
+  if (rejects_) {
+    std::vector<origin> rejected;
+    for (const std::size_t index : rows.indexes) rejected.push_back(origin_of(rows.run[index]));
+    rejects_->add_raw(rejected, message);
+    rejects_->end_transaction(commit_);
+  }
+  if (targets_.warns_of_rejects) work_->warnings.push_back({"rejected " + message, "rejected " + message});
   return true;
 }
 
-bool encoder::reject_run(std::span<const batch_row> run, const batch_row& defective) {
+bool encode_stage::reject_run(std::span<const batch_row> run, const batch_row& defective) {
   std::vector<std::size_t> all(run.size());
   std::iota(all.begin(), all.end(), 0);
-  if (defective.defect == row_defect::its_transaction) return reject({run, all}, commit_->rejection);
-  const std::string place = describe_row(files_[defective.source->file], *defective.source);
-  if (defective.defect == row_defect::no_text) {
-    return reject({run, all},
-                  place +
-                      ": the change has no SQL_REDO text, so its values are lost. Cure: if this is a "
-                      "temporary table, leave it out with --exclude-table; else mine again, with "
-                      "supplemental logging on.");
-  }
-  return reject({run, all},
-                place +
-                    ": LogMiner could not name this row's table, so it may be a selected one. Cure: "
-                    "give a dictionary with OBJECT_ID, as `redoflow sql dictionary` exports it; or "
-                    "leave such rows out with --exclude-table 'OBJ# .*'.");
+  if (defective.defect == row_defect::its_transaction) return reject({run, all}, *rejection_);
+  return reject({run, all}, *defective.source,
+                defective.defect == row_defect::no_text
+                    ? "the change has no SQL_REDO text, so its values are lost. Cure: if this is a temporary table, "
+                      "leave it out with --exclude-table; else mine again, with supplemental logging on."
+                    : "LogMiner could not name this row's table, so it may be a selected one. Cure: give a "
+                      "dictionary with OBJECT_ID, as `redoflow sql dictionary` exports it; or leave such rows out "
+                      "with --exclude-table 'OBJ# .*'.");
 }
 
-void encoder::reject_expired(const batch_row& next) {
+void encode_stage::reject_expired(const batch_row& next) {
   count({{&next, 1}, only_row}, counter::rejected, counter::rejected);
-  json_text json(work_->rejects, *options_.scanning.kernel);
-  write_raw_row(origin_of(next),
-                describe_row(files_[next.source->file], *next.source) +
-                    ": its transaction was open for longer than --max-transaction-length.",
-                json);
+  if (!rejects_) return;
+  const origin from = origin_of(next);
+  rejects_->add_raw({&from, 1}, describe_row(files_[next.source->file], *next.source) +
+                                    ": its transaction was open for longer than --max-transaction-length.");
 }
 
 // Control rows were counted on arrival.
-void encoder::count(const change_rows& rows, counter first, counter others) {
+void encode_stage::count(const change_rows& rows, counter first, counter others) {
   fate became = {first, first == counter::filtered ? fate_cause::operation : fate_cause::none};
   for (const std::size_t index : rows.indexes) {
     const row& source = *rows.run[index].source;
     if (source.kind >= row_kind::internal) continue;
-    settle(source, became, work_->counted, options_.observer);
+    settle(source, became, work_->counted, plan_.observer);
     became.entry = others;
     if (became.other == nullptr) became.other = &source;
   }
 }
 
-// Only the writer knows what has been said before, so each batch reports all that it meets.
-void encoder::note_table(const row& source, const record& change, std::size_t output_start) {
+// Only the write stage knows what has been said before, so each batch reports all that it meets.
+void encode_stage::note_table(const row& source, const record& change, std::size_t output_start) {
   const relation& table = *change.table;
   if (table.slot >= tables_.size()) tables_.resize(table.slot + 1);
   table_state& state = tables_[table.slot];
@@ -276,7 +230,7 @@ void encoder::note_table(const row& source, const record& change, std::size_t ou
     state.use_index = work_->table_uses.size();
     state.is_reported.clear();
     work_->table_uses.push_back({state.tally, table.definition.get(), output_start});
-    if (!table.definition && options_.tables) {
+    if (!table.definition && plan_.tables) {
       const std::string name = dotted_name(table.name.schema, table.name.name);
       warn("unknown " + name, source,
            fmt::format("the dictionary lacks {}, so its values are typed by their spelling.", name));
@@ -284,7 +238,7 @@ void encoder::note_table(const row& source, const record& change, std::size_t ou
   }
   ++work_->table_uses[state.use_index].changes[static_cast<std::size_t>(change.op)];
 
-  if (table.definition && options_.tables) note_unknown_columns(source, change, state);
+  if (table.definition && plan_.tables) note_unknown_columns(source, change, state);
   if (change.lost_time_of_day && !std::exchange(reported_lost_time_, true)) {
     warn("time of day", source,
          "the date mask lacks the time of day, so that is lost and reads as midnight. Cure: "
@@ -292,7 +246,7 @@ void encoder::note_table(const row& source, const record& change, std::size_t ou
   }
 }
 
-void encoder::note_unknown_columns(const row& source, const record& change, table_state& state) {
+void encode_stage::note_unknown_columns(const row& source, const record& change, table_state& state) {
   const std::vector<column>& columns = change.table->columns;
   for (; state.columns_checked < columns.size(); ++state.columns_checked) {
     state.has_unknown_columns = state.has_unknown_columns || columns[state.columns_checked].type_name.empty();
@@ -312,7 +266,7 @@ void encoder::note_unknown_columns(const row& source, const record& change, tabl
   }
 }
 
-void encoder::warn(std::string key, const row& source, std::string_view text) {
+void encode_stage::warn(std::string key, const row& source, std::string_view text) {
   work_->warnings.push_back(
       {std::move(key), fmt::format("{}: {}", describe_row(files_[source.file], source), text)});
 }

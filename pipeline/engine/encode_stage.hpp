@@ -1,4 +1,5 @@
-// The second parallel stage: a batch's rows are parsed, typed, folded and encoded. One for each thread.
+// The second parallel stage: the source's decoder types a batch's rows, and the sink's encoder takes the changes.
+// One for each thread.
 #pragma once
 
 #include <cstddef>
@@ -10,17 +11,14 @@
 #include <tuple>
 #include <vector>
 
-#include "parser/engine.hpp"
-#include "parser/lob/change_folder.hpp"
 #include "pipeline/engine/batch.hpp"
-#include "pipeline/formats/framing_format.hpp"
-#include "pipeline/model/options.hpp"
+#include "pipeline/engine/run_plan.hpp"
 
 namespace redoflow {
 
-class encoder {
+class encode_stage {
  public:
-  encoder(const run_options& options, const selection& wanted, const std::vector<std::string>& files);
+  encode_stage(const run_plan& plan, const source& input, const run_targets& targets, const selection& wanted, const std::vector<std::string>& files);
 
   // Stops at the first row that fails, unless errors are skipped.
   void encode(batch& work);
@@ -51,30 +49,30 @@ class encoder {
   bool encode_row(const batch_row& next);
   bool encode_folded(std::span<const batch_row> run);
   bool emit(const change_rows& rows, const record& change, std::string_view row_id);
-  bool reject(const change_rows& rows, std::string message);
+  bool reject(const change_rows& rows, const row& source, std::string_view cause, std::string_view column = {});
+  bool reject(const change_rows& rows, run_failure failure);
   bool reject_run(std::span<const batch_row> run, const batch_row& defective);
 
   void reject_expired(const batch_row& next);
   void emit_raw(const change_rows& rows);
-  void write_raw_run();
-  void end_transaction();
   void count(const change_rows& rows, counter first, counter others);
   void note_table(const row& source, const record& change, std::size_t output_start);
   void note_unknown_columns(const row& source, const record& change, table_state& state);
   void warn(std::string key, const row& source, std::string_view text);
-  origin origin_of(const batch_row& each) const { return {*each.source, commit_, each.seq}; }
+  origin origin_of(const batch_row& each) const { return {*each.source, commit_, each.seq, decoder_.get()}; }
 
-  const run_options& options_;
+  const run_plan& plan_;
+  const run_targets& targets_;
   const selection& wanted_;
   const std::vector<std::string>& files_;
-  engine parser_;
-  change_folder folder_{parser_};
-  std::unique_ptr<record_format> format_;
-  framing_format* framing_;  // The same, where it is one.
+  std::unique_ptr<decoder> decoder_;
+  std::unique_ptr<batch_encoder> records_;
+  std::unique_ptr<batch_encoder> rejects_;  // Null when they are not kept.
   std::uint64_t tables_version_ = 0;
 
   batch* work_ = nullptr;
   const commit_facts* commit_ = nullptr;
+  const run_failure* rejection_ = nullptr;
   record record_;
   std::vector<origin> raw_run_;
   std::vector<table_state> tables_;  // By relation::slot.

@@ -1,6 +1,6 @@
 // The flow graph that joins the stages.
 //
-//   capture thread ==queue==> decode -> order -> assemble -> encode -> order -> write
+//   capture thread ==queue==> split -> order -> assemble -> encode -> order -> write
 //         ^                  parallel              |  ^      parallel             |
 //         +========queue of free blocks============+  +------written batches------+
 //
@@ -20,13 +20,13 @@
 #include <mutex>
 #include <thread>
 
-#include "grammar/scan/characters.hpp"
-#include "parser/values/charset.hpp"
 #include "pipeline/engine/race_hints.hpp"
-#include "pipeline/engine/thread_tools.hpp"
-#include "pipeline/engine/transaction/assembler.hpp"
+#include "pipeline/engine/transaction/tracking_assembler.hpp"
 #include "pipeline/engine/write_stage.hpp"
-#include "pipeline/sources/oracle/dump/file_source.hpp"
+#include "pipeline/engine/encode_stage.hpp"
+#include "pipeline/engine/idle_patterns.hpp"
+#include "pipeline/engine/checkpoint/state_folder.hpp"
+#include "pipeline/base/assert.hpp"
 
 namespace redoflow {
 namespace {
@@ -38,25 +38,43 @@ struct assembly_input {
   batch* written = nullptr;
 };
 
+// What each thread needs of its own for the parallel stages.
+struct thread_tools {
+  thread_tools(const run_plan& plan, const source& input, const run_targets& targets, const selection& wanted, const std::vector<std::string>& files)
+      : rows(input.make_splitter(wanted)), records(plan, input, targets, wanted, files) {}
+
+  std::unique_ptr<splitter> rows;
+  encode_stage records;
+};
+
+// One attempt at a run. It adds to `result`.
 class pipeline {
  public:
-  pipeline(const run_options& options, const run_targets& targets)
-      : options_(options),
-        state_(targets.state),
-        wanted_(options.selecting),
-        wanted_by_writer_(options.selecting),
-        files_(input_names(options)),
-        blocks_(assembler::window_blocks + 4 * options.threads + 4),
-        batches_(options.in_lockstep ? 1 : 2 * options.threads + 1),
-        workers_(std::cref(options), std::cref(wanted_), std::cref(files_)),
-        assembler_(options, targets, wanted_, files_),
-        writer_(options, wanted_by_writer_, targets, result_),
-        stop_(targets.interrupt) {
-    for (block& each : blocks_) free_blocks_.enqueue(&each);
-    for (batch& each : batches_) free_batches_.push_back(&each);
+  pipeline(const run_plan& plan, source& input, const run_targets& targets, warning_filter& warnings, run_result& result)
+      : plan_(plan), warnings_(warnings), result_(result),
+        wanted_(plan.selecting),
+        stop_(targets.interrupt),
+        start_{targets.state != nullptr ? &targets.state->found().reading : nullptr,
+               targets.state != nullptr && targets.state->found().writing.is_running, stop_},
+        reader_(input.open(start_)),
+        files_(reader_->input_names()),
+        inputs_(files_.size()),
+        blocks_(assembler::window_blocks + 4 * plan.threads + 4),
+        batches_(plan.in_lockstep ? 1 : 2 * plan.threads + 1),
+        workers_(std::cref(plan), std::cref(input), std::cref(targets), std::cref(wanted_), std::cref(files_)),
+        assembler_(plan.order == ordering::committed ? make_passing_assembler(plan, targets)
+                   : std::make_unique<tracking_assembler>(plan, input, start_, targets, wanted_, files_)),
+        writer_(plan, input, targets, warnings, result) {
+    for (std::unique_ptr<block>& each : blocks_) free_blocks_.enqueue((each = input.make_block()).get());
+    for (batch& each : batches_) {
+      each.output = targets.records.make_chunk();
+      if (targets.rejects != nullptr) each.rejects = targets.rejects->make_chunk();
+      free_batches_.push_back(&each);
+    }
   }
 
-  run_result run() {
+  // Throws the first exception that a stage has met.
+  void run() {
     writer_.begin();
     flow::graph graph;
     using assembly_node = flow::multifunction_node<assembly_input, std::tuple<batch*>>;
@@ -66,11 +84,10 @@ class pipeline {
       captured_.try_dequeue(next);
       return next;
     });
-    flow::function_node<block*, assembly_input> decode(graph, flow::unlimited, [&](block* work) {
+    flow::function_node<block*, assembly_input> split(graph, flow::unlimited, [&](block* work) {
       const holding held(work);
       guarded(work->spent[counter::decode_time], [&] {
-        if (state_ != nullptr) work->text.make_crc();
-        workers_.local().decoder.decode(*work);
+        workers_.local().rows->split(*work);
       });
       return assembly_input{work};
     });
@@ -78,7 +95,7 @@ class pipeline {
         graph, [](const assembly_input& in) { return in.decoded->number; });
     assembly_node assemble(graph, flow::serial,
                            [&](const assembly_input& in, assembly_node::output_ports_type& out) {
-                             const holding held(&assembler_);
+                             const holding held(assembler_.get());
                              guarded(assemble_time_, [&] { pump(in, std::get<0>(out)); });
                            });
     flow::function_node<batch*, batch*> encode(graph, flow::unlimited, [&](batch* work) {
@@ -98,8 +115,8 @@ class pipeline {
       });
       return assembly_input{nullptr, work};
     });
-    flow::make_edge(intake, decode);
-    flow::make_edge(decode, block_order);
+    flow::make_edge(intake, split);
+    flow::make_edge(split, block_order);
     flow::make_edge(block_order, assemble);
     flow::make_edge(flow::output_port<0>(assemble), encode);
     flow::make_edge(encode, batch_order);
@@ -115,11 +132,11 @@ class pipeline {
     graph.wait_for_all();
     capture_thread.join();
     take_over(&stopped_);  // All that they did.
-    return finish();
+    finish();
   }
 
  private:
-  // Times a stage, skips it once the run is over, and ends the run if it throws, as for want of memory.
+  // Times a stage, skips it once the run is over, and ends the run if it throws.
   template <typename Stage>
   void guarded(std::uint64_t& nanoseconds, Stage stage) {
     take_over(&stop_);
@@ -128,8 +145,8 @@ class pipeline {
         const stage_timer timer(nanoseconds);
         stage();
       }
-    } catch (const std::exception& error) {
-      std::call_once(failed_, [&] { unexpected_failure_ = error.what(); });
+    } catch (...) {
+ std::call_once(failed_, [&] { exception_ = std::current_exception(); });
       stop();
     }
     hand_on(&stopped_);
@@ -141,10 +158,6 @@ class pipeline {
   }
 
   void capture(flow::receiver<flow::continue_msg>& intake) {
-    const auto* earlier = state_ != nullptr ? &state_->found().reading.inputs : nullptr;
-    const std::unique_ptr<block_source> source =
-        options_.open_source ? options_.open_source(stop_)
-                             : std::make_unique<file_source>(options_, earlier, stop_);
     bool ends_input = false;
     bool is_midway = false;
     for (std::size_t number = 0; !ends_input; ++number) {
@@ -155,16 +168,13 @@ class pipeline {
       take_over(work);
       work->number = number;
       work->spent = {};
-      work->source_position.clear();
-      work->floors.reset();
-      work->news.reset();
-      work->ends_input = work->pauses = work->is_interrupted = work->is_midway = false;
+      static_cast<block_signals&>(*work) = {};
       try {
         if (stop_.is_raised() && !is_midway) throw stop_signal::stopped{};
-        source->next(*work);
+        reader_->next(*work);
       } catch (const stop_signal::stopped&) {
-        work->text.clear();
-        work->pauses = false;
+        work->drop_input();
+ static_cast<block_signals&>(*work) = {work->file};
         work->ends_input = work->is_interrupted = true;
       }
       ends_input = work->ends_input;
@@ -181,7 +191,7 @@ class pipeline {
     in.decoded != nullptr ? take_over(in.decoded) : take_over(in.written);
     if (in.decoded != nullptr) decoded_.push_back(in.decoded);
     if (in.written != nullptr) {
-      assembler_.recycle(*in.written, freed_);
+      assembler_->recycle(*in.written, freed_);
       for (block* free : freed_) {
         hand_on(free);
         free_blocks_.enqueue(free);
@@ -189,183 +199,127 @@ class pipeline {
       freed_.clear();
       free_batches_.push_back(in.written);
     }
-    while (!assembled_all_ && !free_batches_.empty() && (assembler_.has_batch() || !decoded_.empty())) {
-      if (!assembler_.has_batch()) {
-        assembler_.take(*decoded_.front());
+    while (!assembled_all_ && !free_batches_.empty() && (assembler_->has_batch() || !decoded_.empty())) {
+      if (!assembler_->has_batch()) {
+        REDOFLOW_ASSERT(decoded_.front()->number == blocks_taken_);
+ ++blocks_taken_;
+        assembler_->take(*decoded_.front());
         decoded_.erase(decoded_.begin());
       }
       batch* work = free_batches_.back();
       free_batches_.pop_back();
-      assembler_.fill(*work);
+      assembler_->fill(*work);
       assembled_all_ = work->ends_run;
       hand_on(work);
       out.try_put(work);
     }
   }
 
-  run_result finish() {
+  void finish() {
+    try {
+      writer_.finish_saving();
+    } catch (...) {
+      exception_ = std::current_exception();  // It is about earlier output than any other.
+    }
     counts& totals = result_.totals;
-    totals[counter::capture_time] = capture_time_;
-    totals[counter::assemble_time] = assemble_time_;
-    totals[counter::write_time] = write_time_;
-    if (unexpected_failure_) result_.failure = "the run failed: " + *unexpected_failure_;
-    for (std::size_t i = input_names(options_).size(); result_.failure && i < files_.size(); ++i) {
-      if (!result_.failure->starts_with(files_[i] + ":") || totals[counter::rejected] == 0) continue;
-      *result_.failure +=
-          " If an earlier run read that row, the state holds it and mending its file will not help: go on "
+    totals[counter::capture_time] += capture_time_;
+    totals[counter::assemble_time] += assemble_time_;
+    totals[counter::write_time] += write_time_;
+    try {
+      if (exception_) std::rethrow_exception(exception_);
+    } catch (const restart_needed&) {
+      result_ = writer_.committed();
+      throw;
+    }
+    if (result_.fault && result_.fault->file >= inputs_ && totals[counter::rejected] > 0) {
+      *result_.failure += " If an earlier run read that row, the state holds it and mending its file will not help: go on "
           "with --on-error skip --rejects FILE.";
-      break;
     }
-    if (result_.failure || result_.output_closed || result_.is_interrupted) {
-      // Rows that were read but not yet decided count as open.
-      totals[counter::open] = 0;
-      std::uint64_t decided = 0;
-      for (auto each = static_cast<int>(counter::emitted); each <= static_cast<int>(counter::rejected);
-           ++each) {
-        decided += totals[static_cast<counter>(each)];
-      }
-      totals[counter::open] = totals[counter::read] - decided;
-    }
-    std::vector<table_name> seen;
+    if (result_.failure || result_.is_interrupted || plan_.is_live) return;
+    std::vector<table_name> emitted;
     for (const thread_tools& each : workers_) {
-      for (const auto& [key, tally] : each.records.tallies()) {
-        seen.push_back(tally.name);
-        if (tally.changes == changes_by_operation{}) continue;
-        changes_by_operation& sum =
-            result_.tables[dotted_name(tally.name.pdb, dotted_name(tally.name.schema, tally.name.name))];
-        for (std::size_t op = 0; op < sum.size(); ++op) sum[op] += tally.changes[op];
-      }
+      for (const auto& [key, tally] : each.records.tallies()) emitted.push_back(tally.name);
     }
-    if (!result_.failure && !result_.output_closed && !result_.is_interrupted && !options_.is_live) {
-      warn_of_idle_pdbs(seen);
-      warn_of_idle_patterns(std::move(seen));
-      warn_of_idle_column_patterns();
-    }
-    return std::move(result_);
+    for (const warning& each : find_idle_patterns(plan_, wanted_, std::move(emitted), assembler_->tables())) warnings_.show(each);
   }
 
-  // A mistyped name would otherwise pass for a table with no changes.
-  void warn_of_idle_patterns(std::vector<table_name> seen) {
-    if (options_.selecting.tables.empty()) return;
-    for (const std::shared_ptr<const table>& each : assembler_.tables().definitions())
-      seen.push_back(each->name);
-    for (const std::string& pattern : wanted_.patterns_that_miss(seen)) {
-      writer_.show({"pattern " + pattern, "--table " + pattern +
-                                              " matches no table of the dictionary, and no change that was "
-                                              "emitted. Cure: check its spelling."});
-    }
-  }
-
-  void warn_of_idle_pdbs(const std::vector<table_name>& emitted) {
-    for (const table_name& each : emitted)
-      wanted_.has_pdb(each.pdb);  // An earlier run may have read the rows.
-    for (const std::string& name : wanted_.pdbs_that_miss()) {
-      writer_.show({"pattern --pdb " + name,
-                    "--pdb " + name + " matches the SRC_CON_NAME of no row. Cure: check its spelling."});
-    }
-  }
-
-  // A mistyped name would otherwise let out a column that was to be hidden.
-  void warn_of_idle_column_patterns() {
-    // Raw rows are not parsed, so their columns are not known.
-    if (!wanted_.projects() || options_.formatting.format == output_format::raw) return;
-    const auto note_columns = [&](const dictionary& tables) {
-      for (const std::shared_ptr<const table>& each : tables.definitions()) {
-        for (const column& described : each->columns) wanted_.note_column(each->name, described.name);
-      }
-    };
-    if (options_.tables) note_columns(*options_.tables);  // DDL may have dropped some since.
-    note_columns(assembler_.tables());
-    for (const selection::column_miss& miss : wanted_.column_patterns_that_miss()) {
-      const std::string what =
-          miss.has_table ? fmt::format("has '{}', which matches no column", miss.column) : "matches no table";
-      writer_.show({"pattern " + miss.rule,
-                    fmt::format("{} {} of the dictionary or of a selected change. Cure: check its spelling.",
-                                miss.rule, what)});
-    }
-  }
-
-  const run_options& options_;
-  const state_folder* state_;
+  const run_plan& plan_;
+  warning_filter& warnings_;
+  run_result& result_;
   const selection wanted_;
-  const selection
-      wanted_by_writer_;  // Apart, so that a PDB of the dictionary does not pass for one with rows.
-  std::vector<std::string> files_;
-  run_result result_;
+  stop_signal stop_;
+  const source_start start_;
+  const std::unique_ptr<reader> reader_;
+  std::vector<std::string> files_;  // The reader's inputs, and then those that a state's rows came from.
+  const std::size_t inputs_;
 
-  std::vector<block> blocks_;
+  std::vector<std::unique_ptr<block>> blocks_;
   std::vector<batch> batches_;
   moodycamel::ReaderWriterQueue<block*> captured_{blocks_.size()};
   moodycamel::BlockingReaderWriterQueue<block*> free_blocks_{blocks_.size()};
   std::vector<block*> decoded_;
   std::vector<block*> freed_;
   std::vector<batch*> free_batches_;
+  std::size_t blocks_taken_ = 0;
   bool assembled_all_ = false;
 
   oneapi::tbb::enumerable_thread_specific<thread_tools> workers_;
-  assembler assembler_;
-  writer writer_;
+  const std::unique_ptr<assembler> assembler_;
+  write_stage writer_;
 
-  stop_signal stop_;
   std::atomic<bool> stopped_ = false;
   std::once_flag failed_;
-  std::optional<std::string> unexpected_failure_;
+  std::exception_ptr exception_;
   std::uint64_t capture_time_ = 0;
   std::uint64_t assemble_time_ = 0;
   std::uint64_t write_time_ = 0;
 };
 
+run_result run_to_end(const run_plan& plan, source& input, const run_targets& targets) {
+  warning_filter warnings(targets);
+  run_result result;
+  for (bool restarts = true; std::exchange(restarts, false);) {
+    try {
+      targets.records.open();
+      pipeline(plan, input, targets, warnings, result).run();
+    } catch (const restart_needed&) {
+      result.is_interrupted = targets.interrupt != nullptr && targets.interrupt->is_raised();
+      restarts = !result.is_interrupted;
+    } catch (const stop_signal::stopped&) {
+      result.is_interrupted = true;
+    } catch (const output_closed&) {
+      result.output_closed = true;
+    } catch (const usage_error&) {
+      throw;
+    } catch (const std::runtime_error& error) {
+      result.failure = error.what();
+    } catch (const std::exception& error) {
+      result.failure = std::string("the run failed: ") + error.what();
+    }
+  }
+  if (!result.failure && !result.output_closed && !result.is_interrupted) return result;
+  // Rows that were read but not yet decided count as open.
+  std::uint64_t& open = result.totals[counter::open] = 0;
+  std::uint64_t decided = 0;
+  for (auto each = static_cast<int>(counter::emitted); each <= static_cast<int>(counter::rejected); ++each)
+    decided += result.totals[static_cast<counter>(each)];
+  open = result.totals[counter::read] - decided;
+  return result;
+}
+
 }  // namespace
 
 std::size_t available_cores() { return oneapi::tbb::info::default_concurrency(); }
 
-void check_options(const run_options& options) {
-  try {
-    const selection wanted(options.selecting);
-    const parser checked(options.parsing);
-    if (!options.encoding.empty()) const utf8_converter converter(options.encoding);
-  } catch (const std::invalid_argument& error) {
-    throw usage_error(error.what());
-  }
-  if (const char mark = options.dump_syntax.separator;
-      scan::is_letter(mark) || scan::is_digit(mark) || (mark & 0x80) != 0 ||
-      std::string_view("_\"\r\n").find(mark) != std::string_view::npos)
-    throw usage_error("--separator: a letter, a digit, a line end, '_' or '\"' cannot part fields");
-  check_format_options(options.formatting, options.selecting);
-  if (options.formatting.transaction_markers &&
-      (options.assume_committed || options.mode == run_mode::parse ||
-       options.formatting.format == output_format::raw)) {
-    throw usage_error(
-        "--transaction-markers needs whole transactions as records: not parse, --assume-committed or "
-        "--format raw");
-  }
-  if (options.max_transaction_length && (options.assume_committed || options.mode == run_mode::parse))
-    throw usage_error(
-        "--max-transaction-length needs transactions that end: not parse or --assume-committed");
-  if (options.discard_old_transactions && !options.max_transaction_length)
-    throw usage_error("--discard-old-transactions needs --max-transaction-length, to say what is old");
-  if (options.files.empty() && options.statements.empty()) throw usage_error("no input is named");
-  if (options.open_source || options.is_live) return;
-  for (const std::string& file : options.files) check_readable(file);
-}
-
-run_result run(const run_options& options, const run_targets& targets) {
-  check_options(options);
+run_result run(const engine_options& options, source& input, const run_targets& targets) {
   // That limit is the whole process's, so it is only ever raised.
   using oneapi::tbb::global_control;
   std::optional<global_control> limit;
   if (options.threads > available_cores())
     limit.emplace(global_control::max_allowed_parallelism, options.threads);
   oneapi::tbb::task_arena arena(static_cast<int>(options.threads));
-  return arena.execute([&]() -> run_result {
-    try {
-      return pipeline(options, targets).run();
-    } catch (const std::runtime_error& error) {
-      return {.failure = error.what()};
-    } catch (const sink::closed&) {
-      return {.output_closed = true};
-    }
-  });
+  const run_plan plan(options, input, targets);
+  return arena.execute([&] { return run_to_end(plan, input, targets); });
 }
 
 }  // namespace redoflow

@@ -1,19 +1,38 @@
-// The whole pipeline: dumps in, records out.
+// The engine: any source in, any sink out.
 #pragma once
 
-#include <cstddef>
+#include <functional>
+#include <string_view>
 
+#include "pipeline/base/log.hpp"
 #include "pipeline/model/options.hpp"
+#include "pipeline/model/sink.hpp"
+#include "pipeline/model/source.hpp"
 
 namespace redoflow {
 
-// Throws usage_error for options that cannot be used; all else is in the result.
-run_result run(const run_options& options, const run_targets& targets);
+class file_system;
+class row_observer;
+class state_folder;
+
+// All that a run touches beside its source.
+struct run_targets {
+  sink& records;
+  sink* rejects = nullptr;
+  logger log;
+  std::function<void(const counts&)> progress;  // Called by one thread at a time, in the output's order.
+  state_folder* state = nullptr;
+  const stop_signal* interrupt = nullptr;  // Ends the run at a transaction's end.
+  file_system* storage = nullptr;          // For spilling, in place of the real one.
+  row_observer* observer = nullptr;        // Hears what becomes of each row.
+  bool warns_of_rejects = true;
+  std::string_view skip_cure = ", or go on with --on-error skip";  // Ends the cure of an unsupported change.
+};
+
+// Throws usage_error where the source or the sink does. Every other failure is in the result.
+run_result run(const engine_options& options, source& input, const run_targets& targets);
 
 // The cores that this process may use.
 std::size_t available_cores();
-
-// The checks of run(), for a caller that wants them before it creates any file.
-void check_options(const run_options& options);
 
 }  // namespace redoflow

@@ -1,132 +1,138 @@
 #include "pipeline/engine/write_stage.hpp"
 
-#include <fmt/format.h>
-
+#include <chrono>
 #include <utility>
 
+#include "pipeline/base/assert.hpp"
 #include "pipeline/engine/checkpoint/state_folder.hpp"
-#include "pipeline/model/row_observer.hpp"
+#include "pipeline/engine/row_observer.hpp"
 
 namespace redoflow {
 
-writer::writer(const run_options& options, const selection& wanted, const run_targets& targets,
-               run_result& result)
-    : options_(options),
-      targets_(targets),
-      result_(result),
-      format_(
-          make_format(options.formatting, options.parsing.db_time_zone, wanted, *options.scanning.kernel)) {}
+// A key's first word is its topic.
+void warning_filter::show(const warning& next) {
+  constexpr std::size_t topic_max = 20;
+  if (targets_.observer != nullptr) targets_.observer->warned(next);
+  if (shown_keys_.contains(next.key)) return;
+  std::size_t& shown = shown_by_topic_[next.key.substr(0, next.key.find(' '))];
+  if (shown > topic_max) return;
+  shown_keys_.insert(next.key);
+  targets_.log.warn(shown++ < topic_max ? next.text : next.text + " Further warnings of this kind are not shown.");
+}
 
 // The first checkpoint tells a later run where the output files ended before this one wrote to them.
-void writer::begin() {
+void write_stage::begin() {
   if (targets_.state == nullptr) return;
   const checkpoint& found = targets_.state->found();
-  // A reader in this process has heard of no schema yet.
-  if (!options_.formatting.make_own) {
+  if (plan_.needs.remembers_schemas) {
     for (const announced_schema& each : found.writing.schemas)
       announced_revisions_[{each.pdb, each.schema, each.table}] = each.revision;
   }
   has_begun_ = found.writing.has_begun;
   result_.rejected_before = rejected_to_report_ = found.writing.rejected_rows;
-  save({found.reading}, true, false);
+  save({found.reading}, urgency::needed, false);
 }
 
-void writer::save(pending_checkpoint made, bool is_needed, bool is_last) {
+void write_stage::finish_saving() {
+  if (saving_.valid()) saving_.get();
+}
+
+void write_stage::save(pending_checkpoint made, urgency when, bool is_last) {
+  REDOFLOW_ASSERT(!is_inside_transaction_);
+  finish_saving();
   if (made.journal) unsynced_journal_ = made.journal;
-  const std::optional<output_mark> records = targets_.records.sync();
-  const std::optional<output_mark> rejects =
-      targets_.rejects != nullptr ? targets_.rejects->sync() : output_mark{};
-  // A reader that takes its time must not hold the run's end for ever.
-  if ((!records || !rejects) && !is_needed) return;
-  writing_state writing = {!is_last, has_begun_, records.value_or(output_mark{}),
-                           rejects.value_or(output_mark{}), rejected_to_report_};
+  writing_state writing = {!is_last, has_begun_, {}, {}, rejected_to_report_};
   for (const auto& [name, revision] : announced_revisions_)
     writing.schemas.push_back({std::get<0>(name), std::get<1>(name), std::get<2>(name), revision});
-  targets_.state->save(std::move(made.reading), std::move(writing),
-                       std::exchange(unsynced_journal_, nullptr).get());
+
+  auto finish = [this, when, reading = std::move(made.reading), writing = std::move(writing),
+                 records = targets_.records.commit(),
+                 rejects = targets_.rejects != nullptr ? targets_.rejects->commit() : committed_already()]() mutable {
+    const std::optional<output_position> records_end = records.get();
+    const std::optional<output_position> rejects_end = rejects.get();
+    // A reader that takes its time must not hold the run's end for ever.
+    if ((!records_end || !rejects_end) && when != urgency::needed) return;
+    writing.records = records_end.value_or(output_position{});
+    writing.rejects = rejects_end.value_or(output_position{});
+    targets_.state->save(reading, writing, std::exchange(unsynced_journal_, nullptr).get());
+    targets_.records.acknowledge(writing.records);
+    if (!reading.token.empty() && records_end) input_.acknowledge(reading.token);
+  };
+  if (when != urgency::periodic) return finish();
+  // In lockstep it ends after the next batch's output, which is that overlap in an order that a seed can replay.
+  saving_ = std::async(plan_.in_lockstep ? std::launch::deferred : std::launch::async, std::move(finish));
 }
 
-bool writer::write(batch& work) {
+bool write_stage::write(batch& work) {
+  REDOFLOW_ASSERT(work.number == batches_);
+  ++batches_;
   result_.totals.add(work.counted);
-  for (const warning& next : work.warnings) show(next);
-  try {
-    if (work.checkpoint_before) save(std::move(*work.checkpoint_before), true, false);
-    if (targets_.rejects != nullptr) targets_.rejects->write(work.rejects.view());
-    const std::string_view lines = with_events(work);
-    targets_.records.write(lines);
-    result_.totals[counter::output_bytes] += lines.size();
-    has_begun_ = true;
-    if (work.pauses) targets_.records.pause();
-    const bool ends_input = work.ends_run && !work.is_interrupted;
-    rejected_to_report_ = ends_input ? 0 : rejected_to_report_ + work.counted[counter::rejected];
-    if (work.checkpoint && !work.failure) save(std::move(*work.checkpoint), work.ends_run, work.ends_run);
-  } catch (const sink::closed&) {
-    result_.output_closed = true;
-    return false;
-  } catch (const std::runtime_error& error) {
-    result_.failure = error.what();
-    return false;
-  }
+  for (const warning& next : work.warnings) warnings_.show(next);
+  if (work.checkpoint_before) save(std::move(*work.checkpoint_before), urgency::needed, false);
+
+  if (work.rejects) targets_.rejects->write(*work.rejects, {{}, work.tables});
+  list_events(work);
+  result_.totals[counter::output_bytes] += targets_.records.write(*work.output, {events_, work.tables, work.resume_token});
   for (const table_use& use : work.table_uses) {
-    for (std::size_t op = 0; op < use.changes.size(); ++op) use.tally->changes[op] += use.changes[op];
+    table_tally& tally = *use.tally;
+    if (tally.totals == nullptr)
+      tally.totals = &result_.tables[dotted_name(tally.name.pdb, dotted_name(tally.name.schema, tally.name.name))];
+    for (std::size_t op = 0; op < use.changes.size(); ++op) (*tally.totals)[op] += use.changes[op];
+  }
+  if (saving_.valid() && saving_.wait_for(std::chrono::seconds(0)) != std::future_status::timeout) finish_saving();
+  // A sink that commits the source's position must do so while the source is still open.
+  if (work.pauses || (work.failure && plan_.order == ordering::committed)) targets_.records.pause();
+
+  const bool ends_input = work.ends_run && !work.is_interrupted;
+  rejected_to_report_ = ends_input ? 0 : rejected_to_report_ + work.counted[counter::rejected];
+  if (!work.resume_token.empty()) token_ = work.resume_token;
+  if (work.failure) {
+    const bool is_cut_short = is_inside_transaction_ && !plan_.needs.holds_back_transactions;
+    result_.failure = std::string(work.failure->what()) + (is_cut_short ? " The output ends inside this transaction." : "");
+    result_.fault = work.failure->fault;
+  } else if (work.checkpoint) {
+    const urgency when = work.ends_run ? urgency::needed : work.pauses ? urgency::now : urgency::periodic;
+    save(std::move(*work.checkpoint), when, work.ends_run);
+  } else if (!token_.empty() && (work.pauses || work.ends_run) && targets_.records.commit().get()) {
+    committed_ = result_;
+    input_.acknowledge(std::exchange(token_, {}));
   }
   if (targets_.progress) targets_.progress(result_.totals);
   result_.is_interrupted = work.is_interrupted && !work.failure;
-  if (work.failure) {
-    result_.failure = *work.failure;
-    if (is_inside_transaction_) *result_.failure += " The output ends inside this transaction.";
-  }
   return !work.failure && !work.ends_run;
 }
 
-// The batch's own output, unless something has to go between its lines.
-std::string_view writer::with_events(const batch& work) {
-  spliced_.clear();
-  if (!has_begun_) format_->write_start(work.tables, spliced_);
-  std::size_t copied = 0;
-  const auto splice_at = [&](std::size_t offset) -> byte_buffer& {
-    spliced_.append(work.output.view().substr(copied, offset - copied));
-    copied = offset;
-    return spliced_;
-  };
-  const bool marks = options_.formatting.transaction_markers;
-  auto use = work.table_uses.begin();
-  std::size_t begin = 0;
-  for (const segment& part : work.segments) {
-    if (part.commit != nullptr && part.output_end > begin && !std::exchange(is_inside_transaction_, true) &&
-        marks) {
-      format_->write_marker("begin", *part.commit, splice_at(begin));
-    }
-    for (; use != work.table_uses.end() && use->first_output < part.output_end; ++use) {
-      if (is_news(*use))
-        format_->write_schema(use->tally->name, *use->definition, splice_at(use->first_output));
-    }
-    if (part.closes && std::exchange(is_inside_transaction_, false) && marks) {
-      format_->write_marker("commit", *part.commit, splice_at(part.output_end));
-    }
-    begin = part.output_end;
+void write_stage::list_events(const batch& work) {
+  using kind = chunk_event::kind;
+  events_.clear();
+  if (work.starts_afresh) {
+    announced_revisions_.clear();
+    ++epoch_;
   }
-  return spliced_.size() == 0 ? work.output.view() : splice_at(work.output.size()).view();
+  if (!std::exchange(has_begun_, true) || work.starts_afresh) events_.push_back({kind::start, 0});
+  const bool marks = plan_.needs.transaction_events;
+  auto use = work.table_uses.begin();
+  std::size_t part_start = 0;
+  for (const segment& part : work.segments) {
+    if (part.commit != nullptr && part.output_end > part_start && !std::exchange(is_inside_transaction_, true) && marks)
+      events_.push_back({kind::begin, part_start, part.commit});
+    for (; use != work.table_uses.end() && use->first_output < part.output_end; ++use) {
+      if (needs_announcing(*use)) events_.push_back({kind::schema, use->first_output, nullptr, &use->tally->name, use->definition});
+    }
+    if (part.closes && std::exchange(is_inside_transaction_, false) && marks)
+      events_.push_back({kind::commit, part.output_end, part.commit});
+    part_start = part.output_end;
+  }
 }
 
-bool writer::is_news(const table_use& use) {
-  if (use.definition == nullptr || !options_.formatting.events) return false;
+bool write_stage::needs_announcing(const table_use& use) {
+  if (use.definition == nullptr || !plan_.needs.table_events) return false;
   const std::uint64_t revision = use.definition->revision;
-  if (std::exchange(use.tally->announced_revision, revision) == revision) return false;
-  const table_name& name = use.tally->name;
-  return std::exchange(announced_revisions_[{name.pdb, name.schema, name.name}], revision) != revision;
-}
-
-// A key's first word is its topic, and no topic may flood the terminal.
-void writer::show(const warning& next) {
-  constexpr std::size_t topic_max = 20;
-  if (options_.observer != nullptr) options_.observer->warned(next);
-  if (!targets_.warn || shown_keys_.contains(next.key)) return;
-  std::size_t& shown = shown_by_topic_[next.key.substr(0, next.key.find(' '))];
-  if (shown > topic_max) return;
-  shown_keys_.insert(next.key);
-  targets_.warn(shown++ < topic_max ? next.text
-                                    : next.text + " Further warnings of this kind are not shown.");
+  table_tally& tally = *use.tally;
+  if (tally.announced_revision == revision && tally.announced_epoch == epoch_) return false;
+  tally.announced_revision = revision;
+  tally.announced_epoch = epoch_;
+  return std::exchange(announced_revisions_[{tally.name.pdb, tally.name.schema, tally.name.name}], revision) != revision;
 }
 
 }  // namespace redoflow

@@ -1,49 +1,81 @@
-// The last, serial stage: writes batches in order, and adds what must come once and in its place, namely
-// `schema` lines, transaction markers and warnings. It saves each checkpoint once its output is durable.
+// The last, serial stage: hands the chunks to the sink in order, with what must come once and in its place.
+//
+// A checkpoint is saved once the sink has committed its output, and the source is then told. A periodic one waits for
+// that on a thread of its own, so the stages go on meanwhile.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
+#include <future>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include "pipeline/engine/batch.hpp"
 #include "pipeline/engine/checkpoint/checkpoint.hpp"
-#include "pipeline/formats/record_format.hpp"
-#include "pipeline/model/options.hpp"
+#include "pipeline/engine/run_plan.hpp"
 
 namespace redoflow {
 
-class writer {
+// Shows each warning once, and lets no topic flood the terminal.
+class warning_filter {
  public:
-  writer(const run_options& options, const selection& wanted, const run_targets& targets, run_result& result);
-
-  // Before any batch. Throws std::runtime_error.
-  void begin();
-  // False when the run is over; the result then says why.
-  bool write(batch& work);
+  explicit warning_filter(const run_targets& targets) : targets_(targets) {}
   void show(const warning& next);
 
  private:
-  void save(pending_checkpoint made, bool is_needed, bool is_last);
-  std::string_view with_events(const batch& work);
-  bool is_news(const table_use& use);
-
-  const run_options& options_;
   const run_targets& targets_;
-  run_result& result_;
-  std::unique_ptr<record_format> format_;
-  byte_buffer spliced_;
+  std::set<std::string> shown_keys_;
+  std::map<std::string, std::size_t> shown_by_topic_;
+};
 
+// Each call throws what the sink and the state folder throw.
+class write_stage {
+ public:
+  write_stage(const run_plan& plan, source& input, const run_targets& targets, warning_filter& warnings, run_result& result)
+      : plan_(plan), input_(input), targets_(targets), warnings_(warnings), result_(result), committed_(result) {}
+
+  // Before any batch.
+  void begin();
+  // False when the run is over; the result then says why.
+  bool write(batch& work);
+  // Waits for the checkpoint that is under way.
+  void finish_saving();
+
+  // The result as it was at the last commit of a run that has no state.
+  const run_result& committed() const { return committed_; }
+
+ private:
+  enum class urgency {
+    periodic,
+    now,
+    needed,  // Even if a reader of the output has yet to take it.
+  };
+
+  void save(pending_checkpoint made, urgency when, bool is_last);
+  void list_events(const batch& work);
+  bool needs_announcing(const table_use& use);
+
+  const run_plan& plan_;
+  source& input_;
+  const run_targets& targets_;
+  warning_filter& warnings_;
+  run_result& result_;
+  run_result committed_;
+
+  std::size_t batches_ = 0;
+  std::vector<chunk_event> events_;
   std::map<std::tuple<std::string, std::string, std::string>, std::uint64_t> announced_revisions_;
+  std::uint64_t epoch_ = 0;  // Rises when the sink is to hear of each table again.
   bool is_inside_transaction_ = false;
   bool has_begun_ = false;
   std::uint64_t rejected_to_report_ = 0;
-  std::shared_ptr<stored_file> unsynced_journal_;
-  std::set<std::string> shown_keys_;
-  std::map<std::string, std::size_t> shown_by_topic_;
+  std::string token_;
+
+  std::shared_ptr<stored_file> unsynced_journal_;  // The saving thread's, while there is one.
+  std::future<void> saving_;
 };
 
 }  // namespace redoflow

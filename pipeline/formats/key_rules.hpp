@@ -8,7 +8,7 @@
 
 namespace redoflow {
 
-// Throws record_format::unfit when a column of the table's key is projected away.
+// Throws unfit_value when a column of the table's key is projected away.
 void require_selected_key(const record& change, const selection& wanted);
 
 // Readers compare keys as bytes, so each number gets one spelling: 1.0 and 1E+0 give 1. The result may point

@@ -4,12 +4,12 @@
 #include <memory>
 #include <string_view>
 
-#include "pipeline/engine/batch.hpp"
 #include "pipeline/formats/messages.hpp"
 #include "pipeline/model/format_options.hpp"
 #include "pipeline/model/origin.hpp"
 #include "pipeline/model/selection.hpp"
 #include "redoflow/record.hpp"
+#include "pipeline/model/sink.hpp"
 
 namespace redoflow {
 
@@ -17,12 +17,7 @@ class record_format {
  public:
   virtual ~record_format() = default;
 
-  // For a value that the format cannot hold. The change is then rejected.
-  struct unfit {
-    std::string message;  // Follows the row's place: ", column KG: cause. Cure: ..."
-  };
-
-  // In the parallel stage. Only this one may throw `unfit`.
+  // In the parallel stage. Only this one may throw unfit_value.
   virtual void write_change(const origin& from, const record& change, std::string_view row_id,
                             byte_buffer& out) = 0;
   // DDL for which the format has none is counted as filtered, and not written.
@@ -31,18 +26,20 @@ class record_format {
   virtual void write_ddl(const origin& from, const ddl_outcome& ddl, const table* after,
                          byte_buffer& out) = 0;
 
-  // In the last, serial stage. The start comes once, before all else, with the tables as they are there.
-  virtual void write_start(const dictionary& /*tables*/, byte_buffer& /*out*/) {}
-  // A schema comes before its table's first change, and again when it is new.
-  virtual void write_schema(const table_name& name, const table& definition, byte_buffer& out) = 0;
-  // `op` is "begin" or "commit".
-  virtual void write_marker(std::string_view op, const commit_facts& commit, byte_buffer& out) = 0;
+  // In the last, serial stage.
+  void write_event(const chunk_event& event, const dictionary& tables, byte_buffer& out);
 
   // While there is a list, each call also adds its messages to it, or none when it throws. Their values can
   // stand alone, so the output is then no longer one stream.
   void list_messages_in(message_list* list) { messages_ = list; }
 
  protected:
+  virtual void write_start(const dictionary& /*tables*/, byte_buffer& /*out*/) {}
+  // A schema comes before its table's first change, and again when it is new.
+  virtual void write_schema(const table_name& name, const table& definition, byte_buffer& out) = 0;
+  // `op` is "begin" or "commit".
+  virtual void write_marker(std::string_view op, const commit_facts& commit, byte_buffer& out) = 0;
+
   // For the line that stands in `out` from `start` on.
   void list_event(const table_name& name, const byte_buffer& out, std::size_t start) {
     if (messages_ != nullptr)
@@ -55,24 +52,13 @@ class record_format {
 std::unique_ptr<record_format> make_format(const format_options& options, std::string_view db_time_zone,
                                            const selection& wanted, const scan::kernel& kernel);
 
-// Throws record_format::unfit.
+// Throws unfit_value.
 [[noreturn]] void refuse_value(
     const column& described, std::string_view cause,
     std::string_view cure = "leave the column out with --exclude-columns, or use --format json");
 
-// The parts of a date or timestamp. Throws record_format::unfit for a leap day that Java's calendar lacks.
+// The parts of a date or timestamp. Throws unfit_value for a leap day that Java's calendar lacks.
 timestamp gregorian_time(const field& value, const column& described);
-
-// A statement may leave its table's schema to its row.
-inline std::string_view schema_of(const origin& from, const record& change) {
-  const std::string_view own = change.table->name.schema;
-  return own.empty() ? from.source.text(row_text::schema) : own;
-}
-
-// Whether a table's description names the column.
-inline bool is_listed(const column& described, const table_name& table, const selection& wanted) {
-  return !described.is_virtual && !described.unused && wanted.has_column(table, described.name);
-}
 
 constexpr unsigned bit_of(value_kind kind) { return 1U << static_cast<int>(kind); }
 

@@ -1,34 +1,53 @@
+// Somewhere to write bytes to: a file, a pipe or a spool.
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
+#include "pipeline/model/ledger.hpp"
 
 namespace redoflow {
 
-// Where an output file ended at a checkpoint. Empty for an output that cannot be cut back.
-struct output_mark {
-  std::string path;
-  std::uint64_t bytes = 0;
+// How far an output had come at a checkpoint. Empty for an output that cannot tell.
+struct output_position {
+  std::string name;         // A file's path, or what else identifies the output.
+  std::uint64_t size = 0;   // A file's bytes. Other outputs count as suits them.
   std::uint64_t tail_checksum = 0;
 };
 
-// Each call throws std::runtime_error when the output cannot be written.
-class sink {
+// Ready once all that was written before the commit is durable. Holds nothing when the output's reader has yet to
+// take it. Any thread may wait for it, while later output is written.
+using pending_commit = std::future<std::optional<output_position>>;
+
+inline pending_commit committed_already(output_position reached = {}) {
+  std::promise<std::optional<output_position>> done;
+  done.set_value(std::move(reached));
+  return done.get_future();
+}
+
+// What a sink has in common with a plain output. Each call throws std::runtime_error or output_closed.
+class durable_output {
  public:
-  // Thrown when the reader of a pipe has gone.
-  struct closed {};
+  virtual ~durable_output() = default;
 
-  virtual ~sink() = default;
-
-  // Takes whole lines.
-  virtual void write(std::string_view lines) = 0;
   // The input has gone quiet, so nothing may be held back any longer. Comes between transactions.
   virtual void pause() {}
-  // Makes all that was written durable, for a checkpoint. Comes between transactions. Gives nothing when the
-  // output's reader has yet to take it.
-  virtual std::optional<output_mark> sync() { return output_mark{}; }
+  // Comes between transactions, and not before the last commit is ready. Should leave the waiting to the future.
+  virtual pending_commit commit() { return committed_already(); }
+  // A checkpoint with this position is durable, so no later run writes again what it covers. Any thread may call.
+  virtual void acknowledge(const output_position& /*saved*/) {}
+
+  // For the owner to call after the run, however that ended. A failure goes into `result`. Gives what the
+  // user should know about the output of a run that did not succeed.
+  virtual std::string finish(run_result& /*result*/) { return {}; }
+};
+
+class byte_output : public durable_output {
+ public:
+  virtual void write(std::string_view bytes) = 0;
 };
 
 }  // namespace redoflow

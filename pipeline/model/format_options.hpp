@@ -1,13 +1,9 @@
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <string>
 
 namespace redoflow {
 
-class record_format;
-class selection;
 struct selection_options;
 
 enum class output_format { json, raw, sdc, debezium };
@@ -33,8 +29,6 @@ struct format_options {
   bool include_keys = false;
   bool include_truncates = false;
   std::string source_name;  // Empty: "redoflow".
-  // For a caller that takes records in a form of its own. Any thread may call it.
-  std::function<std::unique_ptr<record_format>(const selection&)> make_own;
 };
 
 // Throws usage_error for an option that the format cannot follow.

@@ -29,6 +29,10 @@ std::string join_facts(std::string_view file, const row& source, const std::vect
                      fmt::join(facts, ", "));
 }
 
+row_fault fault_of(const row& source, std::string cause) {
+  return {source.file, source.line, source.has_xid ? std::optional(source.transaction) : std::nullopt, std::move(cause)};
+}
+
 }  // namespace
 
 stage_timer::stage_timer(std::uint64_t& nanoseconds) : nanoseconds_(nanoseconds) {
@@ -45,7 +49,12 @@ std::string describe_row(std::string_view file, const row& source) {
                     facts_of(source, source.text(row_text::schema), source.text(row_text::table)));
 }
 
-std::string describe_failure(std::string_view file, const row& source, const parse_failure& failure) {
+run_failure failure_at(std::string_view file, const row& source, std::string_view cause, std::string_view column) {
+  return run_failure(fmt::format("{}{}{}: {}", describe_row(file, source), column.empty() ? "" : ", column ", column, cause),
+                     fault_of(source, std::string(cause)));
+}
+
+run_failure failure_at(std::string_view file, const row& source, const parse_failure& failure) {
   std::vector<std::string> facts =
       failure.table.name.empty()
           ? facts_of(source, source.text(row_text::schema), source.text(row_text::table))
@@ -54,9 +63,9 @@ std::string describe_failure(std::string_view file, const row& source, const par
     facts.push_back((failure.cause == failure_cause::bad_value ? "column " : "near column ") +
                     failure.column);
   }
-  facts.push_back(fmt::format("byte offset {}", failure.offset_bytes));
-  return fmt::format("{}: expected {}. Cure: {}.", join_facts(file, source, facts), failure.expected,
-                     failure.cure);
+  std::string cause = fmt::format("byte offset {}: expected {}. Cure: {}.", failure.offset_bytes, failure.expected, failure.cure);
+  facts.push_back(cause);
+  return run_failure(join_facts(file, source, facts), fault_of(source, std::move(cause)));
 }
 
 }  // namespace redoflow

@@ -8,6 +8,9 @@
 
 #include "pipeline/model/row.hpp"
 #include "redoflow/parser.hpp"
+#include <map>
+#include <vector>
+#include "pipeline/base/errors.hpp"
 
 namespace redoflow {
 
@@ -91,13 +94,32 @@ struct warning {
   std::string text;
 };
 
+// What a serial stage has to say beside its rows. It travels with the next batch.
+struct stage_report {
+  counts counted;
+  std::vector<warning> warnings;
+};
+
+using changes_by_operation = std::array<std::uint64_t, 4>;
+
+struct run_result {
+  counts totals;
+  std::map<std::string, changes_by_operation> tables;
+  std::optional<std::string> failure;  // Every record before the failing one has been written.
+  std::optional<row_fault> fault;      // Where the failure is about one row.
+  bool output_closed = false;          // Its reader went away, which is no failure.
+  bool is_interrupted = false;
+  std::uint64_t rejected_before = 0;  // By the unfinished runs that this one went on from.
+};
+
 // "PORT.CRATE"
 std::string dotted_name(std::string_view schema, std::string_view table);
 
 // "redo.csv:12: SCN 7, XID 0A001B0034120000, table PORT.CRATE", as far as known.
 std::string describe_row(std::string_view file, const row& source);
 
-// The same with the column and the offset, then what was expected and the cure.
-std::string describe_failure(std::string_view file, const row& source, const parse_failure& failure);
+// That place, then the column if there is one, then the cause with its cure.
+run_failure failure_at(std::string_view file, const row& source, std::string_view cause, std::string_view column = {});
+run_failure failure_at(std::string_view file, const row& source, const parse_failure& failure);
 
 }  // namespace redoflow

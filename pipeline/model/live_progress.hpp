@@ -1,4 +1,4 @@
-// How a capture is doing, for its operator.
+// How a live source is doing, for its operator.
 #pragma once
 
 #include <chrono>
@@ -6,17 +6,17 @@
 #include <optional>
 #include <string>
 
-namespace redoflow::capture {
+namespace redoflow {
 
-enum class phase { starting, snapshot, catching_up, streaming, retrying };
+enum class live_phase { starting, snapshot, catching_up, streaming, retrying };
 
-struct progress {
+struct live_progress {
   using time_point = std::chrono::system_clock::time_point;
 
-  phase now = phase::starting;
-  std::uint64_t mined_scn = 0;
-  std::uint64_t flushed_scn = 0;  // How far the database's redo reached when last asked.
-  // What the database had on disk by this time of our clock has been mined. The lag is the time since.
+  live_phase now = live_phase::starting;
+  std::uint64_t read_position = 0;
+  std::uint64_t log_end = 0;  // How far the database's log reached when last asked.
+  // What the database had on disk by this time of our clock has been read. The lag is the time since.
   std::optional<time_point> current_as_of;
 
   std::string snapshot_table;  // SCHEMA.TABLE, while one is read.
@@ -28,4 +28,4 @@ struct progress {
   std::optional<time_point> last_error_at;
 };
 
-}  // namespace redoflow::capture
+}  // namespace redoflow

@@ -3,16 +3,46 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <string>
+#include "pipeline/model/position.hpp"
+#include "pipeline/model/row.hpp"
 
-#include "pipeline/engine/batch.hpp"
 
 namespace redoflow {
+
+// What a transaction's records share. Does not change once its first row is in a batch.
+struct commit_facts {
+  std::optional<xid> id;
+  std::optional<std::uint64_t> scn;
+  std::string time;
+  std::string user;
+  // From a source with partitions: the offset at which this transaction's partition goes on after it.
+  std::uint32_t partition = 0;
+  std::uint64_t next_offset = 0;
+};
+
+class statement_speller {
+ public:
+  virtual ~statement_speller() = default;
+  // The SQL that stands for a row whose payload is none. Valid until the next call.
+  virtual std::string_view spell(const row& source) { return source.sql(); }
+};
 
 // Where a record comes from: its row, completed by what is known of its transaction.
 struct origin {
   const row& source;
   const commit_facts* commit;  // Null in `parse`.
   std::uint32_t seq;
+  statement_speller* speller = nullptr;
+
+  std::string_view statement() const {
+    return source.has_typed_payload && speller != nullptr ? speller->spell(source) : source.sql();
+  }
+
+  // DDL that no row commits stands at its own place.
+  position place() const {
+    return {commit_scn().value_or(source.scn), transaction_id().value_or(0), source.scn, seq};
+  }
 
   std::optional<std::uint64_t> commit_scn() const {
     if (commit != nullptr) return commit->scn;

@@ -1,6 +1,6 @@
-// One row of V$LOGMNR_CONTENTS, its CSF pieces joined.
+// One entry of a source's log: a change, a part of a large value, DDL, or the start or end of a transaction.
 //
-// A row is a header, then its SQL, then its short texts, all in one run of bytes with no pointer in it. So
+// A row is a header, then its payload (from LogMiner, the SQL), then its short texts, all in one run of bytes with no pointer in it. So
 // the serial stages pass rows by address and move one with a single copy.
 #pragma once
 
@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include "grammar/scan/characters.hpp"
 
 namespace redoflow {
 
@@ -61,7 +62,8 @@ inline constexpr std::size_t row_text_count = static_cast<std::size_t>(row_text:
 // The eight bytes in the order of their hex, so the segment and the slot are the high half.
 using xid = std::uint64_t;
 
-// The OPERATION_CODE of a snapshot's row, which is spelled as an insert. It is ours, not Oracle's.
+inline constexpr std::int16_t unknown_code = -1;
+// The OPERATION_CODE of a snapshot's row, which counts as an insert. It is ours, not Oracle's.
 inline constexpr std::int16_t snapshot_code = 1000;
 
 struct row {
@@ -88,6 +90,7 @@ struct row {
   bool is_utf8 : 1 = true;
   bool selected : 1 = true;         // By its table's name.
   bool lacks_rollback : 1 = false;  // The dump does not say whether it is an undo row.
+  bool has_typed_payload : 1 = false;  // It holds values, not SQL, and only its source's decoder can read it.
   bool is_undecided : 1 = false;    // The rows do not show what it undoes, if anything.
 
   std::string_view sql() const { return {reinterpret_cast<const char*>(this + 1), sql_size}; }
@@ -108,6 +111,11 @@ struct row {
     return (sizeof(row) + sql_size + text_starts.back() + alignof(row) - 1) / alignof(row) * alignof(row);
   }
 };
+
+// A change whose SQL_REDO is empty, as a temporary table's is.
+inline bool lacks_text(const row& source) {
+  return is_change(source.kind) && source.kind != row_kind::unsupported && scan::trim(source.sql()).empty();
+}
 
 // 16 upper-case hex digits.
 inline char* write_xid(xid id, char* out) {

@@ -2,8 +2,8 @@
 
 #include <limits>
 #include <new>
+#include "pipeline/base/errors.hpp"
 
-#include "pipeline/sources/oracle/dump/cell_reader.hpp"
 
 namespace redoflow {
 

@@ -7,7 +7,7 @@
 #include <functional>
 
 #include "pipeline/sources/oracle/dump/dictionary_file.hpp"
-#include "pipeline/sources/oracle/dump/row_decoder.hpp"
+#include "pipeline/sources/oracle/dump/dump_splitter.hpp"
 #include "tests/fuzz/support.hpp"
 
 namespace redoflow::fuzz {

@@ -7,8 +7,8 @@
 #include <deque>
 
 #include "pipeline/engine/checkpoint/frames.hpp"
-#include "pipeline/engine/transaction/assembler.hpp"
-#include "pipeline/sources/oracle/dump/row_decoder.hpp"
+#include "pipeline/engine/transaction/tracking_assembler.hpp"
+#include "pipeline/sources/oracle/dump/dump_splitter.hpp"
 #include "tests/fuzz/support.hpp"
 #include "tests/pipeline/simulated_disk.hpp"
 

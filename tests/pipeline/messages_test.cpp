@@ -120,8 +120,8 @@ TEST(Messages, AKeyThatIsProjectedAwayIsRefused) {
   for (const output_format which : {output_format::json, output_format::sdc, output_format::debezium}) {
     SCOPED_TRACE(static_cast<int>(which));
     listed_output keyless(which, "number(9)", {.columns = {"S.T=KG"}});
-    EXPECT_THROW(keyless.write(R"(insert into "S"."T"("KG","NO") values ('5','1');)"), record_format::unfit);
-    EXPECT_THROW(keyless.write(R"(delete from "S"."T" where "NO" = '1';)"), record_format::unfit);
+    EXPECT_THROW(keyless.write(R"(insert into "S"."T"("KG","NO") values ('5','1');)"), unfit_value);
+    EXPECT_THROW(keyless.write(R"(delete from "S"."T" where "NO" = '1';)"), unfit_value);
     EXPECT_EQ(keyless.summary(), lines{});
 
     listed_output keyed(which, "number(9)", {.excluded_columns = {"S.T=KG"}});
@@ -134,7 +134,7 @@ TEST(Messages, AKeyThatIsProjectedAwayIsRefused) {
 TEST(Messages, AnUnfitChangeLeavesNone) {
   listed_output output(output_format::debezium);
   EXPECT_THROW(output.write(R"(update "S"."T" set "NO" = '2', "KG" = '~' where "NO" = '1';)"),
-               record_format::unfit);
+               unfit_value);
   EXPECT_EQ(output.summary(), lines{});
 }
 

@@ -24,7 +24,7 @@ struct destination_context {
   run_options& options;  // It may choose the form of the records.
   const stop_signal& interrupt;
   std::function<void(const std::string&)> warn;
-  output_mark last_mark;  // What sink::sync gave for the last checkpoint of --state.
+  output_position last_mark;  // What sink::sync gave for the last checkpoint of --state.
 };
 
 // Gives null for a target of another kind. Throws usage_error, and std::runtime_error.

@@ -171,7 +171,7 @@ int carry_out(run_job job) {
     say("warning", text);
   };
   const stop_on_signal signals;
-  const output_mark last_mark = state ? written->records : output_mark{};
+  const output_position last_mark = state ? written->records : output_position{};
   const auto records =
       open_destination(job, {job.output, options, signals.request(), warn, last_mark}, written);
   std::optional<output_file> rejects;

@@ -14,6 +14,7 @@
 #include "grammar/scan/characters.hpp"
 #include "pipeline/base/byte_buffer.hpp"
 #include "pipeline/base/errors.hpp"
+#include <charconv>
 
 namespace redoflow::capture {
 namespace {
@@ -271,6 +272,18 @@ class odbc_connection : public connection {
 }  // namespace
 
 // NOLINTNEXTLINE(concurrency-mt-unsafe)
+oracle_error::oracle_error(const std::string& text, std::string state, int native_code)
+    : std::runtime_error(text), sql_state(std::move(state)) {
+  constexpr std::string_view prefix = "ORA-";
+  for (std::size_t at = 0; (at = text.find(prefix, at)) != std::string::npos;) {
+    at += prefix.size();
+    int code = 0;
+    if (std::from_chars(text.data() + at, text.data() + text.size(), code).ec == std::errc())
+      codes.push_back(code);
+  }
+  if (codes.empty() && native_code > 0) codes.push_back(native_code);
+}
+
 void prepare_odbc() { setenv("NLS_LANG", "AMERICAN_AMERICA.AL32UTF8", 1); }
 
 std::unique_ptr<connection> connect_by_odbc(const login& as) { return std::make_unique<odbc_connection>(as); }

@@ -2,11 +2,31 @@
 
 #include <fmt/format.h>
 
-#include <thread>
 #include <utility>
 
 namespace redoflow::kafka {
 namespace {
+
+// The worker was too slow or cut off, and the group or the broker went on without it.
+bool is_cured_by_rejoining(rd_kafka_resp_err_t code) {
+  switch (code) {
+    case RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION:
+    case RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID:
+    case RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS:
+    case RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH:
+    case RD_KAFKA_RESP_ERR_INVALID_PRODUCER_ID_MAPPING:
+    case RD_KAFKA_RESP_ERR_INVALID_TXN_STATE:
+    case RD_KAFKA_RESP_ERR_PRODUCER_FENCED:
+    case RD_KAFKA_RESP_ERR_UNKNOWN_PRODUCER_ID:
+    case RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT:
+    case RD_KAFKA_RESP_ERR__FENCED:
+    case RD_KAFKA_RESP_ERR__TRANSPORT:
+    case RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE:
+    case RD_KAFKA_RESP_ERR__MSG_TIMED_OUT:
+    case RD_KAFKA_RESP_ERR__TIMED_OUT: return true;
+    default: return false;
+  }
+}
 
 using conf_ptr = owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
 
@@ -69,6 +89,14 @@ conf_ptr configure(const settings& chosen, const client::role& wanted) {
 
 }  // namespace
 
+void rejoin_after(const failure& error, const logger& log) {
+  // An outage may outlast the transaction that it ended.
+  if (error.code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) throw restart_needed();
+  if (!is_cured_by_rejoining(error.code)) return;
+  log.warn(fmt::format("Kafka: joining the group again, from its last commit, after: {}.", rd_kafka_err2str(error.code)));
+  throw restart_needed();
+}
+
 // Every callback runs inside a poll, on the caller's thread.
 client::client(const settings& chosen, role wanted) : settings_(chosen), role_(std::move(wanted)) {
   conf_ptr conf = configure(chosen, role_);
@@ -78,7 +106,7 @@ client::client(const settings& chosen, role wanted) : settings_(chosen), role_(s
   });
   rd_kafka_conf_set_log_cb(conf.get(), [](const rd_kafka_t* handle, int, const char*, const char* text) {
     const settings& its = static_cast<client*>(rd_kafka_opaque(handle))->settings_;
-    if (its.given.contains("debug")) its.warn("Kafka: " + its.without_secrets(text));
+    if (its.given.contains("debug")) its.log.warn("Kafka: " + its.without_secrets(text));
   });
   if (role_.on_delivery) {
     rd_kafka_conf_set_dr_msg_cb(conf.get(), [](rd_kafka_t*, const rd_kafka_message_t* message, void* self) {
@@ -129,7 +157,7 @@ void client::note_error(rd_kafka_resp_err_t code, const char* reason) {
     last_code_ = code;
   if (!is_connected_ || code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || !next_warning_.has_passed()) return;
   next_warning_ = deadline(std::chrono::minutes(1));
-  settings_.warn("Kafka: waiting for a broker: " + settings_.without_secrets(last_reason_));
+  settings_.log.warn("Kafka: waiting for a broker: " + settings_.without_secrets(last_reason_));
 }
 
 topic_ptr client::open_topic(const std::string& name) const {
@@ -159,10 +187,10 @@ void client::fail(std::string_view action, rd_kafka_resp_err_t code, std::string
 }
 
 void client::insist(std::string_view action, const std::function<rd_kafka_error_t*()>& call) const {
-  for (const deadline limit(patience);; std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+  for (backoff retry(broker_retries);; retry.wait()) {
     const error_ptr error(call());
     if (!error) return;
-    if (rd_kafka_error_is_retriable(error.get()) == 0 || limit.has_passed())
+    if (rd_kafka_error_is_retriable(error.get()) == 0 || !retry.may_retry())
       fail(action, rd_kafka_error_code(error.get()), rd_kafka_error_string(error.get()));
   }
 }

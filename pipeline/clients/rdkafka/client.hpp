@@ -11,6 +11,7 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/clients/rdkafka/settings.hpp"
+#include "pipeline/base/retry.hpp"
 
 namespace redoflow::kafka {
 
@@ -24,6 +25,7 @@ using owned = std::unique_ptr<Object, destroyer<Destroy>>;
 using error_ptr = owned<rd_kafka_error_t, rd_kafka_error_destroy>;
 using message_ptr = owned<rd_kafka_message_t, rd_kafka_message_destroy>;
 using offsets_ptr = owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
+using membership_ptr = owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>;
 using topic_ptr = owned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
 
 inline std::string_view value_of(const rd_kafka_message_t& message) {
@@ -39,9 +41,23 @@ struct failure : run_failure {
   rd_kafka_resp_err_t code;
 };
 
+// For a worker of a consumer group: throws restart_needed where joining the group again cures the failure.
+void rejoin_after(const failure& error, const logger& log);
+
+template <typename Call>
+auto rejoining(const logger& log, Call call) {
+  try {
+    return call();
+  } catch (const failure& error) {
+    rejoin_after(error, log);
+    throw;
+  }
+}
+
 // For one request, and for all tries of it: long enough for a broker to restart.
 inline constexpr int request_milliseconds = 5'000;
 inline constexpr std::chrono::minutes patience{5};
+inline constexpr retry_policy broker_retries = {patience, std::chrono::milliseconds(10), std::chrono::milliseconds(200)};
 
 class deadline {
  public:

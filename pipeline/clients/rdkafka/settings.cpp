@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
+#include <sstream>
 
 #include "grammar/scan/characters.hpp"
 #include "pipeline/base/errors.hpp"
-#include "pipeline/sources/oracle/dump/byte_stream.hpp"
 
 namespace redoflow::kafka {
 namespace {
@@ -31,6 +30,37 @@ bool is_secret(std::string_view name) {
          name.ends_with("key.pem") || name.ends_with(".config");
 }
 
+void read_property(std::string_view text, std::string_view place, properties& into) {
+  const std::size_t equals = text.find('=');
+  const std::string_view name = scan::trim(text.substr(0, equals));
+  if (equals == std::string_view::npos || !is_word(name, "._"))
+    throw usage_error(fmt::format("{}: expected NAME=VALUE, such as security.protocol=SASL_SSL", place));
+  if (std::find(std::begin(reserved), std::end(reserved), name) != std::end(reserved))
+    throw usage_error(fmt::format("{}: redoflow sets {} itself. Cure: leave it out.", place, name));
+  into[std::string(name)] = scan::trim(text.substr(equals + 1));
+}
+
+// One NAME=VALUE on each line, and no name with two values.
+void read_property_file(const std::string& path, const std::string& contents, properties& into) {
+  std::istringstream file(contents);
+  properties found;
+  std::uint64_t number = 0;
+  for (std::string line; std::getline(file, line);) {
+    ++number;
+    const std::string_view text = scan::trim(line);
+    if (text.empty() || text.starts_with('#')) continue;
+    const std::string place = place_in_file(path, number);
+    properties one;
+    read_property(text, place, one);
+    const auto& [name, value] = *one.begin();
+    if (found.try_emplace(name, value).first->second != value) {
+      throw usage_error(
+          fmt::format("{}: {} has another value on an earlier line. Cure: give it once.", place, name));
+    }
+    into[name] = value;
+  }
+}
+
 }  // namespace
 
 address address::of(std::string_view text) {
@@ -48,35 +78,13 @@ address address::of(std::string_view text) {
   return found;
 }
 
-void read_property(std::string_view text, std::string_view place, properties& into) {
-  const std::size_t equals = text.find('=');
-  const std::string_view name = scan::trim(text.substr(0, equals));
-  if (equals == std::string_view::npos || !is_word(name, "._"))
-    throw usage_error(fmt::format("{}: expected NAME=VALUE, such as security.protocol=SASL_SSL", place));
-  if (std::find(std::begin(reserved), std::end(reserved), name) != std::end(reserved))
-    throw usage_error(fmt::format("{}: redoflow sets {} itself. Cure: leave it out.", place, name));
-  into[std::string(name)] = scan::trim(text.substr(equals + 1));
-}
-
-void read_property_file(const std::string& path, properties& into) {
-  check_readable(path);
-  std::ifstream file(path);
-  properties found;
-  std::uint64_t number = 0;
-  for (std::string line; std::getline(file, line);) {
-    ++number;
-    const std::string_view text = scan::trim(line);
-    if (text.empty() || text.starts_with('#')) continue;
-    const std::string place = place_in_file(path, number);
-    properties one;
-    read_property(text, place, one);
-    const auto& [name, value] = *one.begin();
-    if (found.try_emplace(name, value).first->second != value) {
-      throw usage_error(
-          fmt::format("{}: {} has another value on an earlier line. Cure: give it once.", place, name));
-    }
-    into[name] = value;
-  }
+settings settings::of(const job& asked) {
+  const option_values& options = asked.connecting;
+  settings chosen = {address::of(asked.output), {}, static_cast<int>(options.number("--kafka-partitions").value_or(-1)), asked.log};
+  if (const std::string file = options.text("--kafka-properties"); !file.empty())
+    read_property_file(file, options.file_contents("--kafka-properties"), chosen.given);
+  for (const std::string& each : options.all("--kafka-property")) read_property(each, "--kafka-property", chosen.given);
+  return chosen;
 }
 
 std::string settings::without_secrets(std::string text) const {

@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include "pipeline/model/connector.hpp"
 
 namespace redoflow::kafka {
 
@@ -21,16 +22,14 @@ struct address {
 
 using properties = std::map<std::string, std::string>;
 
-// Both throw usage_error, and replace what `into` has. A file has one NAME=VALUE on each line,
-// and may not give a name two values.
-void read_property(std::string_view text, std::string_view place, properties& into);
-void read_property_file(const std::string& path, properties& into);
-
 struct settings {
   address target;
   properties given;
   int partitions = -1;  // Of the topics that this run creates; -1 leaves it open.
-  std::function<void(const std::string&)> warn;
+  logger log;
+
+  // From -o and the options of the Kafka sink. Throws usage_error.
+  static settings of(const job& asked);
 
   // For a text of librdkafka or of a broker.
   std::string without_secrets(std::string text) const;

@@ -1,13 +1,10 @@
 #include "pipeline/clients/rdkafka/topic_catalog.hpp"
 
-#include <thread>
 
 #include "pipeline/clients/rdkafka/topic_names.hpp"
 
 namespace redoflow::kafka {
 namespace {
-
-constexpr std::chrono::milliseconds between_tries{20};
 
 // The library's own codes are negative, and mean that no broker has answered.
 bool is_unanswered(rd_kafka_resp_err_t code) {
@@ -30,10 +27,10 @@ const topic& topic_catalog::open(std::string_view name, int partitions, const pr
 
 topic_catalog::answer topic_catalog::create(const std::string& name, int partitions,
                                             const properties& config) const {
-  for (const deadline limit(patience);; std::this_thread::sleep_for(between_tries)) {
+  for (backoff retry(broker_retries);; retry.wait()) {
     answer given = request_creation(name, partitions, config);
     if (!is_unanswered(given.code)) return given;
-    if (limit.has_passed()) client_.fail("create the topic " + name, given.code, given.reason);
+    if (!retry.may_retry()) client_.fail("create the topic " + name, given.code, given.reason);
   }
 }
 
@@ -73,11 +70,11 @@ rd_kafka_resp_err_t topic_catalog::count_partitions(topic& found) const {
   return reply->topics->err;
 }
 
-bool topic_catalog::exists(const std::string& name) const {
+std::int32_t topic_catalog::partitions_of(const std::string& name) const {
   topic found = {client_.open_topic(name)};
   const rd_kafka_resp_err_t code = count_partitions(found);
   if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) client_.fail("find the topic " + name, code);
-  return found.partitions > 0;
+  return found.partitions;
 }
 
 // A user who may not create topics can still use those that exist.
@@ -85,12 +82,12 @@ topic topic_catalog::describe(const std::string& name, const answer& creation) c
   const bool was_made =
       creation.code == RD_KAFKA_RESP_ERR_NO_ERROR || creation.code == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS;
   topic found = {client_.open_topic(name)};
-  for (const deadline limit(patience);; std::this_thread::sleep_for(between_tries)) {
+  for (backoff retry(broker_retries);; retry.wait()) {
     const rd_kafka_resp_err_t code = count_partitions(found);
     if (found.partitions > 0) return found;
     if (!was_made && !is_unanswered(code))
       client_.fail("create the topic " + name, creation.code, creation.reason);
-    if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED || limit.has_passed())
+    if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED || !retry.may_retry())
       client_.fail("find the topic " + name, code);
   }
 }

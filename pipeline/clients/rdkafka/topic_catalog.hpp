@@ -23,7 +23,8 @@ class topic_catalog {
   // The shape is for a topic that has to be created; -1 partitions are the broker's default. Throws
   // `failure`.
   const topic& open(std::string_view name, int partitions, const properties& config = {});
-  bool exists(const std::string& name) const;
+  // 0 while the topic does not exist.
+  std::int32_t partitions_of(const std::string& name) const;
 
  private:
   struct answer {

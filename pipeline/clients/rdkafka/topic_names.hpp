@@ -14,6 +14,7 @@ void name_table_topic(std::string_view prefix, std::string_view pdb, std::string
 std::string with_checksum(std::string_view topic);
 
 inline std::string events_topic(const std::string& prefix) { return prefix + "-events"; }
+inline std::string worker_group(const std::string& prefix) { return prefix + "-workers"; }
 inline std::string raw_topic(const std::string& prefix) { return prefix + "-raw"; }
 inline std::string dictionary_topic(const std::string& prefix) { return prefix + "-raw-dictionary"; }
 inline std::string position_topic(const std::string& prefix, bool is_raw) {

@@ -1,6 +1,5 @@
 #include "pipeline/clients/rdkafka/topic_reader.hpp"
 
-#include <thread>
 
 namespace redoflow::kafka {
 
@@ -19,13 +18,13 @@ topic_reader::topic_reader(const settings& chosen, std::string name)
       topic_(client_.open_topic(name_)) {}
 
 std::pair<std::int64_t, std::int64_t> topic_reader::extent() const {
-  for (const deadline limit(patience);; std::this_thread::sleep_for(std::chrono::milliseconds(50))) {
+  for (backoff retry(broker_retries);; retry.wait()) {
     std::int64_t begin = 0;
     std::int64_t end = 0;
     const rd_kafka_resp_err_t code =
         rd_kafka_query_watermark_offsets(client_.get(), name_.c_str(), 0, &begin, &end, request_milliseconds);
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return {begin, end};
-    if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED || limit.has_passed())
+    if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED || !retry.may_retry())
       client_.fail("read " + name_, code);
   }
 }

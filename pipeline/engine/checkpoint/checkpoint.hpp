@@ -9,7 +9,7 @@
 
 #include "pipeline/engine/transaction/overlap.hpp"
 #include "pipeline/model/byte_output.hpp"
-#include "pipeline/model/input_progress.hpp"
+#include "pipeline/model/resume_point.hpp"
 
 namespace redoflow {
 
@@ -44,23 +44,18 @@ struct journal_mark {
 };
 
 // The assembler's half.
-struct reading_state {
-  std::vector<input_progress> inputs;  // The last one read is last.
-  std::string abandoned_input;         // Only partly read, and no later input has had a row yet.
-  std::string unfinished_row;          // The CSF pieces so far.
-  std::string unfinished_row_file;
+struct reading_state : resume_point {
   tracker_facts tracking;
   overlap_state overlap;
   journal_mark journal;
-  std::string source_position;
 };
 
-// The writer's half.
+// The write stage's half.
 struct writing_state {
   bool is_running = false;  // So the output files may hold more than their marks cover.
   bool has_begun = false;   // The output has had what comes once, before all records.
-  output_mark records;
-  output_mark rejects;
+  output_position records;
+  output_position rejects;
   std::uint64_t rejected_rows = 0;  // Since a run last read its input to the end.
   std::vector<announced_schema> schemas;
 };
@@ -109,8 +104,8 @@ void fields(Archive& archive, overlap_state& it) {
           it.rows_by_scn, it.rows_by_commit, it.orders_by_commit);
 }
 template <typename Archive>
-void fields(Archive& archive, output_mark& it) {
-  archive(it.path, it.bytes, it.tail_checksum);
+void fields(Archive& archive, output_position& it) {
+  archive(it.name, it.size, it.tail_checksum);
 }
 template <typename Archive>
 void fields(Archive& archive, announced_schema& it) {
@@ -122,7 +117,7 @@ void fields(Archive& archive, checkpoint& it) {
   writing_state& out = it.writing;
   archive(it.settings, in.inputs, in.abandoned_input, in.unfinished_row, in.unfinished_row_file);
   archive(in.tracking.arrivals, in.tracking.saw_start, in.tracking.saw_end, in.tracking.saw_own_commit);
-  archive(in.overlap, in.journal.generation, in.journal.bytes, in.source_position);
+  archive(in.overlap, in.journal.generation, in.journal.bytes, in.token);
   archive(out.is_running, out.has_begun, out.records, out.rejects, out.rejected_rows, out.schemas);
 }
 

@@ -87,7 +87,7 @@ void journal::end_closed_transactions() {
 void journal::write_changes(journaled& entry) {
   change_log& log = entry.owner->log;
   carried_facts& carried = *entry.owner->carried;
-  for (const position_range& each : std::exchange(carried.cancelled, {}))
+  for (const place_range& each : std::exchange(carried.cancelled, {}))
     write_record(record_kind::cancel, [&](auto& archive) { archive(entry.key, each.first, each.last); });
   for (auto next = carried.journaled; (next = log.first_from(next)) != change_log::none; ++next) {
     const arrived_row held = log.entry_at(next);
@@ -101,7 +101,7 @@ void journal::write_changes(journaled& entry) {
   entry.facts_bytes = write_facts(*entry.owner, log.size());
 }
 
-std::uint64_t journal::write_facts(transaction& owner, change_log::position size) {
+std::uint64_t journal::write_facts(transaction& owner, change_log::place size) {
   return write_record(record_kind::facts, [&](auto& archive) { archive(owner.first_arrival, size, owner); });
 }
 

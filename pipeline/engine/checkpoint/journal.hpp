@@ -43,7 +43,7 @@ class journal {
   void end_closed_transactions();
   void start_generation();
   void write_changes(journaled& entry);
-  std::uint64_t write_facts(transaction& owner, change_log::position size);
+  std::uint64_t write_facts(transaction& owner, change_log::place size);
   template <typename Write>
   std::uint64_t write_record(record_kind kind, Write write);
   void flush();

@@ -5,7 +5,6 @@
 #include "pipeline/engine/checkpoint/frames.hpp"
 #include "pipeline/engine/checkpoint/journal.hpp"
 #include "pipeline/model/stored_row.hpp"
-#include "pipeline/sources/oracle/dump/cell_reader.hpp"
 
 namespace redoflow {
 
@@ -45,12 +44,12 @@ class journal::reader {
       return;
     }
     if (kind == record_kind::cancel) {
-      position_range range = {};
+      place_range range = {};
       archive(range.first, range.last);
       archive_reader::require(range.last < owner.log.size());
       return owner.log.cancel(range.first, range.last);
     }
-    const auto index = archive.next<change_log::position>();
+    const auto index = archive.next<change_log::place>();
     archive_reader::require(index >= owner.log.size() && index < change_log::size_max);
     if (kind == record_kind::row) {
       read_row(archive, owner, index);
@@ -67,7 +66,7 @@ class journal::reader {
                                      std::min(bytes_before, owner.log.spillable_bytes()));
   }
 
-  void read_row(archive_reader& archive, transaction& owner, change_log::position index) {
+  void read_row(archive_reader& archive, transaction& owner, change_log::place index) {
     const auto arrival = archive.next<std::uint64_t>();
     if (const auto name = archive.next<std::string_view>(); !name.empty()) {
       const auto [known, is_new] = file_numbers_.try_emplace(std::string(name), journal_.files_.size());

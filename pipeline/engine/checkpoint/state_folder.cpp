@@ -36,7 +36,7 @@ std::string as_set(std::vector<std::string> values) {
 }  // namespace
 
 // One that is not given has no value, so an option that is added later leaves old states valid.
-std::vector<setting> settings_of(const run_options& options) {
+std::vector<setting> settings_of(const run_options& options, bool is_live) {
   constexpr std::string_view operation_names[] = {"insert", "update", "delete", "select_for_update"};
   const selection_options& selecting = options.selecting;
   const auto flag = [](bool is_given) { return is_given ? "given" : ""; };
@@ -45,7 +45,7 @@ std::vector<setting> settings_of(const run_options& options) {
   for (const operation each : selecting.operations)
     operations.emplace_back(operation_names[static_cast<int>(each)]);
   std::vector<setting> settings = {
-      {"the command", options.is_live                    ? "capture"
+      {"the command", is_live                    ? "capture"
                       : options.mode == run_mode::replay ? "replay"
                                                          : "parse"},
       {"--format", std::string(format_names[static_cast<int>(options.formatting.format)])},
@@ -55,7 +55,7 @@ std::vector<setting> settings_of(const run_options& options) {
       {"--exclude-columns", as_set(selecting.excluded_columns)},
       {"--case-sensitive", flag(selecting.case_sensitive)},
       {"--operations", as_set(operations)}};
-  if (options.is_live) return settings;
+  if (is_live) return settings;
   settings.insert(settings.end(), {{"--table", as_set(selecting.tables)},
                                    {"--exclude-table", as_set(selecting.excluded_tables)},
                                    {"--from-scn", scn(selecting.from_scn)},

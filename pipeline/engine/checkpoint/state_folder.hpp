@@ -19,7 +19,7 @@ namespace redoflow {
 
 struct run_options;
 
-std::vector<setting> settings_of(const run_options& options);
+std::vector<setting> settings_of(const run_options& options, bool is_live);
 
 class state_folder {
  public:

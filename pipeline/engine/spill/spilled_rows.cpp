@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::uint32_t no_chunk = ~std::uint32_t{0};
 constexpr std::uint64_t all_places = ~std::uint64_t{0};
-constexpr log_position last_place = loaded_chunk::rows_max - 1;
+constexpr row_place last_place = loaded_chunk::rows_max - 1;
 
 std::uint64_t live_places(std::span<const arrived_row> rows) {
   std::uint64_t live = 0;
@@ -29,7 +29,7 @@ spilled_rows::~spilled_rows() {
 }
 
 // A transaction that spills a row at a time would otherwise keep a chunk in memory for each.
-void spilled_rows::append(log_position first, std::span<const arrived_row> rows) {
+void spilled_rows::append(row_place first, std::span<const arrived_row> rows) {
   chunk* last = chunks_.empty() ? nullptr : &chunks_.back();
   if (last == nullptr || last->stored.size > store_.chunk_bytes() / 8 ||
       first - last->first + rows.size() > loaded_chunk::rows_max) {
@@ -47,7 +47,7 @@ void spilled_rows::append(log_position first, std::span<const arrived_row> rows)
 }
 
 // The last chunk that starts at or before the position.
-std::uint32_t spilled_rows::chunk_of(log_position index) const {
+std::uint32_t spilled_rows::chunk_of(row_place index) const {
   const bool is_last_used = last_used_ < chunks_.size() && chunks_[last_used_].first <= index &&
                             (last_used_ + 1 == chunks_.size() || chunks_[last_used_ + 1].first > index);
   if (is_last_used) return last_used_;
@@ -62,76 +62,76 @@ std::uint32_t spilled_rows::live_chunk_below(std::uint32_t index) {
   return chunks_[index].below = next;
 }
 
-arrived_row spilled_rows::at(log_position index, chunk_pins* pins) {
+arrived_row spilled_rows::at(row_place index, chunk_pins* pins) {
   const chunk& holder = chunks_[chunk_of(index)];
   const std::shared_ptr<const loaded_chunk>& loaded = store_.get(holder.stored);
   if (pins != nullptr) pins->add(loaded);
   return loaded->rows[index - holder.first];
 }
 
-void spilled_rows::cancel(log_position index) {
+void spilled_rows::cancel(row_place index) {
   chunk& holder = chunks_[chunk_of(index)];
   holder.live &= ~(std::uint64_t{1} << (index - holder.first));
   if (holder.live == 0) store_.release(holder.stored);
   while (!chunks_.empty() && chunks_.back().live == 0) chunks_.pop_back();
 }
 
-bool spilled_rows::is_live(log_position index) const {
+bool spilled_rows::is_live(row_place index) const {
   const std::uint32_t found = chunk_of(index);
   if (found == no_chunk) return false;
-  const log_position place = index - chunks_[found].first;
+  const row_place place = index - chunks_[found].first;
   return place <= last_place && (chunks_[found].live >> place & 1) != 0;
 }
 
-log_position spilled_rows::last_up_to(log_position index) {
+row_place spilled_rows::last_up_to(row_place index) {
   for (std::uint32_t at = chunk_of(index); at != no_chunk; at = live_chunk_below(at)) {
     const chunk& each = chunks_[at];
     const std::uint64_t live =
         each.live & all_places >> (last_place - std::min(index - each.first, last_place));
     if (live != 0) return each.first + last_place - std::countl_zero(live);
   }
-  return no_position;
+  return no_place;
 }
 
-log_position spilled_rows::first_in(log_position begin, log_position end) const {
+row_place spilled_rows::first_in(row_place begin, row_place end) const {
   const std::uint32_t start = chunk_of(begin);
   for (std::size_t at = start == no_chunk ? 0 : start; at < chunks_.size() && chunks_[at].first < end; ++at) {
     const chunk& each = chunks_[at];
-    const log_position skipped = begin - std::min(begin, each.first);
+    const row_place skipped = begin - std::min(begin, each.first);
     const std::uint64_t live = skipped > last_place ? 0 : each.live & all_places << skipped;
     if (live == 0) continue;
-    const log_position found = each.first + std::countr_zero(live);
-    return found < end ? found : no_position;
+    const row_place found = each.first + std::countr_zero(live);
+    return found < end ? found : no_place;
   }
-  return no_position;
+  return no_place;
 }
 
-log_position spilled_rows::find_newest(std::string_view row_id,
+row_place spilled_rows::find_newest(std::string_view row_id,
                                        const std::function<bool(const row&)>& is_wanted) {
-  const auto matches = [&](log_position index) {
+  const auto matches = [&](row_place index) {
     const row& each = *at(index).source;
     return each.row_id() == row_id && is_wanted(each);
   };
   // Most transactions that spill at all are small, and an index for each would outweigh them.
   if (chunks_.size() <= 2) {
-    log_position index = last_up_to(no_position);
-    while (index != no_position && !matches(index)) index = index == 0 ? no_position : last_up_to(index - 1);
+    row_place index = last_up_to(no_place);
+    while (index != no_place && !matches(index)) index = index == 0 ? no_place : last_up_to(index - 1);
     return index;
   }
   index_new_rows();
   using enum row_id_index::verdict;
   return index_
       ->find(row_id,
-             [&](log_position index) {
+             [&](row_place index) {
                return !is_live(index) ? cancelled : matches(index) ? wanted : other;
              })
-      .value_or(no_position);
+      .value_or(no_place);
 }
 
 // Each row is read for this once, and only when an undo row has not taken the newest change.
 void spilled_rows::index_new_rows() {
   if (!index_) index_ = std::make_unique<row_id_index>(store_.file());
-  for (log_position next = 0; (next = first_in(indexed_, no_position)) != no_position; indexed_ = next + 1) {
+  for (row_place next = 0; (next = first_in(indexed_, no_place)) != no_place; indexed_ = next + 1) {
     const row& each = *at(next).source;
     if (!each.is_undo && is_real_row_id(each.row_id())) index_->add(each.row_id(), next);
   }

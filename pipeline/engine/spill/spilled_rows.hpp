@@ -14,12 +14,13 @@
 
 #include "pipeline/engine/spill/row_id_index.hpp"
 #include "pipeline/engine/spill/spill_store.hpp"
+#include "pipeline/model/log_rules.hpp"
 
 namespace redoflow {
 
 // A row's place in its transaction.
-using log_position = std::uint32_t;
-inline constexpr log_position no_position = ~log_position{0};
+using row_place = held_rows::place;
+inline constexpr row_place no_place = held_rows::none;
 
 // Whatever writes or reads a row throws storage_error.
 class spilled_rows {
@@ -30,17 +31,17 @@ class spilled_rows {
   ~spilled_rows();
 
   // One chunk. Its first row is live, and comes after all that are here.
-  void append(log_position first, std::span<const arrived_row> rows);
+  void append(row_place first, std::span<const arrived_row> rows);
 
   // Of a live row. Without `pins` it is valid while no more than three others are asked for.
-  arrived_row at(log_position index, chunk_pins* pins = nullptr);
-  void cancel(log_position index);
+  arrived_row at(row_place index, chunk_pins* pins = nullptr);
+  void cancel(row_place index);
 
-  // These see live rows only, and give no_position where there is none.
-  bool is_live(log_position index) const;
-  log_position last_up_to(log_position index);
-  log_position first_in(log_position begin, log_position end) const;
-  log_position find_newest(std::string_view row_id, const std::function<bool(const row&)>& is_wanted);
+  // These see live rows only, and give no_place where there is none.
+  bool is_live(row_place index) const;
+  row_place last_up_to(row_place index);
+  row_place first_in(row_place begin, row_place end) const;
+  row_place find_newest(std::string_view row_id, const std::function<bool(const row&)>& is_wanted);
 
   std::size_t memory_bytes() const;
 
@@ -48,18 +49,18 @@ class spilled_rows {
   struct chunk {
     spill_file::piece stored;
     std::uint64_t live;
-    log_position first;
+    row_place first;
     std::uint32_t below;  // An earlier chunk, with none but dead ones between.
   };
 
-  std::uint32_t chunk_of(log_position index) const;
+  std::uint32_t chunk_of(row_place index) const;
   std::uint32_t live_chunk_below(std::uint32_t index);
   void index_new_rows();
 
   spill_store& store_;
   std::vector<chunk> chunks_;
   std::unique_ptr<row_id_index> index_;
-  log_position indexed_ = 0;
+  row_place indexed_ = 0;
   mutable std::uint32_t last_used_ = 0;
 };
 

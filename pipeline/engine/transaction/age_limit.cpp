@@ -1,6 +1,6 @@
 #include "pipeline/engine/transaction/age_limit.hpp"
 
-#include <charconv>
+#include "pipeline/model/conversions.hpp"
 
 namespace redoflow {
 
@@ -9,15 +9,7 @@ std::optional<std::int64_t> age_limit::seconds_of(const row& source) {
   if (time == last_time_) return last_seconds_;
   last_time_ = time;
   if (time.size() != std::string_view("2031-07-09T18:05:42").size()) return last_seconds_ = std::nullopt;
-  const auto part = [&](std::size_t offset, std::size_t digits) {
-    unsigned number = 0;
-    std::from_chars(time.data() + offset, time.data() + offset + digits, number);
-    return number;
-  };
-  const std::chrono::sys_days date = std::chrono::year(static_cast<int>(part(0, 4))) /
-                                     std::chrono::month(part(5, 2)) / std::chrono::day(part(8, 2));
-  const std::int64_t days = date.time_since_epoch().count();
-  return last_seconds_ = ((days * 24 + part(11, 2)) * 60 + part(14, 2)) * 60 + part(17, 2);
+  return last_seconds_ = epoch_seconds(to_timestamp(time));
 }
 
 void age_limit::add(transaction& opened) {

@@ -19,12 +19,6 @@ void let_go(std::vector<Item>& items) {
 
 }  // namespace
 
-// A stray undo row waits in the log too, and a row lock is undone only by its like.
-bool change_log::can_cancel(const row& undo, const row& change) {
-  return !change.is_undo && change.kind != row_kind::ddl &&
-         (undo.kind == row_kind::lock) == (change.kind == row_kind::lock);
-}
-
 void change_log::clear() {
   spilled_.reset();
   entries_.clear();
@@ -47,8 +41,8 @@ void change_log::add(const row& source, std::uint64_t arrival) {
   has_undecided_undo_ |= source.is_undecided;
 }
 
-void change_log::restore(position index, const row* source, std::uint64_t arrival, spill_store& store) {
-  constexpr position gap_max = 4096;
+void change_log::restore(place index, const row* source, std::uint64_t arrival, spill_store& store) {
+  constexpr place gap_max = 4096;
   if (index - size() > gap_max) {
     spill(store);
     base_ = index;
@@ -61,14 +55,14 @@ void change_log::restore(position index, const row* source, std::uint64_t arriva
   copied_ = size();
 }
 
-change_log::position change_log::take_uncopied(std::uint64_t arrival_end, std::vector<const row*>& rows) {
-  const position first = copied_;
+change_log::place change_log::take_uncopied(std::uint64_t arrival_end, std::vector<const row*>& rows) {
+  const place first = copied_;
   for (; copied_ < size() && entries_[copied_ - base_].arrival < arrival_end; ++copied_)
     rows.push_back(entries_[copied_ - base_].source);
   return first;
 }
 
-void change_log::use_copies(position first, std::span<const row* const> copies,
+void change_log::use_copies(place first, std::span<const row* const> copies,
                             std::unique_ptr<char[]> bytes) {
   if (first < base_) return;  // They have spilled since.
   for (std::size_t i = 0; i < copies.size(); ++i) {
@@ -81,7 +75,7 @@ void change_log::use_copies(position first, std::span<const row* const> copies,
 std::size_t change_log::spill(spill_store& store) {
   if (!spilled_) spilled_ = std::make_unique<spilled_rows>(store);
   std::array<arrived_row, loaded_chunk::rows_max> rows;
-  for (position first = base_; (first = first_from(first)) != none;) {
+  for (place first = base_; (first = first_from(first)) != none;) {
     std::size_t count = 0;
     for (std::size_t bytes = 0; count < rows.size() && first + count < size(); ++count) {
       rows[count] = entries_[first + count - base_];
@@ -101,21 +95,21 @@ std::size_t change_log::spill(spill_store& store) {
 
 std::size_t change_log::spillable_bytes() const {
   constexpr std::size_t bytes_for_each_copy = 32;  // Its pointer, and what the allocator rounds up.
-  return row_bytes_ + entries_.capacity() * sizeof(entry) + buckets_.capacity() * sizeof(position) +
+  return row_bytes_ + entries_.capacity() * sizeof(entry) + buckets_.capacity() * sizeof(place) +
          copies_.capacity() * bytes_for_each_copy;
 }
 
-change_log::position change_log::first_in(position begin, position end) {
-  const position spilled = begin < base_ ? spilled_->first_in(begin, std::min(end, base_)) : none;
+change_log::place change_log::first_in(place begin, place end) {
+  const place spilled = begin < base_ ? spilled_->first_in(begin, std::min(end, base_)) : none;
   if (spilled != none) return spilled;
-  for (position index = std::max(begin, base_); index < end; ++index) {
+  for (place index = std::max(begin, base_); index < end; ++index) {
     if (entries_[index - base_].source != nullptr) return index;
   }
   return none;
 }
 
-change_log::position change_log::last_up_to(position index) {
-  position next = index;
+change_log::place change_log::last_up_to(place index) {
+  place next = index;
   while (next != none && next >= base_ && entries_[next - base_].source == nullptr)
     next = entries_[next - base_].below;
   if (next < base_) next = spilled_->last_up_to(next);
@@ -124,23 +118,23 @@ change_log::position change_log::last_up_to(position index) {
 }
 
 const row* change_log::newest() {
-  const position last = top();
+  const place last = top();
   return last == none ? nullptr : &at(last);
 }
 
-change_log::position change_log::above(position index) {
+change_log::place change_log::above(place index) {
   constexpr std::size_t steps_max = 4096;
   return first_in(index + 1, std::min(top() + std::size_t{1}, index + steps_max));
 }
 
-change_log::position change_log::find_by_row_id(const row& undo) {
-  const position found = entries_.empty() ? none : find_in_memory(undo);
+change_log::place change_log::find_by_row_id(const row& undo) {
+  const place found = entries_.empty() ? none : find_in_memory(undo);
   if (found != none || !spilled_) return found;
   return spilled_->find_newest(undo.row_id(), [&](const row& each) { return can_cancel(undo, each); });
 }
 
-change_log::position change_log::find_in_memory(const row& undo) {
-  const auto bucket = [&](const row& source) -> position& {
+change_log::place change_log::find_in_memory(const row& undo) {
+  const auto bucket = [&](const row& source) -> place& {
     return buckets_[std::hash<std::string_view>{}(source.row_id()) & (buckets_.size() - 1)];
   };
   if (buckets_.size() < entries_.size()) {
@@ -152,7 +146,7 @@ change_log::position change_log::find_in_memory(const row& undo) {
     if (source == nullptr || source->is_undo || !is_real_row_id(source->row_id())) continue;
     entries_[indexed_].same_bucket = std::exchange(bucket(*source), indexed_);
   }
-  for (position* link = &bucket(undo); *link != none;) {
+  for (place* link = &bucket(undo); *link != none;) {
     entry& each = entries_[*link];
     if (each.source == nullptr) {
       *link = each.same_bucket;
@@ -165,8 +159,8 @@ change_log::position change_log::find_in_memory(const row& undo) {
   return none;
 }
 
-void change_log::cancel(position first, position last) {
-  for (position index = last_up_to(last); index != none && index >= first;
+void change_log::cancel(place first, place last) {
+  for (place index = last_up_to(last); index != none && index >= first;
        index = index == first ? none : below(index)) {
     count(at(index), -1);
     if (index >= base_) {

@@ -14,11 +14,11 @@ void loss_warnings::note_commit_without_start(const row& next) {
 void loss_warnings::report_missing_starts() {
   if (commits_without_start_ == 0) return;
   if (!std::exchange(warned_of_start_, true)) {
-    notes_.warnings.push_back({"start", first_without_start_ +
+    report_.warnings.push_back({"start", first_without_start_ +
                                             ": this transaction commits, but its START is missing, so its "
                                             "first changes may be too. Cure: mine from an earlier SCN."});
   }
-  notes_.counted[counter::commits_without_start] += std::exchange(commits_without_start_, 0);
+  report_.counted[counter::commits_without_start] += std::exchange(commits_without_start_, 0);
 }
 
 std::string loss_warnings::count_open(transaction_pool& pool) {
@@ -27,14 +27,14 @@ std::string loss_warnings::count_open(transaction_pool& pool) {
   const transaction* oldest = nullptr;
   for (const transaction& each : pool.all()) {
     if (!each.is_open) continue;
-    notes_.counted[counter::filtered] += each.log.unselected_count();
+    report_.counted[counter::filtered] += each.log.unselected_count();
     if (each.log.row_count() == each.log.unselected_count()) continue;
     ++transactions;
     rows += each.log.row_count() - each.log.unselected_count();
     if (oldest == nullptr || each.first_arrival < oldest->first_arrival) oldest = &each;
   }
-  notes_.counted[counter::transactions_open] = transactions;
-  notes_.counted[counter::open] += rows;
+  report_.counted[counter::transactions_open] = transactions;
+  report_.counted[counter::open] += rows;
   if (oldest == nullptr) return {};
   return fmt::format(
       "{} transaction{} still open where the input ends, with {} row{} not emitted. The oldest is "

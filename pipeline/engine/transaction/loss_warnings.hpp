@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "pipeline/engine/transaction/transaction_pool.hpp"
-#include "pipeline/sources/oracle/redo/row_stream.hpp"
+#include "pipeline/model/ledger.hpp"
 
 namespace redoflow {
 
 class loss_warnings {
  public:
-  loss_warnings(const std::vector<std::string>& files, serial_notes& notes) : files_(files), notes_(notes) {}
+  loss_warnings(const std::vector<std::string>& files, stage_report& report) : files_(files), report_(report) {}
 
   // These are not counted until the dump shows that it has START rows.
   void note_commit_without_start(const row& next);
@@ -23,7 +23,7 @@ class loss_warnings {
 
  private:
   const std::vector<std::string>& files_;
-  serial_notes& notes_;
+  stage_report& report_;
   bool warned_of_start_ = false;
   std::uint64_t commits_without_start_ = 0;
   std::string first_without_start_;

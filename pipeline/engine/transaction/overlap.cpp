@@ -4,9 +4,7 @@
 
 #include <algorithm>
 
-#include "grammar/dml_reader.hpp"
 #include "pipeline/base/file_system.hpp"
-#include "pipeline/sources/oracle/redo/row_kinds.hpp"
 
 namespace redoflow {
 namespace {
@@ -113,10 +111,10 @@ bool overlap_filter::takes_over(const row& first) {
   return first.has_scn && first.scn <= reached;
 }
 
-void overlap_filter::check_start(const row& next) {
+void overlap_filter::check_start(const row& next, const log_rules& rules) {
   if (++rows_ > 1 || state_.read_now || next.kind > row_kind::remove || !next.has_scn ||
       state_.read_before.empty() || order_scn(next) > state_.read_before.back().last || lacks_text(next) ||
-      grammar::peek_table(next.sql()))
+      rules.starts_statement(next))
     return;
   throw overlap_error(
       "this input starts inside a statement that an earlier one has. Cure: start it at that statement's "

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "pipeline/model/row.hpp"
+#include "pipeline/model/log_rules.hpp"
 
 namespace redoflow {
 
@@ -105,7 +106,7 @@ class overlap_filter {
 
   // These throw overlap_error.
   // Takes every row, before note_read().
-  void check_start(const row& next);
+  void check_start(const row& next, const log_rules& rules);
   void note_commit_without_scn(xid id, std::uint64_t last_change);
   // Both remember a row that is new.
   bool repeats_row(const row& next, row_mark& transaction_rows);

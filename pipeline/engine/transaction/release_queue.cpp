@@ -8,10 +8,9 @@
 #include "parser/ddl/side_effects.hpp"
 #include "parser/table_plan.hpp"
 #include "pipeline/base/errors.hpp"
-#include "pipeline/model/row_observer.hpp"
+#include "pipeline/engine/row_observer.hpp"
 #include "pipeline/model/source_updates.hpp"
-#include "pipeline/sources/oracle/redo/fold_runs.hpp"
-#include "pipeline/sources/oracle/redo/row_kinds.hpp"
+#include "pipeline/base/assert.hpp"
 
 namespace redoflow {
 namespace {
@@ -31,13 +30,13 @@ bool lacks_table_name(const row& source) {
 
 }  // namespace
 
-release_queue::release_queue(const run_options& options, const selection& wanted,
+release_queue::release_queue(const run_plan& plan, const source& input, log_rules& rules, const selection& wanted,
                              const std::vector<std::string>& files)
-    : options_(options),
+    : plan_(plan), input_(input), rules_(rules),
       wanted_(wanted),
       files_(files),
       filter_(wanted),
-      tables_(options.tables.value_or(dictionary())) {}
+      tables_(plan.tables.value_or(dictionary())) {}
 
 void release_queue::define(const table& definition) {
   tables_.put(definition);
@@ -45,10 +44,11 @@ void release_queue::define(const table& definition) {
 }
 
 bool release_queue::lies_before_start(std::uint64_t commit_scn) const {
-  return floors_ && commit_scn <= floors_->of_all;
+  return starts_ && commit_scn <= starts_->of_all;
 }
 
 void release_queue::push(transaction& committed) {
+  REDOFLOW_ASSERT(committed.next_entry == 0);  // It is released once.
   committed.is_open = false;
   committed.order = pushed_++;
   enqueue(committed);
@@ -56,7 +56,7 @@ void release_queue::push(transaction& committed) {
 
 // Under --assume-committed, transactions are merged back into the order of their rows.
 void release_queue::enqueue(transaction& source) {
-  const auto next = options_.assume_committed ? source.log.first_from(source.next_entry) : change_log::none;
+  const auto next = plan_.assume_committed ? source.log.first_from(source.next_entry) : change_log::none;
   if (next != change_log::none) source.order = source.log.entry_at(next).arrival;
   ready_.push_back(&source);
   std::push_heap(ready_.begin(), ready_.end(), comes_later);
@@ -72,8 +72,8 @@ void release_queue::fill(batch& out) {
     transaction& source = *ready_.back();
     ready_.pop_back();
     const bool closes = take_rows(source, out);
-    const bool has_commit = options_.mode == run_mode::replay && !source.is_expired;
-    out.segments.push_back({has_commit ? &source : nullptr, out.rows.size(), closes, source.is_expired});
+    const bool has_commit = plan_.has_transactions() && !source.is_expired;
+    out.segments.push_back({has_commit ? &source : nullptr, out.rows.size(), closes, source.is_expired, source.rejection.get()});
     if (!closes) enqueue(source);
     if (closes && !source.may_go_on) out.retired_transactions.push_back(&source);
   }
@@ -82,12 +82,12 @@ void release_queue::fill(batch& out) {
 // True when the transaction has no more.
 bool release_queue::take_rows(transaction& source, batch& out) {
   while ((source.next_entry = source.log.first_from(source.next_entry)) != change_log::none) {
-    batch_ends_ = batch_ends_ || std::max(batch_bytes_, out.pins.bytes()) >= 2 * options_.block_bytes;
+    batch_ends_ = batch_ends_ || std::max(batch_bytes_, out.pins.bytes()) >= 2 * plan_.block_bytes;
     if (batch_ends_) return false;
     const arrived_row first = source.log.entry_at(source.next_entry, &out.pins);
     if (is_behind_another(first.arrival)) return false;
     run_.assign(1, {first, source.next_entry});
-    if (options_.mode == run_mode::replay && !source.is_expired) collect_run(source, out);
+    if (plan_.has_transactions() && !source.is_expired) collect_run(source, out);
     source.next_entry = run_.back().index + 1;
 
     const std::size_t first_row = out.rows.size();
@@ -102,7 +102,7 @@ bool release_queue::take_rows(transaction& source, batch& out) {
       // Whether a locator starts a change of its own is known only after parsing, so it takes a number too.
       const bool may_emit = is_change(next.kind)
                                 ? wanted_.has_operation(next.kind)
-                                : opens_large_value(next) && wanted_.has_operation(operation::update);
+                                : rules_.opens_large_value(next) && wanted_.has_operation(operation::update);
       if (may_emit) ++source.next_seq;
     }
   }
@@ -110,7 +110,7 @@ bool release_queue::take_rows(transaction& source, batch& out) {
 }
 
 bool release_queue::is_behind_another(std::uint64_t arrival) const {
-  return options_.assume_committed && !ready_.empty() && ready_.front()->order < arrival;
+  return plan_.assume_committed && !ready_.empty() && ready_.front()->order < arrival;
 }
 
 // Extends `run_` from its first row. A run is folded in memory, so its size has a limit.
@@ -118,19 +118,18 @@ void release_queue::collect_run(transaction& source, batch& out) {
   constexpr std::size_t redo_for_each_byte = 8;  // Hex or UNISTR, and the PL/SQL around each piece.
   const row& head = *run_.front().source;
   const bool has_end = !source.change_ends.empty();
-  fold_run run(head);
+  rules_.begin_run(head);
   std::size_t bytes = 0;
   for (auto next = source.next_entry; (next = source.log.first_from(next + 1)) != change_log::none;) {
     const arrived_row each = source.log.entry_at(next, &out.pins);
-    if (has_end ? next > source.change_ends.back() : !run.extend(*each.source)) break;
+    if (has_end ? next > source.change_ends.back() : !rules_.extend_run(*each.source)) break;
     run_.push_back({each, next});
     bytes += is_value_part(each.source->kind) ? each.source->sql_size : 0;
-    if (bytes > redo_for_each_byte * options_.parsing.limits.lob_bytes + (1 << 20)) {
-      throw run_failure(fmt::format(
-          "{}: the rows that write this change's large values are more than {} times the limit of {}. Cure: "
+    if (bytes > redo_for_each_byte * plan_.large_value_bytes + (1 << 20)) {
+      throw failure_at(files_[head.file], head, fmt::format("the rows that write this change's large values are more than {} times the limit of {}. Cure: "
           "raise it with --max-lob-size, or leave the table out.",
-          describe_row(files_[head.file], head), redo_for_each_byte,
-          size_text(options_.parsing.limits.lob_bytes)));
+          redo_for_each_byte,
+          size_text(plan_.large_value_bytes)));
     }
   }
   if (!has_end && is_behind_another(run_.back().arrival)) find_change_ends(source);
@@ -145,22 +144,21 @@ void release_queue::find_change_ends(transaction& source) {
   std::vector<batch_row> run;
   run.reserve(run_.size());
   for (const run_entry& each : run_) run.push_back({each.source});
-  if (!may_fold(run)) return run_.resize(1);
-  if (!parser_) parser_.emplace(options_.parsing, tables_, options_.scanning);
-  parser_->set_dictionary(tables_);
-  change_folder folder(*parser_);
-  for (const held_change& each : fold(run, folder))
+  if (!decoder_) decoder_ = input_.make_decoder(wanted_);
+  if (!decoder_->may_fold(run)) return run_.resize(1);
+  decoder_->use(tables_);
+  for (const held_change& each : decoder_->fold(run))
     source.change_ends.push_back(run_[each.rows.back()].index);
   std::sort(source.change_ends.begin(), source.change_ends.end(), std::greater<>());
 }
 
 std::optional<row_defect> release_queue::admit(const transaction& source, const row& next, batch& out) {
   const auto leave_out = [&](counter entry, fate_cause cause) {
-    if (next.kind < row_kind::internal) settle(next, {entry, cause}, out.counted, options_.observer);
+    if (next.kind < row_kind::internal) settle(next, {entry, cause}, out.counted, plan_.observer);
     return std::nullopt;
   };
-  if (floors_ && source.scn &&
-      floors_->covers(*source.scn, next.text(row_text::schema), next.text(row_text::table)))
+  if (starts_ && source.scn &&
+      starts_->covers(*source.scn, next.text(row_text::schema), next.text(row_text::table)))
     return leave_out(counter::filtered, fate_cause::range);
   if (next.kind == row_kind::ddl)
     return follow_ddl(source, next, out) ? std::optional(row_defect::none) : std::nullopt;
@@ -169,8 +167,8 @@ std::optional<row_defect> release_queue::admit(const transaction& source, const 
   const std::optional<row_defect> defect =
       lacks_table_name(next) ? admit_by_object_id(next, out) : row_defect::none;
   if (!defect) return leave_out(counter::filtered, fate_cause::table);
-  if (!source.rejection.empty()) return row_defect::its_transaction;
-  if (next.is_undo && options_.mode == run_mode::replay && !source.saw_start)
+  if (source.rejection) return row_defect::its_transaction;
+  if (next.is_undo && plan_.has_transactions() && !source.saw_start)
     return leave_out(counter::rolled_back, fate_cause::undoes_earlier_change);
   return lacks_text(next) ? admit_without_text(next, out) : defect;
 }
@@ -179,7 +177,7 @@ std::optional<row_defect> release_queue::admit(const transaction& source, const 
 std::optional<row_defect> release_queue::admit_without_text(const row& next, batch& out) {
   ++out.counted[counter::changes_without_text];
   if (next.kind != row_kind::lock && tables_.find(table_of(next))) return row_defect::no_text;
-  settle(next, {counter::filtered, fate_cause::no_text}, out.counted, options_.observer);
+  settle(next, {counter::filtered, fate_cause::no_text}, out.counted, plan_.observer);
   if (!std::exchange(warned_of_text_, true)) {
     out.warnings.push_back(
         {"text", describe_row(files_[next.file], next) +
@@ -196,7 +194,7 @@ std::optional<row_defect> release_queue::admit_by_object_id(const row& next, bat
   if (filter_.has_table(name.schema, name.name)) return row_defect::none;
   if (is_known || wanted_.excludes_table(name.name)) return std::nullopt;
   if (name.name == "OBJ# 0") return row_defect::none;
-  if (!options_.is_live && !knows_selected_objects()) return row_defect::unknown_table;
+  if (!plan_.is_live && !knows_selected_objects()) return row_defect::unknown_table;
   ++out.counted[counter::unnamed_rows_filtered];
   if (!std::exchange(warned_of_unnamed_, true)) {
     out.warnings.push_back(
@@ -220,29 +218,26 @@ bool release_queue::knows_selected_objects() {
 }
 
 bool release_queue::follow_ddl(const transaction& source, const row& next, batch& out) {
-  const ddl_context context = {next.text(row_text::pdb), next.text(row_text::schema),
-                               next.text(row_text::table),
-                               next.object_id == 0 ? std::nullopt : std::optional(next.object_id)};
   const auto warn = [&](const std::string& topic, const std::string& text) {
     const std::string line = fmt::format("{}: {}", describe_row(files_[next.file], next), text);
     out.warnings.push_back({topic + " " + line, line});
   };
-  const bool in_range = source.in_range && (options_.mode == run_mode::replay || next.selected);
-  const side_effects aside = find_side_effects(next.sql(), context);
+  const bool in_range = source.in_range && (plan_.has_transactions() || next.selected);
+  const side_effects aside = rules_.side_effects_of(next);
   for (const table_name& each : aside.tables) {
     if (!in_range || !filter_.has_table(each.schema, each.name)) continue;
     warn("unseen",
          fmt::format("this DDL {} {}, which changes may not show. Cure: compare any copy with its source.",
                      aside.what, each.name.empty() ? each.schema : dotted_name(each.schema, each.name)));
   }
-  ddl_outcome outcome = apply_ddl(tables_, next.sql(), context);
+  ddl_outcome outcome = rules_.follow_ddl(tables_, next);
   if (outcome.kind != ddl_kind::other || !aside.tables.empty()) {  // DROP USER takes its tables along.
     ++tables_version_;
     batch_ends_ = true;
   }
   if (outcome.kind == ddl_kind::other) {
     ++out.counted[counter::other_ddl];
-    settle(next, {counter::filtered, fate_cause::other_ddl}, out.counted, options_.observer);
+    settle(next, {counter::filtered, fate_cause::other_ddl}, out.counted, plan_.observer);
     return false;
   }
   const table_name& name = outcome.table;
@@ -261,9 +256,9 @@ bool release_queue::follow_ddl(const transaction& source, const row& next, batch
          fmt::format("this DDL removes or replaces a partition's rows of {}, and no change shows them.",
                      dotted_name(name.schema, name.name)));
   }
-  if (!is_selected || !in_range || !options_.formatting.events) {
+  if (!is_selected || !in_range || !plan_.needs.table_events) {
     settle(next, {counter::filtered, is_selected ? fate_cause::range : fate_cause::table}, out.counted,
-           options_.observer);
+           plan_.observer);
     return false;
   }
   out.ddl_table = tables_.find(name);

@@ -8,19 +8,18 @@
 #include <string>
 #include <vector>
 
-#include "parser/engine.hpp"
 #include "pipeline/engine/batch.hpp"
 #include "pipeline/engine/transaction/transaction.hpp"
-#include "pipeline/model/options.hpp"
+#include "pipeline/engine/run_plan.hpp"
 #include "pipeline/model/selection.hpp"
+#include "pipeline/base/assert.hpp"
 
 namespace redoflow {
 
-struct commit_floors;
 
 class release_queue {
  public:
-  release_queue(const run_options& options, const selection& wanted, const std::vector<std::string>& files);
+  release_queue(const run_plan& plan, const source& input, log_rules& rules, const selection& wanted, const std::vector<std::string>& files);
 
   bool empty() const { return ready_.empty(); }
   void push(transaction& committed);
@@ -34,12 +33,13 @@ class release_queue {
   void define(const table& definition);
 
   // For the commits that are pushed from now on; there must be none in the queue. Null: all are wanted.
-  void set_floors(std::shared_ptr<const commit_floors> floors) { floors_ = std::move(floors); }
+  void set_starts(std::shared_ptr<const start_positions> starts) { REDOFLOW_ASSERT(empty());
+ starts_ = std::move(starts); }
   bool lies_before_start(std::uint64_t commit_scn) const;
 
  private:
   struct run_entry : arrived_row {
-    change_log::position index;
+    change_log::place index;
   };
 
   bool take_rows(transaction& source, batch& out);
@@ -54,17 +54,19 @@ class release_queue {
   void find_change_ends(transaction& source);
   void enqueue(transaction& source);
 
-  const run_options& options_;
+  const run_plan& plan_;
+  const source& input_;
+  log_rules& rules_;
   const selection& wanted_;
   const std::vector<std::string>& files_;
   table_filter filter_;
   dictionary tables_;
-  std::shared_ptr<const commit_floors> floors_;
+  std::shared_ptr<const start_positions> starts_;
   std::uint64_t tables_version_ = 1;
   std::vector<transaction*> ready_;  // A heap by order.
   std::vector<run_entry> run_;
   std::uint64_t pushed_ = 0;
-  std::optional<engine> parser_;
+  std::unique_ptr<decoder> decoder_;  // Made when first needed.
   std::size_t batch_bytes_ = 0;
   bool batch_ends_ = false;
   bool warned_of_unnamed_ = false;

@@ -5,7 +5,6 @@
 
 #include "parser/lob/held_change.hpp"
 #include "pipeline/base/file_system.hpp"
-#include "pipeline/sources/oracle/redo/row_identity.hpp"
 
 namespace redoflow {
 namespace {
@@ -23,23 +22,19 @@ std::uint64_t fingerprint_of(const row& last) {
 
 // An application may well do the same again at one SCN: to another row, or after it has changed this one
 // back.
-bool cannot_happen_twice(change_log& log, change_log::position first, const row& next) {
+bool cannot_happen_twice(change_log& log, change_log::place first, const row& next, const log_rules& rules) {
   if (!is_real_row_id(next.row_id()) || log.find_by_row_id(next) != first) return false;
-  if (next.kind != row_kind::update) return true;
-  const row_identity update(next);
-  return std::any_of(update.assigned().begin(), update.assigned().end(), [](const auto& each) {
-    return each.second.old_value && each.second.old_value != each.second.value;
-  });
+  return next.kind != row_kind::update || rules.alters_a_value(next);
 }
 
 }  // namespace
 
-bool repeat_guard::repeats_earlier_row(transaction& owner, const row& next) {
+bool repeat_guard::repeats_earlier_row(transaction& owner, const row& next, const log_rules& rules) {
   change_log& log = owner.log;
   if (std::exchange(owner.newest_scn, next.scn) == next.scn) {
     const auto first = owner.first_at_newest_scn;
     return next.kind <= row_kind::remove && first < log.size() && log.first_from(first) == first &&
-           is_same_row(log.at(first), next) && cannot_happen_twice(log, first, next);
+           is_same_row(log.at(first), next) && cannot_happen_twice(log, first, next, rules);
   }
   owner.first_at_newest_scn = log.size();
   constexpr std::size_t steps_max = 4096;

@@ -16,8 +16,8 @@ namespace redoflow {
 class repeat_guard {
  public:
   // For each row that `owner` is about to hold.
-  static bool repeats_row(transaction& owner, const row& next) {
-    if (next.scn <= owner.newest_scn) return next.has_scn && repeats_earlier_row(owner, next);
+  static bool repeats_row(transaction& owner, const row& next, const log_rules& rules) {
+    if (next.scn <= owner.newest_scn) return next.has_scn && repeats_earlier_row(owner, next, rules);
     owner.newest_scn = next.scn;
     owner.first_at_newest_scn = owner.log.size();
     return false;
@@ -33,7 +33,7 @@ class repeat_guard {
     std::uint64_t fingerprint;
   };
 
-  static bool repeats_earlier_row(transaction& owner, const row& next);
+  static bool repeats_earlier_row(transaction& owner, const row& next, const log_rules& rules);
 
   std::vector<past_commit> commits_;  // The last ones, by rising SCN.
   bool is_repeating_ = false;

@@ -5,9 +5,7 @@
 
 #include "grammar/scan/characters.hpp"
 #include "parser/lob/held_change.hpp"
-#include "pipeline/model/row_observer.hpp"
-#include "pipeline/sources/oracle/redo/fold_runs.hpp"
-#include "pipeline/sources/oracle/redo/undo.hpp"
+#include "pipeline/engine/row_observer.hpp"
 
 namespace redoflow {
 namespace {
@@ -31,6 +29,15 @@ void tell_of_rollback(transaction& ended, const row& rollback, row_observer& obs
   observer.ended(ended, ending::rolled_back);
 }
 
+void tell_of_undo(change_log& log, place_range undone, const row& undo, row_observer& observer) {
+  for (auto index = undone.last;; index = log.below(index)) {
+    if (const row& each = log.at(index); each.kind < row_kind::internal)
+      observer.settled(each, {counter::rolled_back, fate_cause::undone, &undo});
+    if (index == undone.first) break;
+  }
+  observer.settled(undo, {counter::rolled_back, fate_cause::undoes, &log.at(undone.first)});
+}
+
 void tell_of_open(transaction_pool& pool, row_observer& observer) {
   for (transaction& left : pool.all()) {
     if (!left.is_open) continue;
@@ -44,22 +51,22 @@ void tell_of_open(transaction_pool& pool, row_observer& observer) {
 
 }  // namespace
 
-tracker::tracker(const run_options& options, const selection& wanted, const std::vector<std::string>& files,
-                 serial_notes& notes, transaction_pool& pool, release_queue& released)
-    : options_(options),
+tracker::tracker(const run_plan& plan, log_rules& rules, const selection& wanted, const std::vector<std::string>& files,
+                 stage_report& report, transaction_pool& pool, release_queue& released)
+    : plan_(plan), rules_(rules),
       wanted_(wanted),
       files_(files),
-      notes_(notes),
+      report_(report),
       pool_(pool),
       released_(released),
-      warnings_(files, notes),
-      ages_(options.max_transaction_length),
+      warnings_(files, report),
+      ages_(plan.max_transaction_length),
       open_(files) {}
 
 void tracker::begin_block(std::size_t number, std::vector<transaction*>& borrowers) {
   block_ = number + 1;
   borrowers_ = &borrowers;
-  if (options_.mode == run_mode::parse) unordered_ = &pool_.take();
+  if (!plan_.has_transactions()) unordered_ = &pool_.take();
 }
 
 void tracker::end_block() {
@@ -68,7 +75,7 @@ void tracker::end_block() {
 
 void tracker::accept(row& next) {
   ++facts_.arrivals;
-  if (options_.observer != nullptr) introduce(next, *options_.observer);
+  if (plan_.observer != nullptr) introduce(next, *plan_.observer);
   if (!due_.empty() && next.has_scn) release_due(next.scn);
   if (overlap_ != nullptr && is_repeat(next)) return count_repeat(next);
   if (ages_.is_set() && (overlap_ == nullptr || !overlap_->is_behind(next))) {
@@ -76,22 +83,21 @@ void tracker::accept(row& next) {
   }
   if (next.kind == row_kind::gap) accept_gap(next);
   if (next.kind == row_kind::ignored)
-    return settle(next, {counter::filtered, fate_cause::not_user_data}, notes_.counted, options_.observer);
-  if (next.kind >= row_kind::internal) settle(next, {counter::control}, notes_.counted, options_.observer);
+    return settle(next, {counter::filtered, fate_cause::not_user_data}, report_.counted, plan_.observer);
+  if (next.kind >= row_kind::internal) settle(next, {counter::control}, report_.counted, plan_.observer);
   if (unordered_ != nullptr) return accept_unordered(next);
 
   if (next.kind == row_kind::gap) return;
   if (next.kind == row_kind::internal) return accept_internal(next);
-  if (!next.has_xid && !options_.assume_committed) {
-    throw run_failure(describe(next) +
-                      ": the row has no XID, so its transaction is not known. Cure: export XID, or XIDUSN, "
+  if (!next.has_xid && !plan_.assume_committed) {
+    throw failure(next, "the row has no XID, so its transaction is not known. Cure: export XID, or XIDUSN, "
                       "XIDSLT and XIDSQN; or give --assume-committed.");
   }
   // Without an XID, nothing says which changes such a row ends.
   if (!next.has_xid && next.kind >= row_kind::start) return;
   if (next.kind == row_kind::start) {
     transaction& owner = find_or_open(next);
-    if (owner.saw_start && next.has_scn && next.scn <= owner.newest_scn && !options_.is_live)
+    if (owner.saw_start && next.has_scn && next.scn <= owner.newest_scn && !plan_.is_live)
       refuse_own_repeat(next);
     owner.saw_start = facts_.saw_start = true;
     warnings_.report_missing_starts();
@@ -103,13 +109,13 @@ void tracker::accept(row& next) {
 }
 
 void tracker::accept_unordered(row& next) {
-  const bool is_raw = options_.formatting.format == output_format::raw;
+  const bool is_raw = plan_.needs.raw_rows;
   if (next.kind >= row_kind::internal) {
     if (is_raw) unordered_->log.add(next, facts_.arrivals);
     return;
   }
   if (next.kind != row_kind::ddl && (!next.selected || (is_value_part(next.kind) && !is_raw))) {
-    ++notes_.counted[counter::filtered];
+    ++report_.counted[counter::filtered];
     return;
   }
   const std::string_view commit_time = next.text(row_text::commit_time);
@@ -118,7 +124,7 @@ void tracker::accept_unordered(row& next) {
   if (next.kind == row_kind::ddl) {
     next.selected = wanted;  // It is followed either way.
   } else if (!wanted) {
-    ++notes_.counted[counter::filtered];
+    ++report_.counted[counter::filtered];
     return;
   }
   unordered_->log.add(next, facts_.arrivals);
@@ -129,8 +135,8 @@ void tracker::accept_change(row& next) {
   if (next.kind != row_kind::ddl &&
       (!next.selected || (next.kind == row_kind::lock && !wanted_.has_operation(next.kind)))) {
     settle(next, {counter::filtered, next.selected ? fate_cause::operation : fate_cause::table},
-           notes_.counted, options_.observer);
-    if (is_value_part(next.kind) || (is_placeholder(next.row_id()) && may_empty_a_lob(next)))
+           report_.counted, plan_.observer);
+    if (is_value_part(next.kind) || (is_placeholder(next.row_id()) && rules_.may_precede_large_value(next)))
       find_or_open(next).skips_value_parts = true;
     facts_.saw_own_commit = facts_.saw_own_commit || next.has_commit_scn;
     return;
@@ -139,14 +145,14 @@ void tracker::accept_change(row& next) {
 
   transaction& owner = find_or_open(next);
   if (is_value_part(next.kind) && !names_table && owner.skips_value_parts)
-    return settle(next, {counter::filtered, fate_cause::table}, notes_.counted, options_.observer);
+    return settle(next, {counter::filtered, fate_cause::table}, report_.counted, plan_.observer);
   owner.skips_value_parts = false;
-  if (repeat_guard::repeats_row(owner, next) && !options_.is_live) refuse_own_repeat(next);
+  if (repeat_guard::repeats_row(owner, next, rules_) && !plan_.is_live) refuse_own_repeat(next);
   if (next.lacks_rollback) [[unlikely]]
-    next.is_undecided = may_be_undo(owner.log, next, reader_);
+    next.is_undecided = rules_.may_be_undo(owner.log, next);
   hold(owner, next);
   if (next.has_commit_scn) note_own_commit(owner, next);
-  if (next.kind == row_kind::ddl && !facts_.saw_end && !owner.scn && !options_.assume_committed &&
+  if (next.kind == row_kind::ddl && !facts_.saw_end && !owner.scn && !plan_.assume_committed &&
       next.has_scn && !owner.is_expired) {
     std::erase(open_ddl_, &owner);
     open_ddl_.push_back(&owner);
@@ -156,21 +162,21 @@ void tracker::accept_change(row& next) {
 
 void tracker::accept_undo(row& next) {
   transaction* owner = open_.find(next);
-  if (options_.observer != nullptr && owner != nullptr) options_.observer->joined(*owner, next);
+  if (plan_.observer != nullptr && owner != nullptr) plan_.observer->joined(*owner, next);
   // Unlike the rows of a LOB, undo rows are never out of order.
-  if (owner != nullptr && next.has_scn && next.scn < owner->newest_scn && !options_.is_live)
+  if (owner != nullptr && next.has_scn && next.scn < owner->newest_scn && !plan_.is_live)
     refuse_own_repeat(next);
   // After one undo row that is undecided, so are all that follow.
   if (owner != nullptr && owner->log.has_undecided_undo()) return hold(*owner, next);
   const undo_match match = owner != nullptr
-                               ? find_undone(owner->log, next, facts_.saw_closing_row || options_.is_live)
+                               ? rules_.find_undone(owner->log, next, facts_.saw_closing_row || plan_.is_live)
                                : undo_match{};
   if (match.outcome == undo_match::result::found) {
     const std::size_t rows_before = owner->log.row_count();
-    if (options_.observer != nullptr) tell_of_undo(owner->log, match.rows, next, *options_.observer);
+    if (plan_.observer != nullptr) tell_of_undo(owner->log, match.rows, next, *plan_.observer);
     owner->log.cancel(match.rows.first, match.rows.last);
     if (owner->carried) note_cancelled(*owner, match.rows);
-    notes_.counted[counter::rolled_back] += 1 + rows_before - owner->log.row_count();
+    report_.counted[counter::rolled_back] += 1 + rows_before - owner->log.row_count();
     return;
   }
   next.is_undecided = match.outcome == undo_match::result::undecided;
@@ -178,7 +184,7 @@ void tracker::accept_undo(row& next) {
       is_change(next.kind) && next.kind != row_kind::lock && !scan::trim(next.sql()).empty();
   // A stray or undecided one is an error only if its transaction commits.
   if (owner != nullptr && (may_be_stray || next.is_undecided || owner->is_expired)) return hold(*owner, next);
-  settle(next, {counter::rolled_back, fate_cause::undoes_nothing}, notes_.counted, options_.observer);
+  settle(next, {counter::rolled_back, fate_cause::undoes_nothing}, report_.counted, plan_.observer);
 }
 
 // An INTERNAL row may close the operation just before it, and give the real ROW_ID of its rows.
@@ -205,20 +211,20 @@ void tracker::accept_end(const row& next) {
   transaction* ended = open_.find(next);
   const bool is_old =
       (overlap_ != nullptr && overlap_->is_behind(next)) ||
-      (options_.is_live && (released_.lies_before_start(next.scn) ||
+      (plan_.is_live && (released_.lies_before_start(next.scn) ||
                             wanted_.has_commit(next.scn, next.text(row_text::time)) == false));
   if (next.kind == row_kind::commit && (ended == nullptr || !ended->saw_start) && !is_old) {
     warnings_.note_commit_without_start(next);
     if (facts_.saw_start) warnings_.report_missing_starts();
   }
   if (ended == nullptr) return;
-  if (options_.observer != nullptr) options_.observer->joined(*ended, next);
+  if (plan_.observer != nullptr) plan_.observer->joined(*ended, next);
   close(*ended);
   if (ended->is_expired) turn_away(next);
   if (next.kind == row_kind::rollback) {
-    ++notes_.counted[counter::transactions_rolled_back];
-    notes_.counted[counter::rolled_back] += ended->log.row_count();
-    if (options_.observer != nullptr) tell_of_rollback(*ended, next, *options_.observer);
+    ++report_.counted[counter::transactions_rolled_back];
+    report_.counted[counter::rolled_back] += ended->log.row_count();
+    if (plan_.observer != nullptr) tell_of_rollback(*ended, next, *plan_.observer);
     pool_.give_back(*ended);
   } else {
     if (next.has_commit_scn || next.has_scn) ended->scn = next.has_commit_scn ? next.commit_scn : next.scn;
@@ -229,13 +235,11 @@ void tracker::accept_end(const row& next) {
 }
 
 void tracker::accept_gap(const row& next) {
-  ++notes_.counted[counter::gaps];
-  const std::string text =
-      describe(next) +
-      ": LogMiner reports a gap in the redo (MISSING_SCN or corrupt blocks), so changes may be lost.";
-  if (options_.allow_gaps) return notes_.warnings.push_back({"gap", text});
-  ++notes_.counted[counter::rejected];
-  throw run_failure(text + " Cure: mine again with every log, or go on regardless with --allow-gaps.");
+  ++report_.counted[counter::gaps];
+  const std::string text = "LogMiner reports a gap in the redo (MISSING_SCN or corrupt blocks), so changes may be lost.";
+  if (plan_.allow_gaps) return report_.warnings.push_back({"gap", failure(next, text).what()});
+  ++report_.counted[counter::rejected];
+  throw failure(next, text + " Cure: mine again with every log, or go on regardless with --allow-gaps.");
 }
 
 void tracker::note_own_commit(transaction& owner, const row& next) {
@@ -246,7 +250,7 @@ void tracker::note_own_commit(transaction& owner, const row& next) {
     owner.scn = next.commit_scn;
     ages_.remove(owner);
     if (std::exchange(owner.is_open_ddl, false)) std::erase(open_ddl_, &owner);
-    if (!options_.assume_committed) due_.emplace(next.commit_scn, owner.first_arrival, &owner);
+    if (!plan_.assume_committed) due_.emplace(next.commit_scn, owner.first_arrival, &owner);
   }
 }
 
@@ -257,7 +261,7 @@ transaction& tracker::find_or_open(const row& next) {
   if (owner.user.empty() && next.has_xid && next.text(row_text::user) != "UNKNOWN")
     owner.user = next.text(row_text::user);
   if ((ages_.is_set() || has_state_) && !owner.started) start_clock(owner, next);
-  if (options_.observer != nullptr) options_.observer->joined(owner, next);
+  if (plan_.observer != nullptr) plan_.observer->joined(owner, next);
   return owner;
 }
 
@@ -279,8 +283,7 @@ transaction& tracker::open(const row& next) {
 void tracker::hold(transaction& owner, const row& next) {
   if (owner.is_expired) return turn_away(next);
   if (owner.log.size() >= change_log::size_max) {
-    throw run_failure(describe(next) +
-                      ": a transaction can hold 4.29 billion rows, and this one has more. Cure: replay its "
+    throw failure(next, "a transaction can hold 4.29 billion rows, and this one has more. Cure: replay its "
                       "tables one by one, with --table.");
   }
   owner.log.add(next, facts_.arrivals);
@@ -298,7 +301,7 @@ void tracker::commit(transaction& ended) {
   if (overlap_ != nullptr && goes_by_commits() && drops_as_repeat(ended)) return;
   if (ended.is_expired) return report_late_commit(ended);
   if (drops_as_own_repeat(ended)) return;
-  if (ended.next_seq == 0) ++notes_.counted[counter::transactions_committed];
+  if (ended.next_seq == 0) ++report_.counted[counter::transactions_committed];
   // An earlier run has emitted its first changes, so an undo row that matches nothing comes too late.
   if (ended.next_seq != 0) ended.saw_start = true;
   if (ended.log.has_undecided_undo()) reject_undecided(ended);
@@ -306,8 +309,8 @@ void tracker::commit(transaction& ended) {
   const row* last = ended.log.newest();
   ended.in_range = last == nullptr || in_range(ended.scn ? ended.scn : scn_of(*last),
                                                ended.time.empty() ? last->text(row_text::time) : ended.time);
-  if (options_.observer != nullptr) options_.observer->ended(ended, ending::committed);
-  ended.is_held = options_.assume_committed;
+  if (plan_.observer != nullptr) plan_.observer->ended(ended, ending::committed);
+  ended.is_held = plan_.assume_committed;
   ended.is_held ? held_.push_back(&ended) : released_.push(ended);
 }
 
@@ -315,16 +318,9 @@ void tracker::reject_undecided(transaction& ended) {
   auto index = ended.log.first_from(0);
   while (!ended.log.at(index).is_undecided) index = ended.log.first_from(index + 1);
   const row& doubtful = ended.log.at(index);
-  ended.rejection =
-      describe(doubtful) + (doubtful.is_undo
-                                ? ": the rows before this undo row do not show where the statement that it "
-                                  "cancels begins, so none of its "
-                                  "transaction can be emitted. Cure: export the INTERNAL rows too "
-                                  "(OPERATION_CODE 0, also those with no "
-                                  "owner) and the column RS_ID, as `redoflow sql dump` does."
-                                : ": this row looks like the undo of an earlier change, and the dump does "
-                                  "not say whether it is, so none of "
-                                  "its transaction can be emitted. Cure: export the column ROLLBACK too.");
+  ended.rejection = std::make_unique<run_failure>(failure(doubtful, doubtful.is_undo
+      ? "the rows before this undo row do not show where the statement that it cancels begins, so none of its transaction can be emitted. Cure: export the INTERNAL rows too (OPERATION_CODE 0, also those with no owner) and the column RS_ID, as `redoflow sql dump` does."
+      : "this row looks like the undo of an earlier change, and the dump does not say whether it is, so none of its transaction can be emitted. Cure: export the column ROLLBACK too."));
 }
 
 void tracker::release_due(std::optional<std::uint64_t> before_scn) {
@@ -360,7 +356,7 @@ bool tracker::in_range(std::optional<std::uint64_t> scn, std::string_view time) 
 }
 
 void tracker::release_assumed() {
-  while (options_.assume_committed && !open_.empty()) {
+  while (plan_.assume_committed && !open_.empty()) {
     transaction& ended = open_.first();
     close(ended);
     commit(ended);
@@ -377,7 +373,7 @@ void tracker::end_input(const std::string& last_file, bool is_cut) {
   }
   if (overlap_ != nullptr && !has_state_) drop_unfinished_repeats();
 
-  if (options_.observer != nullptr) tell_of_open(pool_, *options_.observer);
+  if (plan_.observer != nullptr) tell_of_open(pool_, *plan_.observer);
   const std::string still_open = warnings_.count_open(pool_);
   if (still_open.empty()) return;
   if (!facts_.saw_end && !facts_.saw_own_commit && !has_state_) {
@@ -385,10 +381,10 @@ void tracker::end_input(const std::string& last_file, bool is_cut) {
         last_file +
         ": the input has changes but no COMMIT or ROLLBACK, so the export most likely filtered them "
         "away. Cure: export operation codes 6, 7 and 36 too, or give --assume-committed.";
-    if (options_.observer == nullptr) throw run_failure(text);
-    return notes_.warnings.push_back({"commits", text});  // To an observer it is a finding.
+    if (plan_.observer == nullptr) throw run_failure(text);
+    return report_.warnings.push_back({"commits", text});  // To an observer it is a finding.
   }
-  notes_.warnings.push_back({"open", still_open + (has_state_ ? " The state keeps them." : "")});
+  report_.warnings.push_back({"open", still_open + (has_state_ ? " The state keeps them." : "")});
 }
 
 }  // namespace redoflow

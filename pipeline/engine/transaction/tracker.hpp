@@ -20,14 +20,14 @@
 #include "pipeline/engine/transaction/open_transactions.hpp"
 #include "pipeline/engine/transaction/release_queue.hpp"
 #include "pipeline/engine/transaction/repeat_guard.hpp"
-#include "pipeline/model/options.hpp"
+#include "pipeline/engine/run_plan.hpp"
 
 namespace redoflow {
 
 class tracker {
  public:
-  tracker(const run_options& options, const selection& wanted, const std::vector<std::string>& files,
-          serial_notes& notes, transaction_pool& pool, release_queue& released);
+  tracker(const run_plan& plan, log_rules& rules, const selection& wanted, const std::vector<std::string>& files,
+          stage_report& report, transaction_pool& pool, release_queue& released);
 
   // From now on, leaves out what an input repeats of the earlier ones.
   void filter_repeats(overlap_filter& overlap) { overlap_ = &overlap; }
@@ -74,7 +74,7 @@ class tracker {
   void release_ddl(std::optional<std::uint64_t> before_scn);
   void release_held();
   bool in_range(std::optional<std::uint64_t> scn, std::string_view time) const;
-  std::string describe(const row& source) const { return describe_row(files_[source.file], source); }
+  run_failure failure(const row& source, std::string_view cause) const { return failure_at(files_[source.file], source, cause); }
 
   // In tracker_repeats.cpp.
   bool is_repeat(const row& next);
@@ -83,11 +83,11 @@ class tracker {
   bool drops_as_own_repeat(transaction& ended);
   void drop_unfinished_repeats();
   void drop_repeated(transaction& ended);
-  void note_cancelled(transaction& owner, position_range range);
+  void note_cancelled(transaction& owner, place_range range);
   void count_repeat(const row& repeated);
   void check_for_gap(const row& first) const;
   [[noreturn]] void refuse_own_repeat(const row& repeated) const;
-  bool goes_by_commits() const { return options_.mode == run_mode::replay && !options_.assume_committed; }
+  bool goes_by_commits() const { return plan_.has_transactions() && !plan_.assume_committed; }
 
   // In tracker_expiry.cpp.
   void start_clock(transaction& owner, const row& next);
@@ -96,16 +96,16 @@ class tracker {
   void give_up(transaction& old);
   void report_late_commit(transaction& ended);
 
-  const run_options& options_;
+  const run_plan& plan_;
+  log_rules& rules_;
   const selection& wanted_;
   const std::vector<std::string>& files_;
-  serial_notes& notes_;
+  stage_report& report_;
   transaction_pool& pool_;
   release_queue& released_;
   overlap_filter* overlap_ = nullptr;  // With several inputs, or a state.
   bool has_state_ = false;
   repeat_guard own_repeats_;
-  grammar::dml_reader reader_;  // For dumps without ROLLBACK.
   loss_warnings warnings_;
   age_limit ages_;
 

@@ -15,8 +15,7 @@ void tracker::start_clock(transaction& owner, const row& next) {
   owner.started = ages_.seconds_of(next);
   ages_.add(owner);
   if (owner.started || !ages_.is_set() || !is_change(next.kind)) return;
-  throw run_failure(describe(next) +
-                    ": --max-transaction-length cannot be applied, since the row has no TIMESTAMP. Cure: "
+  throw failure(next, "--max-transaction-length cannot be applied, since the row has no TIMESTAMP. Cure: "
                     "export that column.");
 }
 
@@ -36,14 +35,14 @@ void tracker::expire(transaction& old, const row& next) {
         carried_facts{std::move(old.carried->rows), old.carried->last_change});
   open_.add(marker);
 
-  ++notes_.counted[counter::transactions_expired];
+  ++report_.counted[counter::transactions_expired];
   const std::string text = fmt::format(
       "{}: transaction {:016X} has been open for longer than --max-transaction-length. Its {} row{} so far, "
       "and "
       "any later ones, are {}.",
       place_in_file(files_[next.file], next.line), old.id.value_or(0), old.log.row_count(),
-      old.log.row_count() == 1 ? "" : "s", options_.discard_old_transactions ? "discarded" : "rejected");
-  notes_.warnings.push_back({"expired " + text, text});
+      old.log.row_count() == 1 ? "" : "s", plan_.discard_old_transactions ? "discarded" : "rejected");
+  report_.warnings.push_back({"expired " + text, text});
   give_up(old);
 }
 
@@ -55,21 +54,21 @@ void tracker::turn_away(const row& next) {
 
 void tracker::give_up(transaction& old) {
   old.is_expired = true;
-  if (!options_.discard_old_transactions) return released_.push(old);
-  notes_.counted[counter::filtered] += old.log.row_count();
-  notes_.counted[counter::rows_discarded] += old.log.row_count();
+  if (!plan_.discard_old_transactions) return released_.push(old);
+  report_.counted[counter::filtered] += old.log.row_count();
+  report_.counted[counter::rows_discarded] += old.log.row_count();
   pool_.give_back(old);
 }
 
 void tracker::report_late_commit(transaction& ended) {
-  ++notes_.counted[counter::commits_after_expiry];
+  ++report_.counted[counter::commits_after_expiry];
   const std::string text = fmt::format(
       "transaction {:016X} has committed{}, after it was given up as too old. None of it is emitted. Cure: "
       "{}.",
       ended.id.value_or(0), ended.scn ? fmt::format(" at SCN {}", *ended.scn) : "",
-      options_.discard_old_transactions ? "replay its dumps with a greater --max-transaction-length"
+      plan_.discard_old_transactions ? "replay its dumps with a greater --max-transaction-length"
                                         : "replay the rejects, without --state");
-  notes_.warnings.push_back({"late " + text, text});
+  report_.warnings.push_back({"late " + text, text});
   pool_.give_back(ended);
 }
 

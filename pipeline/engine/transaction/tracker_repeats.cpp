@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "pipeline/engine/transaction/tracker.hpp"
-#include "pipeline/model/row_observer.hpp"
+#include "pipeline/engine/row_observer.hpp"
 
 namespace redoflow {
 namespace {
@@ -29,8 +29,8 @@ void tracker::resume(const tracker_facts& facts, overlap_filter& overlap) {
   filter_repeats(overlap);
   for (transaction& each : pool_.all()) {
     if (!each.is_open) continue;
-    notes_.counted[counter::read] += each.log.row_count();
-    notes_.counted[counter::rows_carried] += each.log.row_count();
+    report_.counted[counter::read] += each.log.row_count();
+    report_.counted[counter::rows_carried] += each.log.row_count();
     if (each.is_held) {
       held_.push_back(&each);
       continue;
@@ -51,7 +51,7 @@ void tracker::forget_open() {
   while (!open_.empty()) {
     transaction& stale = open_.first();
     close(stale);
-    notes_.counted[counter::filtered] += stale.log.row_count();
+    report_.counted[counter::filtered] += stale.log.row_count();
     pool_.give_back(stale);
   }
 }
@@ -64,7 +64,7 @@ bool tracker::has_just_read(const row& next) {
 
 bool tracker::is_repeat(const row& next) {
   try {
-    overlap_->check_start(next);
+    overlap_->check_start(next, rules_);
     overlap_->note_read(next);
     if (!goes_by_commits()) return overlap_->repeats_row(next);
     const bool can_be_held = next.selected || next.kind == row_kind::ddl || is_value_part(next.kind);
@@ -72,8 +72,8 @@ bool tracker::is_repeat(const row& next) {
         can_be_held && next.has_xid && next.kind < row_kind::gap ? open_.find(next) : nullptr;
     return owner != nullptr && repeats_row_of(*owner, next);
   } catch (const overlap_error& error) {
-    ++notes_.counted[counter::rejected];
-    throw run_failure(describe(next) + ": " + error.what());
+    ++report_.counted[counter::rejected];
+    throw failure(next, error.what());
   }
 }
 
@@ -88,14 +88,14 @@ bool tracker::repeats_row_of(transaction& owner, const row& next) {
     throw overlap_error(
         "this input starts at the last SCN of the one before, but was exported in another way, so old rows "
         "cannot "
-        "be told from new. Cure: export every dump with the same query and options.");
+        "be told from new. Cure: export every dump with the same query and plan.");
   }
   if (next.kind < row_kind::internal && !next.is_undo)
     owner.carried->last_change = overlap_filter::short_print(next);
   return false;
 }
 
-// Otherwise notes the commit.
+// Otherwise report the commit.
 bool tracker::drops_as_repeat(transaction& ended) {
   const row* last = ended.log.newest();
   if (!ended.scn && last == nullptr) return false;
@@ -108,7 +108,7 @@ bool tracker::drops_as_repeat(transaction& ended) {
       return false;
     }
     if (!ended.may_repeat || !overlap_->repeats_commit(scn, id, last != nullptr ? last_change : 0)) {
-      if (last != nullptr && scn < overlap_->state().delivered_before.scn && !options_.allow_gaps) {
+      if (last != nullptr && scn < overlap_->state().delivered_before.scn && !plan_.allow_gaps) {
         throw overlap_error(
             "its transaction commits before others that an earlier input has delivered. Cure: give dumps in "
             "their "
@@ -119,7 +119,7 @@ bool tracker::drops_as_repeat(transaction& ended) {
       return false;
     }
   } catch (const overlap_error& error) {
-    throw run_failure(describe(*last) + ": " + error.what());
+    throw failure(*last, error.what());
   }
   drop_repeated(ended);
   return true;
@@ -127,7 +127,7 @@ bool tracker::drops_as_repeat(transaction& ended) {
 
 bool tracker::drops_as_own_repeat(transaction& ended) {
   const row* last = ended.log.newest();
-  if (last == nullptr || !ended.scn || ended.may_go_on || options_.is_live) return false;
+  if (last == nullptr || !ended.scn || ended.may_go_on || plan_.is_live) return false;
   const repeat_guard::commit_is found = own_repeats_.check_commit(*ended.scn, *last);
   if (found == repeat_guard::commit_is::too_old_to_tell) refuse_own_repeat(*last);
   if (found == repeat_guard::commit_is::repeated) drop_repeated(ended);
@@ -150,30 +150,28 @@ void tracker::drop_repeated(transaction& ended) {
        index = ended.log.first_from(index + 1)) {
     if (const row& each = ended.log.at(index); each.kind < row_kind::internal) count_repeat(each);
   }
-  if (options_.observer != nullptr) options_.observer->ended(ended, ending::repeated);
+  if (plan_.observer != nullptr) plan_.observer->ended(ended, ending::repeated);
   pool_.give_back(ended);
 }
 
 void tracker::count_repeat(const row& repeated) {
-  settle(repeated, {counter::filtered, fate_cause::repeated}, notes_.counted, options_.observer);
-  ++notes_.counted[counter::rows_repeated];
+  settle(repeated, {counter::filtered, fate_cause::repeated}, report_.counted, plan_.observer);
+  ++report_.counted[counter::rows_repeated];
 }
 
 // SCNs are not consecutive, so a gap between two inputs shows only by a transaction that began in it.
 void tracker::check_for_gap(const row& first) const {
-  if (first.kind == row_kind::start || !first.selected || !facts_.saw_start || options_.allow_gaps ||
-      options_.is_live || !overlap_->starts_after_earlier_inputs())
+  if (first.kind == row_kind::start || !first.selected || !facts_.saw_start || plan_.allow_gaps ||
+      plan_.is_live || !overlap_->starts_after_earlier_inputs())
     return;
-  throw run_failure(
-      describe(first) +
-      ": this input starts after the one before it ends, and neither has this transaction's START, "
+  throw failure(first, "this input starts after the one before it ends, and neither has this transaction's START, "
       "so rows between them are missing. Cure: mine from the last SCN of the input before, or go "
       "on regardless with --allow-gaps.");
 }
 
 void tracker::end_file(const std::string& name) const {
-  if (overlap_ == nullptr || !overlap_->has_only_unchecked_repeats() || options_.allow_gaps ||
-      options_.is_live)
+  if (overlap_ == nullptr || !overlap_->has_only_unchecked_repeats() || plan_.allow_gaps ||
+      plan_.is_live)
     return;
   throw run_failure(name +
                     ": all of this input lies so far back in what has been read that its changes cannot be "
@@ -182,12 +180,11 @@ void tracker::end_file(const std::string& name) const {
 }
 
 void tracker::refuse_own_repeat(const row& repeated) const {
-  throw run_failure(describe(repeated) +
-                    ": the input goes back over rows that it has had, as overlapping dumps do when they are "
+  throw failure(repeated, "the input goes back over rows that it has had, as overlapping dumps do when they are "
                     "pasted together. Cure: name each dump as a file of its own.");
 }
 
-void tracker::note_cancelled(transaction& owner, position_range range) {
+void tracker::note_cancelled(transaction& owner, place_range range) {
   carried_facts& carried = *owner.carried;
   if (range.first >= carried.journaled) return;
   range.last = std::min(range.last, carried.journaled - 1);

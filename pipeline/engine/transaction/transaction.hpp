@@ -18,8 +18,8 @@ struct carried_facts {
   row_mark rows;
   std::uint64_t last_change = 0;  // Its short print.
   bool is_in_journal = false;
-  change_log::position journaled = 0;     // The journal has the rows before this one...
-  std::vector<position_range> cancelled;  // ...and has yet to hear of these.
+  change_log::place journaled = 0;     // The journal has the rows before this one...
+  std::vector<place_range> cancelled;  // ...and has yet to hear of these.
 };
 
 struct transaction_status {
@@ -37,19 +37,20 @@ struct transaction_status {
   std::uint64_t first_arrival = 0;
   std::size_t last_block = 0;    // One more than the number of the last block that it has rows in.
   std::uint64_t newest_scn = 0;  // These two are the repeat_guard's.
-  change_log::position first_at_newest_scn = 0;
+  change_log::place first_at_newest_scn = 0;
 
   // While it is being released.
   std::uint64_t order = 0;
-  change_log::position next_entry = 0;
+  change_log::place next_entry = 0;
   std::uint32_t next_seq = 0;
 };
 
 struct transaction : commit_facts, transaction_status {
   change_log log;
   std::string pdb;
+  std::unique_ptr<run_failure> rejection;  // Set when none of it may be emitted.
   std::unique_ptr<carried_facts> carried;
-  std::vector<change_log::position>
+  std::vector<change_log::place>
       change_ends;  // The last rows of a run's changes, once it has been folded; the next is last.
 };
 

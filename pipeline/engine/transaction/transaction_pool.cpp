@@ -17,11 +17,11 @@ std::size_t fixed_bytes(const transaction& each) {
 
 }  // namespace
 
-transaction_pool::transaction_pool(const run_options& options, file_system& files, counts& counted)
+transaction_pool::transaction_pool(const run_plan& plan, file_system& files, counts& counted)
     : counted_(counted),
-      limit_(options.memory_limit / 4 * 3),  // The rest is for the allocator's waste and for reading back.
-      store_(files, options.spill_folder,
-             std::clamp<std::size_t>(options.memory_limit / 4, 4 << 10, 256 << 10)),
+      limit_(plan.memory_limit / 4 * 3),  // The rest is for the allocator's waste and for reading back.
+      store_(files, plan.spill_folder,
+             std::clamp<std::size_t>(plan.memory_limit / 4, 4 << 10, 256 << 10)),
       room_(limit_) {}
 
 transaction& transaction_pool::take() {
@@ -43,7 +43,7 @@ void transaction_pool::give_back(transaction& done) {
   done.scn.reset();
   done.time.clear();
   done.user.clear();
-  done.rejection.clear();
+  done.rejection.reset();
   done.pdb.clear();
   done.carried.reset();
   static_cast<transaction_status&>(done) = {};

@@ -11,13 +11,13 @@
 #include "pipeline/engine/spill/spill_store.hpp"
 #include "pipeline/engine/transaction/transaction.hpp"
 #include "pipeline/model/ledger.hpp"
-#include "pipeline/model/options.hpp"
+#include "pipeline/engine/run_plan.hpp"
 
 namespace redoflow {
 
 class transaction_pool {
  public:
-  transaction_pool(const run_options& options, file_system& files, counts& counted);
+  transaction_pool(const run_plan& plan, file_system& files, counts& counted);
 
   transaction& take();
   void give_back(transaction& done);

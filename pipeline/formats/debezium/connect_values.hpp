@@ -11,7 +11,7 @@ class connect_values {
   explicit connect_values(const format_options& options)
       : has_schemas_(options.connect_schemas), unavailable_(options.unavailable) {}
 
-  // `type` is that of the column, or of the value's kind, or a string. Throws record_format::unfit.
+  // `type` is that of the column, or of the value's kind, or a string. Throws unfit_value.
   void write(const field& value, const column& described, connect_type type, json_text& json) const;
   // Debezium's stand-in for a value that the redo lacks.
   static void write_placeholder(const column& described, connect_type type, json_text& json);

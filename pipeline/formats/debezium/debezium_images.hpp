@@ -24,7 +24,7 @@ class debezium_images {
         kernel_(kernel),
         values_(options) {}
 
-  // The others are about the change last taken, and throw record_format::unfit.
+  // The others are about the change last taken, and throw unfit_value.
   void take(const record& change);
 
   void write(image_side side, json_text& json);

@@ -75,7 +75,7 @@ void debezium_source::write(const origin& from, std::string_view schema, const t
   write_number(R"(,"ssn":)", number_in_text<std::int64_t>(source, row_text::ssn), json);
   write_number(R"(,"redo_thread":)", number_in_text<std::int32_t>(source, row_text::thread), json);
   write_string(R"(,"user_name":)", from.user(), json);
-  write_string(R"(,"redo_sql":)", includes_sql_ ? source.sql() : "", json);
+  write_string(R"(,"redo_sql":)", includes_sql_ ? from.statement() : "", json);
   write_string(R"(,"row_id":)", row_id, json);
   write_number(R"(,"commit_ts_ms":)", in_units(committed, 1000), json);
   write_number(R"(,"start_scn":null,"start_ts_ms":null,"txSeq":)",

@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::string_view change_starts[] = {R"({"op":"insert")", R"({"op":"update")", R"({"op":"delete")",
                                               R"({"op":"select_for_update")"};
-constexpr std::string_view ddl_kinds[] = {"", "create", "alter", "drop", "truncate", "rename"};
 
 void write_names(const table_name& name, json_text& json) {
   json.known_string(R"(,"pdb":)", name.pdb);
@@ -124,7 +123,7 @@ void json_format::write_change(const origin& from, const record& change, std::st
   if (options_.attributes) write_attributes(change, json);
   if (from.source.is_undo) json.raw(R"(,"rollback":true)");
   if (change.repaired) json.raw(R"(,"repaired":true)");
-  if (options_.include_sql) json.string(R"(,"sql":)", from.source.sql());
+  if (options_.include_sql) json.string(R"(,"sql":)", from.statement());
   json.raw("}\n");
   if (messages_ != nullptr) message_keys_.list_change(from, change, last_line(out, start), *messages_);
 }
@@ -230,13 +229,13 @@ void json_format::write_ddl(const origin& from, const ddl_outcome& ddl, const ta
                             byte_buffer& out) {
   const std::size_t start = out.size();
   json_text json(out, kernel_);
-  json.string(R"({"op":"ddl","kind":)", ddl_kinds[static_cast<std::size_t>(ddl.kind)]);
+  json.string(R"({"op":"ddl","kind":)", ddl_kind_names[static_cast<std::size_t>(ddl.kind)]);
   write_names(ddl.table, json);
   json.known_string(R"(,"old_table":)", ddl.old_table);
   write_position(from, json);
   write_time_and_user(from, json);
   if (ddl.rows_affected) json.raw(R"(,"rows_affected":true)");
-  json.string(R"(,"sql":)", from.source.sql());
+  json.string(R"(,"sql":)", from.statement());
   json.raw("}\n");
   list_event(ddl.table, out, start);
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "grammar/scan/characters.hpp"
-#include "pipeline/sources/oracle/redo/row_kinds.hpp"
 
 namespace redoflow {
 
@@ -47,7 +46,7 @@ void write_raw_row(const origin& from, std::string_view error, json_text& json, 
   number(R"(,"STATUS":)", row_text::status);
   text(R"(,"INFO":)", row_text::info);
   text(R"(,"SDC_HEADER":)", row_text::sdc_header);
-  json.string(R"(,"SQL_REDO":)", source.sql());
+  json.string(R"(,"SQL_REDO":)", from.statement());
   if ((travels_alone || !error.empty()) && commit != nullptr) json.number(R"(,"CHANGE_SEQ":)", from.seq);
   json.known_string(R"(,"error":)", error);
   json.raw("}\n");

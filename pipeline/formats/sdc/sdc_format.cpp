@@ -54,7 +54,7 @@ void sdc_format::write_ddl(const origin& from, const ddl_outcome& ddl, const tab
   json_text json(out, kernel_);
   const std::size_t start = begin_record(out);
   if (!header_.begin_kept(from.source, json)) header_.begin_new(source_id(from), json);
-  header_.add("oracle.cdc.ddl", from.source.sql(), json);
+  header_.add("oracle.cdc.ddl", from.statement(), json);
   add_time(from.source, json);
   const bool tells_columns = ddl.kind != ddl_kind::drop && ddl.kind != ddl_kind::truncate;
   end_event(event_types[static_cast<std::size_t>(ddl.kind)],
@@ -165,7 +165,7 @@ void sdc_format::write_attributes(const origin& from, const record& change, std:
   if (from.commit != nullptr) add("oracle.cdc.sequence.internal", view_of(fmt::format_int(from.seq)));
   add("rollback", source.is_undo ? "1" : "0");
   add("oracle.cdc.rowId", row_id);
-  if (options_.include_sql) add("oracle.cdc.query", source.sql());
+  if (options_.include_sql) add("oracle.cdc.query", from.statement());
   if (change.repaired) add("redoflow.repaired", "true");
   for (const field* value : unavailable_)
     add(text_.assign("redoflow.unavailable.").append(change.column_of(*value).name), "true");

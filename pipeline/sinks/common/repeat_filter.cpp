@@ -1,98 +1,109 @@
 #include "pipeline/sinks/common/repeat_filter.hpp"
 
-#include <fmt/format.h>
-
+#include <algorithm>
 #include <utility>
 
-namespace redoflow::kafka {
+#include "pipeline/base/file_system.hpp"
 
-constexpr std::string_view other_changes = "was published with other changes than it has in this input";
+namespace redoflow {
 
-bool repeat_filter::is_new(const change_position& change) {
-  change_ = change;
+void delivered_part::add(const position& at, std::uint64_t fingerprint) {
+  if (changes++ == 0) first_fingerprint = fingerprint;
+  commit = at.commit;
+  transaction = at.transaction;
+  digest = checksum_of({reinterpret_cast<const char*>(&fingerprint), sizeof fingerprint}, digest);
+  last_fingerprint = fingerprint;
+  last_change = at.change;
+  last_seq = at.seq;
+}
+
+bool repeat_filter::is_new(const position& at, std::uint64_t fingerprint) {
+  at_ = at;
   if (phase_ == phase::outside) begin_transaction();
-  if (phase_ == phase::between_pieces) choose_piece();
-  seen_.add(change_);
-  if (phase_ == phase::publishing) return true;
-
-  if (phase_ == phase::in_piece && seen_.changes == pieces_[next_piece_].changes) {
-    if (seen_.digest != pieces_[next_piece_].digest) refuse(other_changes);
-    end_piece(next_piece_);
+  if (use_up(fingerprint)) {
+    if (phase_ == phase::delivering) history_.refuse(at_, conflict::earlier_change_missing);
+    return false;
   }
-  for (std::size_t i = next_piece_; phase_ == phase::seeking_end && i < pieces_.size(); ++i) {
-    if (pieces_[i].last_print != change.print) continue;
-    if (seen_.changes >= pieces_[i].changes) refuse(other_changes);
-    warn_of_part();
-    end_piece(i);
-  }
+  if (phase_ == phase::listed) deliver_rest(at.change >= known_.parts.back().last_change);
+  if (phase_ == phase::between_parts) choose_part(fingerprint);
+  if (phase_ == phase::delivering) return true;
+  match_part(fingerprint);
   return false;
 }
 
 void repeat_filter::begin_transaction() {
-  if (change_.commit_scn == 0) {
-    throw run_failure(
-        fmt::format("Kafka: transaction {:016X} has no SCN, so it has no position. Cure: export SCN, or give "
-                    "--assume-committed, which keeps none.",
-                    change_.transaction));
-  }
-  pieces_ = log_.find(change_.commit_scn, change_.transaction);
-  next_piece_ = 0;
-  phase_ = pieces_.empty() ? phase::publishing : phase::between_pieces;
-  if (!pieces_.empty() || change_.commit_scn >= log_.highest_scn()) return;
-  if (!has_caught_up_ || !log_.is_recent(change_.commit_scn))
-    refuse("is not among those that were published, and would now be out of order");
-  if (std::exchange(warned_of_order_, true)) return;
-  settings_.warn(fmt::format(
-      "Kafka: the input has a commit at SCN {} after one at SCN {}, and they are published in that order.",
-      change_.commit_scn, log_.highest_scn()));
+  known_ = history_.find(at_);
+  next_part_ = 0;
+  is_used_.clear();
+  phase_ = known_.parts.empty() ? phase::delivering : known_.fingerprints.empty() ? phase::between_parts : phase::listed;
+  // With a state, `seq` counts on in the next input, and none of that input's changes is then a repeat.
+  if (phase_ == phase::listed && at_.seq <= known_.parts.back().last_seq) is_used_.resize(known_.fingerprints.size());
+  if (phase_ != phase::delivering || at_.commit >= history_.last_commit()) return;
+  if (!has_caught_up_ || !history_.can_take_late(at_)) history_.refuse(at_, conflict::unknown_transaction);
+  warn_once(delivery_history::doubt::late_commit);
 }
 
-void repeat_filter::choose_piece() {
-  for (std::size_t i = next_piece_; i < pieces_.size(); ++i) {
-    if (pieces_[i].first_print != change_.print) continue;
-    next_piece_ = i;
-    phase_ = phase::in_piece;
+// Equal changes have equal fingerprints, and each fingerprint stands for one.
+bool repeat_filter::use_up(std::uint64_t fingerprint) {
+  if (is_used_.empty()) return false;
+  const std::vector<std::uint64_t>& all = known_.fingerprints;
+  const auto [first, end] = std::equal_range(all.begin(), all.end(), fingerprint);
+  const auto uses_end = is_used_.begin() + (end - all.begin());
+  const auto unused = std::partition_point(is_used_.begin() + (first - all.begin()), uses_end, [](bool is_used) { return is_used; });
+  if (unused == uses_end) return false;
+  *unused = true;
+  return true;
+}
+
+void repeat_filter::deliver_rest(bool is_later) {
+  if (!is_later || at_.commit < history_.last_commit()) history_.refuse(at_, conflict::other_changes);
+  phase_ = phase::delivering;
+}
+
+void repeat_filter::choose_part(std::uint64_t fingerprint) {
+  for (std::size_t i = next_part_; i < known_.parts.size(); ++i) {
+    if (known_.parts[i].first_fingerprint != fingerprint) continue;
+    next_part_ = i;
+    phase_ = phase::in_part;
     return;
   }
-  // With --state, `seq` counts on in the next input. Without it, only the SCN shows that a change is later.
-  const receipt& last = pieces_.back();
-  const bool is_later = next_piece_ == pieces_.size() || change_.scn > last.last_scn ||
-                        (next_piece_ == 0 && change_.seq > last.last_seq);
-  if (is_later && change_.commit_scn < log_.highest_scn()) refuse(other_changes);
-  phase_ = is_later ? phase::publishing : phase::seeking_end;
+  // Without a state, only its place in the log shows that a change is later.
+  const delivered_part& last = known_.parts.back();
+  phase_ = phase::seeking_end;
+  if (next_part_ == known_.parts.size() || at_.change > last.last_change || (next_part_ == 0 && at_.seq > last.last_seq)) deliver_rest(true);
 }
 
-void repeat_filter::end_piece(std::size_t index) {
-  has_caught_up_ = has_caught_up_ || pieces_[index] == *log_.newest();
-  next_piece_ = index + 1;
-  phase_ = phase::between_pieces;
+void repeat_filter::match_part(std::uint64_t fingerprint) {
+  const std::vector<delivered_part>& parts = known_.parts;
+  seen_.add(at_, fingerprint);
+  if (phase_ == phase::in_part && seen_.changes == parts[next_part_].changes) {
+    if (seen_.digest != parts[next_part_].digest) history_.refuse(at_, conflict::other_changes);
+    end_part(next_part_);
+  }
+  for (std::size_t i = next_part_; phase_ == phase::seeking_end && i < parts.size(); ++i) {
+    if (parts[i].last_fingerprint != fingerprint) continue;
+    if (seen_.changes >= parts[i].changes) history_.refuse(at_, conflict::other_changes);
+    warn_once(delivery_history::doubt::partly_compared);
+    end_part(i);
+  }
+}
+
+void repeat_filter::end_part(std::size_t index) {
+  has_caught_up_ = has_caught_up_ || history_.is_newest(known_.parts[index]);
+  next_part_ = index + 1;
+  phase_ = phase::between_parts;
   seen_ = {};
 }
 
-receipt repeat_filter::end_transaction() {
-  if (phase_ == phase::seeking_end) refuse(other_changes);
-  if (phase_ == phase::in_piece) warn_of_part();
-  const receipt seen = std::exchange(seen_, {});
-  if (std::exchange(phase_, phase::outside) != phase::publishing) return {};
-  has_caught_up_ = true;
-  return seen;
+void repeat_filter::end_transaction() {
+  if (phase_ == phase::seeking_end) history_.refuse(at_, conflict::other_changes);
+  if (phase_ == phase::in_part) warn_once(delivery_history::doubt::partly_compared);
+  seen_ = {};
+  has_caught_up_ = std::exchange(phase_, phase::outside) == phase::delivering || has_caught_up_;
 }
 
-void repeat_filter::warn_of_part() {
-  if (std::exchange(warned_of_part_, true)) return;
-  settings_.warn(fmt::format(
-      "Kafka: transaction {:016X}, committed at SCN {}, has fewer changes in this input than were published, "
-      "so only its first or last could be compared. It is left out as a repeat, as are others like it.",
-      change_.transaction, change_.commit_scn));
+void repeat_filter::warn_once(delivery_history::doubt why) {
+  if (!std::exchange(has_warned_[static_cast<int>(why)], true)) history_.warn(at_, why);
 }
 
-void repeat_filter::refuse(std::string_view cause) const {
-  throw run_failure(fmt::format(
-      "Kafka: {0} has come as far as SCN {1}, but transaction {2:016X}, committed at SCN {3}, {4}. "
-      "Cure: give the dumps in their order, with one selection and with --state; or publish this one under "
-      "another prefix; or go on without its older commits with --from-scn {5}.",
-      log_.name(), log_.highest_scn(), change_.transaction, change_.commit_scn, cause,
-      log_.highest_scn() + 1));
-}
-
-}  // namespace redoflow::kafka
+}  // namespace redoflow

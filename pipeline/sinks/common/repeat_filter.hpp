@@ -1,52 +1,97 @@
-// Tells, change by change, what the topics have already.
+// Tells, change by change, what a target has already. It takes nothing for a repeat on trust.
 //
-// Nothing is dropped on trust. A transaction at or below the position must have a receipt, and its changes
-// must add up to it. What follows them is new only while no later commit is out: a transaction that was cut
-// between two inputs. Where only one end of a receipt can be checked there is a warning; all else is refused.
+// A transaction at or before the target's last commit must be in the target's history, and its changes must match
+// what that history says. Whatever follows them is new only while no later commit is out, as when the transaction was
+// cut between two inputs. All else is refused.
 #pragma once
 
-#include <cstddef>
-#include <string_view>
+#include <cstdint>
 #include <vector>
 
-#include "pipeline/sinks/kafka/position_log.hpp"
+#include "pipeline/model/position.hpp"
 
-namespace redoflow::kafka {
+namespace redoflow {
 
-// Every call throws run_failure.
+// A transaction's changes as they were delivered, or one part of them where it was cut between inputs.
+struct delivered_part {
+  std::uint64_t commit = 0;
+  std::uint64_t transaction = 0;
+  std::uint64_t changes = 0;
+  std::uint64_t digest = 0;  // Of all their fingerprints, in order.
+  std::uint64_t first_fingerprint = 0;
+  std::uint64_t last_fingerprint = 0;
+  std::uint64_t last_change = 0;
+  std::uint32_t last_seq = 0;
+
+  void add(const position& at, std::uint64_t fingerprint);
+  bool operator==(const delivered_part&) const = default;
+};
+
+struct delivered_transaction {
+  std::vector<delivered_part> parts;  // Oldest first. None when the target has never had it.
+  // Where the target keeps each change's, sorted. Any subset of the changes is then known as a repeat.
+  std::vector<std::uint64_t> fingerprints;
+};
+
+// What a target remembers, in a form of its own. It also words the messages, since the cures differ.
+class delivery_history {
+ public:
+  enum class conflict { unknown_transaction, other_changes, earlier_change_missing };
+  enum class doubt { late_commit, partly_compared };
+
+  virtual std::uint64_t last_commit() const = 0;
+  // Called once for each transaction.
+  virtual delivered_transaction find(const position& first) = 0;
+  // Whether find() would later see a transaction that is delivered out of order now.
+  virtual bool can_take_late(const position& /*at*/) const { return false; }
+  virtual bool is_newest(const delivered_part& /*part*/) const { return false; }
+
+  [[noreturn]] virtual void refuse(const position& at, conflict why) const = 0;
+  // Called once for each kind.
+  virtual void warn(const position& /*at*/, doubt /*why*/) const {}
+
+ protected:
+  ~delivery_history() = default;
+};
+
+// Each call throws what the history throws.
 class repeat_filter {
  public:
-  repeat_filter(const settings& chosen, position_log& log) : settings_(chosen), log_(log) {}
+  explicit repeat_filter(delivery_history& history) : history_(history) {}
 
-  bool is_new(const change_position& change);
-  // Gives the receipt for what was new of it, which may be nothing.
-  receipt end_transaction();
+  // The fingerprint is a checksum of the change that is the same in every input.
+  bool is_new(const position& at, std::uint64_t fingerprint);
+  void end_transaction();
 
  private:
+  using conflict = delivery_history::conflict;
+
   enum class phase {
     outside,
-    between_pieces,
-    in_piece,     // Since its first change.
-    seeking_end,  // The input starts inside a piece, or has changes that the topics lack.
-    publishing,
+    between_parts,
+    in_part,      // Since its first change.
+    seeking_end,  // The input starts inside a part, or has changes that the target lacks.
+    listed,       // Each change is looked up.
+    delivering,
   };
 
   void begin_transaction();
-  void choose_piece();
-  void end_piece(std::size_t index);
-  void warn_of_part();
-  [[noreturn]] void refuse(std::string_view cause) const;
+  bool use_up(std::uint64_t fingerprint);
+  void choose_part(std::uint64_t fingerprint);
+  void match_part(std::uint64_t fingerprint);
+  void end_part(std::size_t index);
+  void deliver_rest(bool is_later);
+  void warn_once(delivery_history::doubt why);
 
-  const settings& settings_;
-  position_log& log_;
+  delivery_history& history_;
   phase phase_ = phase::outside;
-  change_position change_;
-  std::vector<receipt> pieces_;
-  std::size_t next_piece_ = 0;
-  receipt seen_;                // Since the phase began.
-  bool has_caught_up_ = false;  // This input has come to the newest receipt, or past it.
-  bool warned_of_part_ = false;
-  bool warned_of_order_ = false;
+  position at_;
+  delivered_transaction known_;
+  std::vector<bool> is_used_;  // By known_.fingerprints. Empty when none can come again.
+  std::size_t next_part_ = 0;
+  delivered_part seen_;         // Since the phase began.
+  bool has_caught_up_ = false;  // This input has come to the target's newest part, or past it.
+  bool has_warned_[2] = {};
 };
 
-}  // namespace redoflow::kafka
+}  // namespace redoflow

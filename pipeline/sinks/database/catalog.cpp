@@ -74,14 +74,20 @@ void catalog::take_given_keys() {
 void catalog::warn_of_unused_keys() const {
   for (const given_key& each : options_.keys) {
     if (tables_with_given_key_.contains(each.table)) continue;
-    options_.warn(
+    options_.log.warn(
         fmt::format("--key {}={} was not used, since the replica has no such table with such columns. Cure: "
                     "check the names.",
                     each.table, spelling_of(each)));
   }
 }
 
-const binding& catalog::bind(const record& change) {
+bool catalog::is_current(const row_plan* plan, const relation& source) const {
+  if (plan == nullptr || source.slot >= bindings_.size()) return false;
+  const binding& bound = bindings_[source.slot];
+  return bound.serial == source.serial && bound.plan.get() == plan && plan->table == *bound.table;
+}
+
+const std::shared_ptr<const row_plan>& catalog::bind(const record& change) {
   const relation& source = *change.table;
   if (source.slot >= bindings_.size()) bindings_.resize(source.slot + 1);
   binding& bound = bindings_[source.slot];
@@ -96,16 +102,20 @@ const binding& catalog::bind(const record& change) {
            "name one with --key.");
     }
   }
-  bound.places.resize(source.columns.size(), binding::unplaced);
+  bound.places.resize(source.columns.size(), row_plan::unplaced);
   for (const std::span<const field> image : {change.before, change.after}) {
     for (const field& value : image) {
-      if (bound.places[value.column] != binding::unplaced) continue;
+      if (bound.places[value.column] != row_plan::unplaced) continue;
       if (!changed) changed = **bound.table;
       bound.places[value.column] = take_column(*changed, change.column_of(value));
     }
   }
   if (changed) publish(std::move(*changed));
-  return bound;
+  if (changed || bound.plan->table != *bound.table) {
+    const bool has_grown = !bound.plan || bound.plan->source->columns.size() != source.columns.size();
+    bound.plan = std::make_shared<row_plan>(row_plan{*bound.table, bound.places, has_grown ? std::make_shared<relation>(source) : bound.plan->source});
+  }
+  return bound.plan;
 }
 
 void catalog::loosen(const replica_table& table, std::size_t column) {

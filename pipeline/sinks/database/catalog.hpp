@@ -13,6 +13,7 @@
 #include "pipeline/sinks/database/names.hpp"
 #include "pipeline/sinks/database/options.hpp"
 #include "redoflow/pipeline.hpp"
+#include "pipeline/sinks/database/journal_rows.hpp"
 
 namespace redoflow::grammar::ddl {
 struct statement;
@@ -22,11 +23,10 @@ namespace redoflow::database {
 
 // Where a relation's changes go.
 struct binding {
-  static constexpr std::size_t unplaced = SIZE_MAX;
-
   std::uint64_t serial = 0;
   const shared_table* table = nullptr;  // Always the newest shape.
   std::vector<std::size_t> places;      // By the relation's column: the table's.
+  std::shared_ptr<const row_plan> plan;  // As last made.
 };
 
 class catalog {
@@ -38,7 +38,9 @@ class catalog {
   void take_given_keys();
   void warn_of_unused_keys() const;
   // The table then has every column of the change.
-  const binding& bind(const record& change);
+  const std::shared_ptr<const row_plan>& bind(const record& change);
+  // Whether bind() would give this plan for a change whose columns it has.
+  bool is_current(const row_plan* plan, const relation& source) const;
   // For a value that does not fit.
   void loosen(const replica_table& table, std::size_t column);
 

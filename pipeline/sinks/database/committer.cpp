@@ -6,11 +6,9 @@
 #include <utility>
 
 #include "pipeline/sinks/database/replica_writer.hpp"
-#include "pipeline/sources/oracle/dump/byte_stream.hpp"
+#include "pipeline/base/retry.hpp"
 
 namespace redoflow::database {
-
-using namespace std::chrono_literals;
 
 committer::committer(const dialect& sql, const replica_options& options)
     : sql_(sql),
@@ -44,6 +42,7 @@ bool committer::is_idle() {
 void committer::send(delivery work) {
   const auto lock = wait_until_idle();
   waiting_ = std::move(work);
+  last_sent_ = (committed_ = {}).get_future();
   changed_.notify_all();
 }
 
@@ -55,7 +54,7 @@ replica_state committer::state() {
 std::string committer::select(const std::string& query) {
   const auto lock = wait_until_idle();
   std::string rows;
-  with_retries([&](bool) { rows = database_->select(query); });
+  with_retries([&] { rows = database_->select(query); });
   return rows;
 }
 
@@ -90,6 +89,7 @@ void committer::serve() {
       failure_ = std::current_exception();
     }
     if (merges) next_merge_ = clock::now() + options_.merge_interval;
+    if (waiting_) failure_ ? committed_.set_exception(failure_) : committed_.set_value();
     waiting_.reset();
     changed_.notify_all();
     if (is_merge_waiting()) {
@@ -113,10 +113,10 @@ void committer::try_commit(const delivery& work, bool merges) {
   replica_state after;
   std::map<std::string, std::string> warnings;
   bool may_have_committed = false;
-  with_retries([&](bool is_repeat) {
+  with_retries([&] {
     database_->begin();
     const std::int64_t commits = read_commits(*database_);
-    if (is_repeat && may_have_committed && commits == after.commits) {
+    if (may_have_committed && commits == after.commits) {
       database_->execute("ROLLBACK");
       return;
     }
@@ -149,27 +149,19 @@ void committer::try_commit(const delivery& work, bool merges) {
   }
 }
 
-void committer::with_retries(const std::function<void(bool)>& attempt) {
-  const auto is_interrupted = [&] {
-    return options_.interrupt != nullptr && options_.interrupt->is_raised();
-  };
-  std::optional<clock::time_point> deadline;
-  for (clock::duration delay = 100ms;; delay = std::min<clock::duration>(2 * delay, 10s)) {
+void committer::with_retries(const std::function<void()>& attempt) {
+  for (backoff retry({options_.retry_for}, options_.interrupt);; retry.wait()) {
     try {
       if (!database_) database_ = sql_.connect();
-      return attempt(deadline.has_value());
+      return attempt();
     } catch (const passing_error& error) {
       database_.reset();
-      const bool is_first = !deadline;
-      if (is_first) deadline = clock::now() + options_.retry_for;
-      if (!may_retry_ || is_interrupted() || clock::now() >= *deadline) throw;
-      if (is_first) options_.warn(outages_.emplace_back(fmt::format("{} Trying again.", error.what())));
+      if (!may_retry_ || !retry.may_retry()) throw;
+      if (!retry.has_waited()) options_.log.warn(outages_.emplace_back(fmt::format("{} Trying again.", error.what())));
     } catch (const std::exception&) {
       database_.reset();  // Which rolls back.
       throw;
     }
-    const clock::time_point until = std::min(clock::now() + delay, *deadline);
-    while (clock::now() < until && !is_interrupted()) std::this_thread::sleep_for(20ms);
   }
 }
 

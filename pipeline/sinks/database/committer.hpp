@@ -16,6 +16,7 @@
 #include "pipeline/sinks/database/delivery.hpp"
 #include "pipeline/sinks/database/merge.hpp"
 #include "pipeline/sinks/database/options.hpp"
+#include <future>
 
 namespace redoflow::database {
 
@@ -26,9 +27,10 @@ class committer {
   ~committer();
 
   bool is_idle();
+  // Ready once the last delivery that was sent is committed, or has failed.
+  std::shared_future<void> last_sent() const { return last_sent_; }
 
   // Each first waits for the delivery before.
-  void wait() { wait_until_idle(); }
   void send(delivery work);
   replica_state state();
   std::string select(const std::string& query);
@@ -44,7 +46,7 @@ class committer {
   bool is_merge_waiting() const;
   void commit(const delivery& work, bool merges);
   void try_commit(const delivery& work, bool merges);
-  void with_retries(const std::function<void(bool is_repeat)>& attempt);
+  void with_retries(const std::function<void()>& attempt);
 
   const dialect& sql_;
   const replica_options& options_;
@@ -59,6 +61,8 @@ class committer {
   std::mutex mutex_;  // Over all of it, and held while a delivery is written.
   std::condition_variable changed_;
   std::optional<delivery> waiting_;
+  std::promise<void> committed_;  // For `waiting_`.
+  std::shared_future<void> last_sent_;  // The caller's own.
   std::exception_ptr failure_;
   bool is_closing_ = false;
   std::thread thread_;

@@ -3,58 +3,28 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 #include <utility>
-
-#include "pipeline/model/ledger.hpp"
 
 namespace redoflow::database {
 namespace {
 
-constexpr std::string_view mark_prefix = "the replica ";
-constexpr std::size_t prints_in_row = 1024;
+constexpr std::string_view name_prefix = "the replica ";
+constexpr std::size_t fingerprints_in_row = 1024;
 constexpr std::chrono::milliseconds delivery_age_min{250};
-
-const char* name_of(const change_event& change) {
-  switch (change.row.op) {
-    case operation::insert: return change.snapshot ? "snapshot" : "insert";
-    case operation::update: return "update";
-    case operation::remove: return "delete";
-    case operation::select_for_update: break;
-  }
-  throw std::logic_error("a row lock has reached a replica");
-}
-
-template <typename Work>
-void naming_place(const redo_position& at, const table_name& table, Work work) {
-  try {
-    work();
-  } catch (const refusal& error) {
-    throw std::runtime_error(fmt::format("{}XID {:016X}, table {}: {}",
-                                         at.scn ? fmt::format("SCN {}, ", *at.scn) : "", at.xid.value_or(0),
-                                         dotted_name(table.schema, table.name), error.what()));
-  }
-}
 
 }  // namespace
 
-database_sink::database_sink(std::unique_ptr<dialect> sql, replica_options options,
-                             const output_mark& last_mark)
-    : sql_(std::move(sql)),
-      options_(std::move(options)),
-      committer_(*sql_, options_),
-      found_(committer_.state()),
-      steps_(options_.spool_folder, step_bytes(options_)),
-      tables_(*sql_, options_, found_, steps_),
-      journal_(*sql_, tables_, steps_),
-      filter_(found_.position.commit_scn,
-              [this](const std::string& query) {
+database_sink::database_sink(std::unique_ptr<dialect> sql, replica_options options, const sink_context& context)
+    : asked_(context.asked), sql_(std::move(sql)), options_(std::move(options)), committer_(*sql_, options_), found_(committer_.state()),
+      steps_(options_.spool_folder, step_bytes(options_)), tables_(*sql_, options_, found_, steps_), journal_(*sql_),
+      history_(found_.position.commit_scn, [this](const std::string& query) {
                 send();
                 return committer_.select(query);
               }),
-      position_(found_.position),
-      last_change_(position_.changes) {
-  const bool is_same = last_mark.path == std::string(mark_prefix) + found_.id;
-  if (last_mark.bytes > (is_same ? static_cast<std::uint64_t>(position_.changes) : 0)) {
+      position_(found_.position), last_change_(position_.changes) {
+  const bool is_same = context.saved.name == std::string(name_prefix) + found_.id;
+  if (context.saved.size > (is_same ? static_cast<std::uint64_t>(position_.changes) : 0)) {
     throw std::runtime_error(
         fmt::format("--state has delivered changes that this replica lacks, since {}. Cure: give a new state "
                     "folder, and the dumps from where the replica ends.",
@@ -67,72 +37,103 @@ database_sink::database_sink(std::unique_ptr<dialect> sql, replica_options optio
   committer_.send(std::move(first));
 }
 
-void database_sink::write(std::string_view entries) {
-  events_.feed(entries);
-  while (const stream_event* event = events_.next()) {
-    if (const auto* change = std::get_if<change_event>(event)) {
-      naming_place(change->at, change->row.table->name, [&] { take(*change); });
-    } else if (const auto* ddl = std::get_if<ddl_event>(event)) {
-      naming_place(ddl->at, ddl->name, [&] { take(*ddl); });
-    } else if (std::holds_alternative<commit_event>(*event)) {
-      end_transaction();
-    }
-    if (steps_.bytes_held() < options_.delivery_bytes) continue;
-    send();
-    if (steps_.bytes_held() >= options_.delivery_bytes) steps_.spool();
-  }
+sink_needs database_sink::needs() const {
+  // The memory is for two deliveries, their room to grow, and the merge of a step.
+  return {.transaction_events = true, .holds_back_transactions = true, .unavailable = asked_.options.formatting.unavailable,
+          .memory_bytes = 5 * options_.delivery_bytes};
+}
+
+std::size_t database_sink::take(replica_chunk& changes, const chunk_outline& outline) {
+  outline.walk(changes, [&](std::size_t begin, std::size_t end) {
+        for (; begin < end; ++begin) take_item(changes, begin);
+      },
+      [&](const chunk_event& event) {
+        if (event.what == chunk_event::kind::commit) end_transaction();
+        if (event.what == chunk_event::kind::schema)
+          relations_.announce(*event.name, visible_part(*event.name, *event.definition, *options_.wanted));
+      });
   // While the database is busy, the next delivery grows, and so costs less for each change.
   if (clock::now() - sent_at_ >= delivery_age_min && committer_.is_idle()) send();
+  return std::exchange(row_bytes_, 0);
 }
 
-void database_sink::take(const change_event& change) {
-  const auto head = admit(change.at, change.seq.value_or(0), name_of(change), change.row.row_id, change.sql);
-  if (head) journal_.add_change(*head, change.row);
+void database_sink::take_item(replica_chunk& changes, std::size_t index) {
+  if (steps_.bytes_held() >= options_.delivery_bytes) send();
+  if (steps_.bytes_held() >= options_.delivery_bytes) steps_.spool();
+
+  const replica_chunk::entry& entry = changes.entries[index];
+  const change_event* change = index < changes.changes.size() ? &relations_.resolve(changes, index) : nullptr;
+  const redo_position& at = change != nullptr ? change->at : changes.ddl->at;
+  try {
+    if (!admit(at, entry)) return;
+    if (change == nullptr) return add_ddl(*changes.ddl);
+    add_change(*change, entry, std::string_view(changes.rows).substr(entry.row_start, entry.row_size));
+  } catch (const refusal& error) {
+    const table_name& table = change != nullptr ? change->row.table->name : changes.ddl->name;
+    throw std::runtime_error(fmt::format("{}XID {:016X}, table {}: {}", at.scn ? fmt::format("SCN {}, ", *at.scn) : "",
+                                         entry.at.transaction, dotted_name(table.schema, table.name), error.what()));
+  }
 }
 
-void database_sink::take(const ddl_event& ddl) {
-  const auto head = admit(ddl.at, 0, ddl.kind, {}, ddl.sql);
-  if (!head) return;
+// False for a repeat. Otherwise begins the change's row in `row_`.
+bool database_sink::admit(const redo_position& at, const replica_chunk::entry& entry) {
+  if (!at.scn) throw refusal("the row has no SCN, so a rerun could not tell it from a new one. Cure: export SCN too.");
+  if (std::max(entry.at.change, entry.at.commit) > INT64_MAX)
+    throw refusal("the SCN is larger than any of Oracle's. Cure: export the dump again.");
+  if (!filter_.is_new(entry.at, entry.fingerprint)) {
+    ++repeats_;
+    return false;
+  }
+  if (history_.unrecorded() == fingerprints_in_row) record_fingerprints();
+  const std::int64_t seq = history_.add(entry.at, entry.fingerprint);
+  row_.clear();
+  put_cells(row_, ++last_change_, history_.commit(), history_.xid_text(), seq);
+  return true;
+}
+
+void database_sink::add_change(const change_event& change, const replica_chunk::entry& entry, std::string_view ready_row) {
+  const row_plan* plan = entry.plan;
+  if (tables_.is_current(plan, *change.row.table)) {
+    row_ += ready_row;
+  } else {
+    for (const std::size_t head_size = row_.size();; row_.resize(head_size)) {
+      const std::shared_ptr<const row_plan> newest = tables_.bind(change.row);
+      const std::optional<std::size_t> unfit = journal_.add_change(change, *newest, row_);
+      for (const std::string& text : journal_.warnings()) tables_.warn(*newest->table, text);
+      plans_.put(newest);
+      plan = newest.get();
+      if (!unfit) break;
+      tables_.loosen(*newest->table, *unfit);
+    }
+  }
+  steps_.add_row(plan->table, row_);
+  row_bytes_ += row_.size();
+}
+
+void database_sink::add_ddl(const ddl_event& ddl) {
   // If the database refuses it, all before it is committed.
   if (ddl.kind != "create" && ddl.kind != "truncate") send();
   const shared_table table = tables_.follow(ddl);
-  steps_.trace(fmt::format("table {}: {} at SCN {}.", dotted_name(ddl.name.schema, ddl.name.name), ddl.kind,
-                           head->commit_scn),
-               false);
-  if (table && (ddl.kind == "truncate" || ddl.kind == "drop")) journal_.add_event(*head, table);
+  steps_.trace(fmt::format("table {}: {} at SCN {}.", dotted_name(ddl.name.schema, ddl.name.name), ddl.kind, history_.commit()), false);
+  if (!table || (ddl.kind != "truncate" && ddl.kind != "drop")) return;
+  journal_.add_event(ddl, *table, row_);
+  steps_.add_row(table, row_);
 }
 
-// Nothing for a repeat.
-std::optional<journal_head> database_sink::admit(const redo_position& at, std::int64_t seq,
-                                                 std::string_view op, std::string_view row_id,
-                                                 std::string_view sql) {
-  if (!at.scn)
-    throw refusal("the row has no SCN, so a rerun could not tell it from a new one. Cure: export SCN too.");
-  // DDL may come with neither a COMMIT row nor a COMMIT_SCN.
-  const std::uint64_t commit_scn = at.commit_scn.value_or(*at.scn);
-  if (std::max(*at.scn, commit_scn) > INT64_MAX)
-    throw refusal("the SCN is larger than any of Oracle's. Cure: export the dump again.");
-  if (!std::exchange(is_inside_transaction_, true)) filter_.begin_transaction(commit_scn, at.xid.value_or(0));
-  if (filter_.unrecorded() == prints_in_row) record_prints();
-  const std::optional<std::int64_t> place = filter_.take(*at.scn, seq, row_id, sql);
-  if (place) return journal_head{++last_change_, filter_.commit_scn(), filter_.xid_text(), *place, op, at};
-  ++repeats_;
-  return std::nullopt;
-}
-
-void database_sink::record_prints() {
+void database_sink::record_fingerprints() {
   row_.clear();
-  filter_.record(last_change_, row_);
+  history_.record(last_change_, row_);
   steps_.add_row(nullptr, row_);
 }
 
 void database_sink::end_transaction() {
-  is_inside_transaction_ = false;
+  filter_.end_transaction();
   if (last_change_ == position_.changes) return;
-  if (filter_.unrecorded() > 0) record_prints();
-  const bool goes_on = position_.commit_scn == filter_.commit_scn() && position_.xid == filter_.xid_text();
-  position_ = {last_change_, position_.transactions + (goes_on ? 0 : 1), filter_.commit_scn(),
-               filter_.xid_text()};
+  if (history_.unrecorded() > 0) record_fingerprints();
+  if (position_.commit_scn != history_.commit() || position_.xid != history_.xid_text()) ++position_.transactions;
+  position_.changes = last_change_;
+  position_.commit_scn = history_.commit();
+  position_.xid = history_.xid_text();
   steps_.end_transaction(position_);
 }
 
@@ -142,27 +143,32 @@ void database_sink::send() {
   sent_at_ = clock::now();
 }
 
-void database_sink::pause() {
+pending_commit database_sink::commit() {
   send();
-  committer_.wait();
+  const output_position reached = {std::string(name_prefix) + found_.id, static_cast<std::uint64_t>(position_.changes)};
+  return std::async(std::launch::deferred, [reached, done = committer_.last_sent()] {
+    done.get();
+    return std::optional(reached);
+  });
 }
 
-std::optional<output_mark> database_sink::sync() {
-  pause();
-  return output_mark{std::string(mark_prefix) + found_.id, static_cast<std::uint64_t>(position_.changes)};
+std::string database_sink::finish(run_result& result) {
+  if (repeats_ > 0) asked_.log.note(fmt::format("changes that the replica had already: {}.", repeats_));
+  try {
+    delivery last = steps_.take_whole_transactions();
+    last.status = result.failure ? "failed" : result.is_interrupted ? "stopped" : "done";
+    last.error = asked_.without_passwords(result.failure.value_or(""));
+    last.must_merge = true;
+    committer_.send(std::move(last));
+    const std::int64_t missing = count_missing_rows(committer_.state()) - count_missing_rows(found_);
+    if (!result.failure && !result.is_interrupted) tables_.warn_of_unused_keys();
+    if (missing > 0) asked_.log.warn(fmt::format("updates and deletes of rows that the replica lacked: {}.", missing));
+  } catch (const std::runtime_error& error) {
+    result.failure = error.what();  // It is about earlier changes than any other failure.
+    position_ = committer_.give_up(asked_.without_passwords(error.what()));
+  }
+  return position_.commit_scn ? fmt::format(" The replica holds whole transactions, up to commit SCN {}.", *position_.commit_scn)
+                              : " The replica holds no transaction.";
 }
-
-void database_sink::finish(const std::string& status, const std::string& error) {
-  delivery last = steps_.take_whole_transactions();
-  last.status = status;
-  last.error = error;
-  last.must_merge = true;
-  committer_.send(std::move(last));
-  const replica_state state = committer_.state();
-  if (status == "done") tables_.warn_of_unused_keys();
-  missing_rows_ = count_missing_rows(state) - count_missing_rows(found_);
-}
-
-void database_sink::give_up(const std::string& error) { position_ = committer_.give_up(error); }
 
 }  // namespace redoflow::database

@@ -1,11 +1,7 @@
-// Tells what the replica has had before from what is new, and takes nothing for a repeat on trust.
+// A replica's history of deliveries: each change leaves its fingerprint in redoflow_transactions.
 //
-// Each change leaves a fingerprint in redoflow_transactions. A change of a commit that is not after the last
-// is a repeat if its print is there. Otherwise it is new if it can still come in order, as when the last
-// transaction was cut between two dumps, and else it is refused.
-//
-// Any number of transactions may share a commit SCN, as those of a snapshot do. So it lists where their
-// prints are, and holds only a page of the prints themselves.
+// Any number of transactions may share a commit, as those of a snapshot do. So this lists where their fingerprints
+// are, and holds only a page of the fingerprints themselves.
 #pragma once
 
 #include <cstdint>
@@ -13,38 +9,39 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
-#include "pipeline/model/row.hpp"
+#include "pipeline/sinks/common/repeat_filter.hpp"
 #include "pipeline/sinks/database/records.hpp"
 
 namespace redoflow::database {
 
-class repeat_filter {
+class fingerprint_log final : public delivery_history {
  public:
   // Must see every transaction that has ended so far.
   using query = std::function<std::string(const std::string& sql)>;
 
-  repeat_filter(std::optional<std::int64_t> last_commit_scn, query select)
-      : last_scn_(last_commit_scn), select_(std::move(select)) {}
+  fingerprint_log(std::optional<std::int64_t> last_commit, query select) : last_commit_(last_commit), select_(std::move(select)) {}
 
-  void begin_transaction(std::int64_t commit_scn, xid id);
-  // Nothing for a repeat, and otherwise the change's place in its transaction. Throws `refusal`.
-  std::optional<std::int64_t> take(std::int64_t scn, std::int64_t seq, std::string_view row_id,
-                                   std::string_view sql);
+  std::uint64_t last_commit() const override { return last_commit_.value_or(0); }
+  delivered_transaction find(const position& first) override;
+  [[noreturn]] void refuse(const position& at, conflict why) const override;
 
-  // The changes that were taken since, as a row of redoflow_transactions.
-  std::size_t unrecorded() const { return prints_.size() / print_digits; }
+  // For a new change of the transaction that find() was last asked about. Gives its place in the transaction.
+  std::int64_t add(const position& at, std::uint64_t fingerprint);
+  // The changes that were added since, as a row of redoflow_transactions.
+  std::size_t unrecorded() const { return fingerprints_.size() / hex_digits; }
   void record(std::int64_t last_change, std::string& out);
 
-  std::int64_t commit_scn() const { return commit_scn_; }
+  std::int64_t commit() const { return commit_; }
   const std::string& xid_text() const { return xid_; }
 
  private:
-  static constexpr std::size_t print_digits = 16;
+  static constexpr std::size_t hex_digits = 16;
 
-  // A commit SCN, and an XID or the last_change of a row.
+  // A commit, and an XID or the last_change of a row.
   using place = std::pair<std::int64_t, std::uint64_t>;
 
   // Of a transaction: the last_change of its first row and of its last.
@@ -53,10 +50,10 @@ class repeat_filter {
     std::int64_t last;
   };
 
-  // A row of redoflow_transactions, or all those of a transaction.
+  // A row of redoflow_transactions.
   struct known_changes {
     std::string xid;
-    std::vector<std::uint64_t> prints;
+    std::vector<std::uint64_t> fingerprints;
     std::int64_t last_seq = -1;
     std::int64_t last_scn = 0;
   };
@@ -65,10 +62,9 @@ class repeat_filter {
   void list_row(std::int64_t commit_scn, std::string_view xid_text, std::int64_t last_change);
   void read_window();
   void read_page(place from);
-  void read_known(row_range rows);
-  bool use_up(std::uint64_t print);
+  delivered_transaction read_known(row_range rows);
 
-  std::optional<std::int64_t> last_scn_;
+  std::optional<std::int64_t> last_commit_;
   query select_;
 
   // By XID, all known transactions that commit in a range.
@@ -77,16 +73,11 @@ class repeat_filter {
   std::map<place, known_changes> page_;  // Rows that follow each other.
 
   // The open transaction.
-  std::int64_t commit_scn_ = 0;
+  std::int64_t commit_ = 0;
   std::string xid_;
-  std::optional<known_changes> known_;  // With sorted prints.
-  std::vector<bool> is_used_;
-  bool is_first_ = true;
-  bool goes_on_ = false;  // Its numbers go on from the known part's, so none of it is a repeat.
-  bool has_new_ = false;
   std::int64_t last_seq_ = -1;
-  std::int64_t last_change_scn_ = 0;
-  std::string prints_;
+  std::int64_t last_change_ = 0;
+  std::string fingerprints_;
 };
 
 }  // namespace redoflow::database

@@ -6,6 +6,7 @@
 
 #include "parser/values/number.hpp"
 #include "parser/values/value_error.hpp"
+#include "pipeline/base/assert.hpp"
 #include "pipeline/formats/key_rules.hpp"
 
 namespace redoflow::database {
@@ -19,38 +20,50 @@ field with_text(field value, std::string_view text, value_kind kind) {
   return {text.data(), static_cast<std::uint32_t>(text.size()), value.column, kind};
 }
 
+std::string_view operation_name(const change_event& change) {
+  REDOFLOW_ASSERT(change.row.op != operation::select_for_update);
+  if (change.row.op == operation::insert) return change.snapshot ? "snapshot" : "insert";
+  return change.row.op == operation::update ? "update" : "delete";
+}
+
 }  // namespace
 
-void journal_rows::add_change(const journal_head& head, const record& change) {
-  const binding& bound = tables_.bind(change);
-  sort_fields(change, bound);
-  check_key(change, **bound.table);
-  while (true) {
-    const shared_table table = *bound.table;
-    put_head(head, change.row_id);
-    if (put_values(change, *table)) return steps_.add_row(table, row_);
+std::optional<std::size_t> journal_rows::add_change(const change_event& change, const row_plan& plan, std::string& out) {
+  const replica_table& table = *plan.table;
+  out_ = &out;
+  warnings_.clear();
+  room_.clear();
+  sort_fields(change.row, plan);
+  check_key(change.row, table);
+  put_head(change.at, operation_name(change), change.row.row_id);
+  for (std::size_t column = 0; column < values_.size(); ++column) {
+    if (!put_value(*plan.source, table, column, values_[column])) return column;
   }
+  for (const std::size_t column : table.key) {
+    if (!put_value(*plan.source, table, column, sets_key_ ? old_values_[column] : nullptr)) return column;
+  }
+  return std::nullopt;
 }
 
-void journal_rows::add_event(const journal_head& head, const shared_table& table) {
+void journal_rows::add_event(const ddl_event& ddl, const replica_table& table, std::string& out) {
+  out_ = &out;
   logged_.clear();
-  put_head(head, {});
-  for (std::size_t i = journal::values; i < journal::width(*table); ++i) put_cell(row_, cell_kind::null);
-  steps_.add_row(table, row_);
+  put_head(ddl.at, ddl.kind, {});
+  for (std::size_t i = journal::values; i < journal::width(table); ++i) put_cell(out, cell_kind::null);
 }
 
-void journal_rows::sort_fields(const record& change, const binding& bound) {
-  const replica_table& table = **bound.table;
+void journal_rows::sort_fields(const record& change, const row_plan& plan) {
+  const replica_table& table = *plan.table;
   const bool is_update = change.op == operation::update;
   const bool is_delete = change.op == operation::remove;
   values_.assign(table.columns.size(), nullptr);
   logged_.assign(table.columns.size(), journal::absent);
   const auto mark = [&](const field& value, journal::mark known) {
-    const std::size_t column = bound.places[value.column];
+    const std::size_t column = plan.places[value.column];
     values_[column] = &value;
     logged_[column] = value.kind == value_kind::unavailable ? journal::unavailable : known;
     if (value.kind != value_kind::unavailable || known != journal::set) return;
-    tables_.warn(table,
+    warnings_.push_back(
                  fmt::format("the redo does not hold a value of column {}, so the replica keeps what it had.",
                              table.columns[column].source_name));
   };
@@ -63,7 +76,7 @@ void journal_rows::sort_fields(const record& change, const binding& bound) {
                           [&](std::size_t column) { return logged_[column] == journal::set; });
   if (!sets_key_) return;
   old_values_.assign(table.columns.size(), nullptr);
-  for (const field& value : change.before) old_values_[bound.places[value.column]] = &value;
+  for (const field& value : change.before) old_values_[plan.places[value.column]] = &value;
 }
 
 void journal_rows::check_key(const record& change, const replica_table& table) const {
@@ -79,38 +92,25 @@ void journal_rows::check_key(const record& change, const replica_table& table) c
   }
 }
 
-void journal_rows::put_head(const journal_head& head, std::string_view row_id) {
+void journal_rows::put_head(const redo_position& at, std::string_view op, std::string_view row_id) {
   const auto put_text = [&](std::string_view text, storage form, value_kind kind) {
-    if (text.empty() || sql_.put({form}, with_text({}, text, kind), row_) == fit::none)
-      put_cell(row_, cell_kind::null);
+    if (text.empty() || sql_.put({form}, with_text({}, text, kind), *out_) == fit::none) put_cell(*out_, cell_kind::null);
   };
-  row_.clear();
-  put_cells(row_, head.change, head.commit_scn, head.xid, head.seq, *head.at.scn, head.op);
-  put_text(head.at.time, storage::date, value_kind::date);
-  put_text(head.at.user, storage::text, value_kind::text);
+  put_cells(*out_, at.scn.value_or(0), op);
+  put_text(at.time, storage::date, value_kind::date);
+  put_text(at.user, storage::text, value_kind::text);
   put_text(row_id, storage::text, value_kind::text);
-  put_cell(row_, logged_);
+  put_cell(*out_, logged_);
 }
 
-// False when a column had to be widened, so that the row must be made anew.
-bool journal_rows::put_values(const record& change, const replica_table& table) {
-  room_.clear();
-  for (std::size_t column = 0; column < values_.size(); ++column) {
-    if (!put_value(change, table, column, values_[column])) return false;
-  }
-  return std::all_of(table.key.begin(), table.key.end(), [&](std::size_t column) {
-    return put_value(change, table, column, sets_key_ ? old_values_[column] : nullptr);
-  });
-}
-
-bool journal_rows::put_value(const record& change, const replica_table& table, std::size_t column,
+bool journal_rows::put_value(const relation& source, const replica_table& table, std::size_t column,
                              const field* value) {
   if (!has_value(value)) {
-    put_cell(row_, cell_kind::null);
+    put_cell(*out_, cell_kind::null);
     return true;
   }
   const replica_column& target = table.columns[column];
-  field given = change.column_of(*value).type_name.empty() ? typed_as(target, *value) : *value;
+  field given = source.columns[value->column].type_name.empty() ? typed_as(target, *value) : *value;
   // Keys are compared as they are spelled.
   std::string plain;
   if (!target.old_key_name.empty() && given.kind == value_kind::decimal) {
@@ -120,10 +120,9 @@ bool journal_rows::put_value(const record& change, const replica_table& table, s
              target.form.kind != storage::any) {
     given = as_key_part(given, {}, plain);
   }
-  const fit result = sql_.put(target.form, given, row_);
-  if (result == fit::none) tables_.loosen(table, column);
+  const fit result = sql_.put(target.form, given, *out_);
   if (result == fit::escaped) {
-    tables_.warn(table,
+    warnings_.push_back(
                  fmt::format("PostgreSQL's text cannot hold NUL, so column {} has U+FDD0 for it, and U+FDD1 "
                              "before a real U+FDD0 or U+FDD1.",
                              target.source_name));

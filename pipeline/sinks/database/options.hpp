@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 #include <vector>
+#include "pipeline/base/log.hpp"
 
 namespace redoflow {
 class selection;
@@ -31,7 +32,7 @@ struct replica_options {
   std::size_t delivery_bytes = 16 << 20;  // Of rows. One delivery is gathered while another is written.
   std::string spool_folder;
   const stop_signal* interrupt = nullptr;        // Ends the retries.
-  std::function<void(const std::string&)> warn;  // Any thread may call it.
+  logger log;
 };
 
 // One table's rows are written and merged in steps of about this size, since a merge needs thrice as much.
@@ -40,8 +41,8 @@ inline std::size_t step_bytes(const replica_options& options) { return options.d
 // For the `number`th of a series that has one for each table, and must not flood a terminal.
 inline void warn_within_reason(const replica_options& options, std::size_t number, const std::string& text) {
   constexpr std::size_t shown_max = 20;
-  if (number < shown_max) options.warn(text);
-  if (number == shown_max) options.warn(text + " Further warnings are only in redoflow_trace.");
+  if (number < shown_max) options.log.warn(text);
+  if (number == shown_max) options.log.warn(text + " Further warnings are only in redoflow_trace.");
 }
 
 }  // namespace redoflow::database

@@ -8,32 +8,32 @@
 namespace redoflow {
 
 appending_output::appending_output(file_system& files, const std::string& path, file_access access,
-                                   const output_mark* unfinished, compression kind)
+                                   const output_position* unfinished, compression kind)
     : path_(std::filesystem::weakly_canonical(std::filesystem::absolute(path))),
       file_(files.open(path_, access)),
       bytes_(file_->size()),
       kind_(kind),
       compressor_(compressor::make(kind, [this](std::string_view bytes) { append(bytes); })) {
   files.sync_folder(file_system::path(path_).parent_path());
-  if (unfinished == nullptr || unfinished->path != path_) {
+  if (unfinished == nullptr || unfinished->name != path_) {
     char last = '\n';
     if (bytes_ > 0 && kind == compression::none) file_->read_at(bytes_ - 1, &last, 1);
     if (last != '\n') append("\n");
     return;
   }
-  if (bytes_ < unfinished->bytes || tail_checksum(unfinished->bytes) != unfinished->tail_checksum) {
+  if (bytes_ < unfinished->size || tail_checksum(unfinished->size) != unfinished->tail_checksum) {
     throw storage_error(fmt::format(
         "{} is not the file that the last run, which did not finish, had written {} bytes to. Cure: "
         "put that file back, or give a new name for the rest of the output.",
-        path, unfinished->bytes));
+        path, unfinished->size));
   }
-  bytes_ = unfinished->bytes;
+  bytes_ = unfinished->size;
   file_->truncate(bytes_);
 }
 
-bool appending_output::can_be_continued(const output_mark& last) {
+bool appending_output::can_be_continued(const output_position& last) {
   if (bytes_ == 0) return true;
-  const bool is_as_left = last.bytes == bytes_ && last.tail_checksum == tail_checksum(bytes_);
+  const bool is_as_left = last.size == bytes_ && last.tail_checksum == tail_checksum(bytes_);
   return starts_as(kind_, *file_) && (is_as_left || holds_whole_frames(kind_, *file_));
 }
 
@@ -55,15 +55,28 @@ void appending_output::end_frame() {
 }
 
 // A compressed file needs a frame, even an empty one.
-void appending_output::finish() {
+std::string appending_output::finish(run_result& result) {
   is_inside_frame_ = is_inside_frame_ || bytes_ == 0;
-  end_frame();
+  try {
+    end_frame();
+  } catch (const storage_error& error) {
+    if (!result.failure) result.failure = error.what();
+  }
+  return {};
 }
 
-std::optional<output_mark> appending_output::sync() {
+output_position appending_output::position() {
   end_frame();
-  if (!std::exchange(is_synced_, true)) file_->sync();
-  return output_mark{path_, bytes_, tail_checksum(bytes_)};
+  return {path_, bytes_, tail_checksum(bytes_)};
+}
+
+pending_commit appending_output::commit() {
+  const output_position reached = position();
+  if (std::exchange(is_synced_, true)) return committed_already(reached);
+  return std::async(std::launch::deferred, [reached, file = file_] {
+    file->sync();
+    return std::optional(reached);
+  });
 }
 
 std::uint64_t appending_output::tail_checksum(std::uint64_t end) {

@@ -13,12 +13,12 @@
 
 namespace redoflow {
 
-class appending_output final : public sink {
+class appending_output final : public byte_output {
  public:
   // `unfinished` is the mark of a run that did not end, if there was one. After a run that did, the file is
   // its user's to move or empty. Throws storage_error.
   appending_output(file_system& files, const std::string& path, file_access access,
-                   const output_mark* unfinished, compression kind = compression::none);
+                   const output_position* unfinished, compression kind = compression::none);
   appending_output(const appending_output&) = delete;
   appending_output& operator=(const appending_output&) = delete;
 
@@ -26,12 +26,15 @@ class appending_output final : public sink {
 
   // False when the file is not compressed as it should be, or ends inside a frame. A file that ends at `last`
   // need not be read to tell.
-  bool can_be_continued(const output_mark& last);
+  bool can_be_continued(const output_position& last);
 
   void write(std::string_view lines) override;
-  std::optional<output_mark> sync() override;
+  pending_commit commit() override;
   // Leaves a file that its readers can read to the end.
-  void finish();
+  std::string finish(run_result& result) override;
+
+  // Ends the frame, and gives where the file then ends.
+  output_position position();
 
  private:
   void append(std::string_view bytes);
@@ -39,7 +42,7 @@ class appending_output final : public sink {
   std::uint64_t tail_checksum(std::uint64_t end);
 
   std::string path_;
-  std::unique_ptr<stored_file> file_;
+  std::shared_ptr<stored_file> file_;
   std::uint64_t bytes_;
   compression kind_;
   std::unique_ptr<compressor> compressor_;

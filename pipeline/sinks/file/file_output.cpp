@@ -16,7 +16,7 @@
 namespace redoflow {
 
 file_output::file_output(const std::string& path, file_access allowed)
-    : path_(path == "-" ? "standard output" : path),
+    : given_path_(path), path_(path == "-" ? "standard output" : path),
       compressor_(compressor::make(compression_named_by(path),
                                    [this](std::string_view bytes) { write_out(bytes); })) {
   constexpr int flags = O_WRONLY | O_CREAT | O_CLOEXEC;
@@ -60,8 +60,9 @@ void file_output::write_out(std::string_view bytes) {
     const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
     if (count >= 0) {
       bytes.remove_prefix(count);
+ bytes_written_ += count;
     } else if (errno == EPIPE) {
-      throw closed{};
+      throw output_closed{};
     } else if (errno == EAGAIN) {
       pollfd wait = {descriptor_, POLLOUT, 0};
       poll(&wait, 1, -1);
@@ -71,32 +72,64 @@ void file_output::write_out(std::string_view bytes) {
   }
 }
 
-// What still lies in a pipe dies with its reader, so it does not count as delivered.
-std::optional<output_mark> file_output::sync() {
-  constexpr int patience_milliseconds = 1000;
+pending_commit file_output::commit() {
   pause();
+  return std::async(std::launch::deferred, [this, bytes = bytes_written_.load()] {
+    return await_delivery(bytes) ? std::optional(output_position{}) : std::nullopt;
+  });
+}
+
+// What still lies in a pipe dies with its reader, so it does not count as delivered. False when the reader has taken
+// nothing for a second.
+bool file_output::await_delivery(std::int64_t bytes) const {
+  constexpr int patience_milliseconds = 1000;
   struct stat status = {};
   fstat(descriptor_, &status);
   if (S_ISREG(status.st_mode) && fdatasync(descriptor_) != 0 && errno != EINVAL) fail();
-  int unread = 0;
-  for (int idle = 0, before = 0;
-       S_ISFIFO(status.st_mode) && ioctl(descriptor_, FIONREAD, &unread) == 0 && unread > 0;) {
+  if (!S_ISFIFO(status.st_mode)) return true;
+  // Later output may be on its way in. Asking in this order can only count too little.
+  const auto taken = [this] {
+    const std::int64_t written = bytes_written_.load();
+    int unread = 0;
+    ioctl(descriptor_, FIONREAD, &unread);
+    return written - unread;
+  };
+  int idle = 0;
+  for (std::int64_t before = -1, now = 0; (now = taken()) < bytes; before = now) {
     pollfd wait = {descriptor_, 0, 0};
-    if (poll(&wait, 1, 1) > 0 && ioctl(descriptor_, FIONREAD, &unread) == 0 && unread > 0) throw closed{};
-    idle = std::exchange(before, unread) == unread ? idle + 1 : 0;
-    if (idle == patience_milliseconds) return std::nullopt;
+    if (poll(&wait, 1, 1) > 0 && taken() < bytes) throw output_closed{};
+    idle = now == before ? idle + 1 : 0;
+    if (idle == patience_milliseconds) return false;
   }
-  return output_mark{};
+  return true;
+}
+
+std::string file_output::finish(run_result& result) {
+  try {
+    result.failure || result.is_interrupted ? pause() : finish();
+  } catch (const output_closed&) {
+    return {};
+  } catch (const std::runtime_error& error) {
+    if (!result.failure) result.failure = error.what();
+  }
+  if (!partial_path_.empty()) return " The existing file is unchanged; this run's lines are in " + partial_path_ + ".";
+  return is_plain_file(given_path_) ? " The lines so far are in " + given_path_ + "." : "";
+}
+
+bool is_plain_file(const std::string& path) {
+  std::error_code error;
+  return path != "-" && !path.starts_with("/dev/fd/") && !path.starts_with("/dev/std") &&
+         (std::filesystem::is_regular_file(path, error) || !std::filesystem::exists(path, error));
 }
 
 void file_output::finish() {
   try {
     pause();
-  } catch (const closed&) {
+  } catch (const output_closed&) {
     return;  // Only a pipe can be closed, and that has no place to be put in.
   }
   // Else a power cut could leave neither the old file nor the new.
-  if (!partial_path_.empty()) sync();
+  if (!partial_path_.empty()) await_delivery(0);
   // Network file systems report a failed write only here.
   if (close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail();
   if (!partial_path_.empty() && std::rename(partial_path_.c_str(), path_.c_str()) != 0) fail();

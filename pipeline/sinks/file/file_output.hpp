@@ -10,10 +10,11 @@
 #include "pipeline/base/file_system.hpp"
 #include "pipeline/model/byte_output.hpp"
 #include "pipeline/sinks/file/compressor.hpp"
+#include <atomic>
 
 namespace redoflow {
 
-class file_output : public sink {
+class file_output : public byte_output {
  public:
   // "-" is standard output. Throws usage_error.
   explicit file_output(const std::string& path, file_access allowed = file_access::usual);
@@ -24,23 +25,29 @@ class file_output : public sink {
   void write(std::string_view lines) override;
   // Afterwards a compressed file can be read to its end.
   void pause() override;
-  std::optional<output_mark> sync() override;
+  pending_commit commit() override;
 
   // Puts the file in its place. Throws std::runtime_error.
   void finish();
 
-  // Where the output is when finish() is not called; empty when that is the path that was asked for.
-  const std::string& partial_path() const { return partial_path_; }
+  // After a run that did not succeed, a file that was there before stays as it was.
+  std::string finish(run_result& result) override;
 
  private:
   void write_out(std::string_view bytes);
+  bool await_delivery(std::int64_t bytes) const;
   [[noreturn]] void fail() const;
 
+  std::string given_path_;
   std::string path_;
   std::string partial_path_;
   int descriptor_ = -1;
+  std::atomic<std::int64_t> bytes_written_ = 0;
   std::unique_ptr<compressor> compressor_;
   bool is_inside_frame_ = true;  // A compressed file needs a frame, even an empty one.
 };
+
+// False for standard output, a pipe or a device.
+bool is_plain_file(const std::string& path);
 
 }  // namespace redoflow

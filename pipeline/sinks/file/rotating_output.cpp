@@ -33,8 +33,8 @@ bool is_hidden_file(std::string_view name) {
 }  // namespace
 
 rotating_output::rotating_output(file_system& files, const std::string& folder, rotation due,
-                                 std::function<output_mark()> durable_mark)
-    : files_(files), due_(due), durable_mark_(std::move(durable_mark)) {
+                                 output_position saved)
+    : files_(files), due_(due), saved_(std::move(saved)) {
   files_.make_folder(folder);
   folder_ = std::filesystem::canonical(folder);
   lock_ = files_.lock(folder_ / ".lock");
@@ -55,9 +55,9 @@ rotating_output::~rotating_output() {
 
 // A hidden file that the checkpoint names and that is gone has been given its final name.
 void rotating_output::recover() {
-  const output_mark last = durable_mark_();
+  const output_position& last = saved_;
   const std::uint64_t marked = number_in(last);
-  hidden_ending_ = marked != 0 ? file_system::path(last.path).filename().string().substr(1 + number_digits)
+  hidden_ending_ = marked != 0 ? file_system::path(last.name).filename().string().substr(1 + number_digits)
                                : fmt::format("-{:08x}{}", std::random_device()(), partial_ending);
   std::set<std::uint64_t> hidden;
   for (const std::string& name : files_.list(folder_)) {
@@ -72,13 +72,13 @@ void rotating_output::recover() {
     }
     hidden.insert(number);
   }
-  const std::uint64_t first_free = marked + (last.bytes > 0 ? 1 : 0);
+  const std::uint64_t first_free = marked + (last.size > 0 ? 1 : 0);
   for (const std::uint64_t number : hidden) {
     if (number >= first_free) {
       files_.remove(hidden_path(number));
       continue;
     }
-    if (number == marked) appending_output(files_, last.path, file_access::usual, &last).sync();
+    if (number == marked) appending_output(files_, last.name, file_access::usual, &last).commit().get();
     publish(number);
   }
   if (marked != 0) number_ = std::max(number_, first_free);
@@ -97,29 +97,44 @@ void rotating_output::write(std::string_view lines) {
   open_->write(lines);
 }
 
-std::optional<output_mark> rotating_output::sync() {
+pending_commit rotating_output::commit() {
   const std::lock_guard lock(mutex_);
   if (timer_failure_) std::rethrow_exception(timer_failure_);
+  pending_commit synced = committed_already();
   if (!is_synced_) {
-    mark_ = open_->sync().value();
+    synced = open_->commit();
+    mark_ = open_->position();
     is_synced_ = true;
   }
   if (is_due()) seal();
-  return mark_;
+  return std::async(std::launch::deferred, [reached = mark_, synced = std::move(synced)]() mutable {
+    synced.get();
+    return std::optional(reached);
+  });
 }
 
-bool rotating_output::finish() {
+void rotating_output::acknowledge(const output_position& saved) {
   const std::lock_guard lock(mutex_);
+  saved_ = saved;
+}
+
+std::string rotating_output::finish(run_result& result) {
+  const std::lock_guard lock(mutex_);
+  try {
   if (timer_failure_) std::rethrow_exception(timer_failure_);
   if (open_ && is_synced_) seal();
   publish_covered();
-  return !open_ && sealed_.empty();
+  if (!open_ && sealed_.empty()) return {};
+  } catch (const std::runtime_error& error) {
+    if (!result.failure) result.failure = error.what();
+  }
+  return " The last file stays hidden until the next run finishes it.";
 }
 
 bool rotating_output::is_due() const {
   const auto age =
       std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - opened_at_);
-  return open_ && is_synced_ && (mark_.bytes >= due_.bytes || age >= due_.age);
+  return open_ && is_synced_ && (mark_.size >= due_.bytes || age >= due_.age);
 }
 
 void rotating_output::seal() {
@@ -134,13 +149,13 @@ void rotating_output::publish(std::uint64_t number) {
 
 void rotating_output::publish_covered() {
   if (sealed_.empty()) return;
-  const auto place = [this](const output_mark& mark) { return std::pair(number_in(mark), mark.bytes); };
-  const auto durable = place(durable_mark_());
+  const auto place = [this](const output_position& mark) { return std::pair(number_in(mark), mark.size); };
+  const auto durable = place(saved_);
   for (; !sealed_.empty() && place(sealed_.front()) <= durable; sealed_.pop_front())
     publish(number_in(sealed_.front()));
 }
 
-// The writer makes no call while the input is idle, nor to say that a checkpoint has been saved.
+// A file can fall due while the input is idle, when the engine makes no call.
 void rotating_output::keep_time() {
   std::unique_lock lock(mutex_);
   try {
@@ -158,8 +173,8 @@ file_system::path rotating_output::hidden_path(std::uint64_t number) const {
 }
 
 // 0 for the mark of another output.
-std::uint64_t rotating_output::number_in(const output_mark& mark) const {
-  const file_system::path path = mark.path;
+std::uint64_t rotating_output::number_in(const output_position& mark) const {
+  const file_system::path path = mark.name;
   const std::string name = path.filename();
   return path.parent_path() == folder_ && is_hidden_file(name) ? number_of_file(name) : 0;
 }

@@ -10,7 +10,6 @@
 #include <cstdint>
 #include <deque>
 #include <exception>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -27,19 +26,20 @@ struct rotation {
 };
 
 // Every call throws storage_error.
-class rotating_output final : public sink {
+class rotating_output final : public byte_output {
  public:
-  // `durable_mark` gives the mark of the last checkpoint that is on disk. Another thread calls it too.
+  // `saved` is from the state's last checkpoint.
   rotating_output(file_system& files, const std::string& folder, rotation due,
-                  std::function<output_mark()> durable_mark);
+                  output_position saved);
   ~rotating_output() override;
 
   const file_system::path& folder() const { return folder_; }
 
   void write(std::string_view lines) override;
-  std::optional<output_mark> sync() override;
-  // Gives their final names to all files that the last checkpoint covers. False when one is left.
-  bool finish();
+  pending_commit commit() override;
+  void acknowledge(const output_position& saved) override;
+  // Gives their final names to all files that the last checkpoint covers.
+  std::string finish(run_result& result) override;
 
  private:
   void recover();
@@ -49,13 +49,13 @@ class rotating_output final : public sink {
   void publish_covered();
   void keep_time();
   file_system::path hidden_path(std::uint64_t number) const;
-  std::uint64_t number_in(const output_mark& mark) const;
+  std::uint64_t number_in(const output_position& mark) const;
 
   file_system& files_;
   file_system::path folder_;
   std::string hidden_ending_;  // With the tag.
   rotation due_;
-  std::function<output_mark()> durable_mark_;
+  output_position saved_;
   std::unique_ptr<stored_file> lock_;
 
   std::mutex mutex_;
@@ -63,8 +63,8 @@ class rotating_output final : public sink {
   std::optional<appending_output> open_;
   std::chrono::steady_clock::time_point opened_at_;
   bool is_synced_ = true;
-  output_mark mark_;                // Of the open file's last sync.
-  std::deque<output_mark> sealed_;  // Whole, and waiting for their checkpoint.
+  output_position mark_;                // Of the open file's last sync.
+  std::deque<output_position> sealed_;  // Whole, and waiting for their checkpoint.
   std::exception_ptr timer_failure_;
   bool is_closing_ = false;
   std::condition_variable closing_;

@@ -7,20 +7,21 @@
 #include "pipeline/base/archive.hpp"
 #include "pipeline/base/file_system.hpp"
 
-namespace redoflow::kafka {
-
+// The stored form.
+namespace redoflow {
 template <typename Archive>
-void fields(Archive& archive, receipt& it) {
-  archive(it.commit_scn, it.transaction, it.changes, it.digest, it.first_print, it.last_print, it.last_scn,
-          it.last_seq);
+void fields(Archive& archive, delivered_part& it) {
+  archive(it.commit, it.transaction, it.changes, it.digest, it.first_fingerprint, it.last_fingerprint, it.last_change, it.last_seq);
 }
+}  // namespace redoflow
 
+namespace redoflow::kafka {
 namespace {
 
-constexpr std::string_view page_mark = "redoflow position 1";
-constexpr std::size_t page_receipts = 1000;
+constexpr std::string_view page_signature = "redoflow position 1";
+constexpr std::size_t page_parts = 1000;
 constexpr std::size_t recent_max = 32 << 10;
-constexpr std::size_t older_max = 2 * recent_max;  // Spans a late receipt's distance from its SCN's place.
+constexpr std::size_t older_max = 2 * recent_max;  // Spans a late record's distance from its SCN's place.
 constexpr std::int64_t few_offsets = 32;
 
 // Only size limits it, so a quiet month does not erase the position.
@@ -35,35 +36,25 @@ const std::string& created(producer& output, const std::string& name) {
 
 }  // namespace
 
-void receipt::add(const change_position& change) {
-  if (changes++ == 0) first_print = change.print;
-  commit_scn = change.commit_scn;
-  transaction = change.transaction;
-  digest = checksum_of({reinterpret_cast<const char*>(&change.print), sizeof change.print}, digest);
-  last_print = change.print;
-  last_scn = change.scn;
-  last_seq = change.seq;
-}
-
-void position_log::stretch::add(const receipt& next, std::size_t size_max) {
-  entries.push_back({next, std::max(highest(), next.commit_scn)});
+void position_log::stretch::add(const delivered_part& next, std::size_t size_max) {
+  entries.push_back({next, std::max(highest(), next.commit)});
   if (entries.size() <= size_max) return;
   highest_before = entries.front().highest;
   entries.pop_front();
 }
 
-std::vector<receipt> position_log::stretch::find(std::uint64_t commit_scn, xid transaction) const {
-  std::vector<receipt> found;
+std::vector<delivered_part> position_log::stretch::find(std::uint64_t commit_scn, xid transaction) const {
+  std::vector<delivered_part> found;
   auto at = std::partition_point(entries.begin(), entries.end(),
                                  [&](const entry& each) { return each.highest < commit_scn; });
   for (; at != entries.end() && (found.empty() || at->highest == commit_scn); ++at) {
-    if (at->kept.commit_scn == commit_scn && at->kept.transaction == transaction) found.push_back(at->kept);
+    if (at->kept.commit == commit_scn && at->kept.transaction == transaction) found.push_back(at->kept);
   }
   return found;
 }
 
 position_log::position_log(const settings& chosen, producer& output, const std::string& topic_name)
-    : producer_(output), reader_(chosen, created(output, topic_name)) {
+    : settings_(chosen), producer_(output), reader_(chosen, created(output, topic_name)) {
   const auto [begin, end] = reader_.extent();
   // The last offsets may hold only what was aborted.
   for (std::int64_t from = end, step = few_offsets; from > begin && recent_.entries.empty(); step *= 8) {
@@ -84,10 +75,10 @@ std::optional<position_log::page> position_log::next_page() {
   if (!message) return std::nullopt;
   try {
     archive_reader archive(value_of(*message));
-    archive_reader::require(archive.next<std::string_view>() == page_mark);
+    archive_reader::require(archive.next<std::string_view>() == page_signature);
     page found;
-    archive(found.highest_before, found.receipts);
-    archive_reader::require(archive.at_end() && !found.receipts.empty());
+    archive(found.highest_before, found.parts);
+    archive_reader::require(archive.at_end() && !found.parts.empty());
     return found;
   } catch (const damaged_state&) {
     throw run_failure(fmt::format(
@@ -96,11 +87,11 @@ std::optional<position_log::page> position_log::next_page() {
   }
 }
 
-bool position_log::read_into(stretch& receipts, std::size_t size_max) {
+bool position_log::read_into(stretch& parts, std::size_t size_max) {
   const std::optional<page> found = next_page();
   if (!found) return false;
-  if (receipts.entries.empty()) receipts.highest_before = found->highest_before;
-  for (const receipt& each : found->receipts) receipts.add(each, size_max);
+  if (parts.entries.empty()) parts.highest_before = found->highest_before;
+  for (const delivered_part& each : found->parts) parts.add(each, size_max);
   return true;
 }
 
@@ -116,31 +107,52 @@ void position_log::seek_before(std::uint64_t commit_scn) {
   older_ = {};
 }
 
-std::vector<receipt> position_log::find(std::uint64_t commit_scn, xid transaction) {
-  if (commit_scn > highest_scn()) return {};
-  if (is_recent(commit_scn)) return recent_.find(commit_scn, transaction);
-  if (older_.entries.empty() || older_.highest_before >= commit_scn) seek_before(commit_scn);
+delivered_transaction position_log::find(const position& first) {
+  if (first.commit == 0) {
+    throw run_failure(fmt::format("Kafka: transaction {:016X} has no SCN, so it has no position. Cure: export SCN, or give --assume-committed, which keeps none.", first.transaction));
+  }
+  if (first.commit > last_commit()) return {};
+  if (can_take_late(first)) return {recent_.find(first.commit, first.transaction)};
+  if (older_.entries.empty() || older_.highest_before >= first.commit) seek_before(first.commit);
   for (;;) {
-    std::vector<receipt> found = older_.find(commit_scn, transaction);
-    const bool is_past = found.empty() ? older_.highest_before >= commit_scn : older_.highest() > commit_scn;
-    if (is_past || !read_into(older_, older_max)) return found;
+    std::vector<delivered_part> found = older_.find(first.commit, first.transaction);
+    const bool is_past = found.empty() ? older_.highest_before >= first.commit : older_.highest() > first.commit;
+    if (is_past || !read_into(older_, older_max)) return {found};
   }
 }
 
-void position_log::add(const receipt& made) {
-  if (unsent_.receipts.empty()) unsent_.highest_before = highest_scn();
-  unsent_.receipts.push_back(made);
+void position_log::refuse(const position& at, conflict why) const {
+  throw run_failure(fmt::format(
+      "Kafka: {0} has come as far as SCN {1}, but transaction {2:016X}, committed at SCN {3}, {4}. "
+      "Cure: give the dumps in their order, with one selection and with --state; or publish this one under "
+      "another prefix; or go on without its older commits with --from-scn {5}.",
+      name(), last_commit(), at.transaction, at.commit,
+      why == conflict::unknown_transaction ? "is not among those that were published, and would now be out of order"
+                                           : "was published with other changes than it has in this input",
+      last_commit() + 1));
+}
+
+void position_log::warn(const position& at, doubt why) const {
+  settings_.log.warn(why == doubt::late_commit
+      ? fmt::format("Kafka: the input has a commit at SCN {} after one at SCN {}, and they are published in that order.", at.commit, last_commit())
+      : fmt::format("Kafka: transaction {:016X}, committed at SCN {}, has fewer changes in this input than were published, "
+                    "so only its first or last could be compared. It is left out as a repeat, as are others like it.", at.transaction, at.commit));
+}
+
+void position_log::add(const delivered_part& made) {
+  if (unsent_.parts.empty()) unsent_.highest_before = last_commit();
+  unsent_.parts.push_back(made);
   recent_.add(made, recent_max);
-  if (unsent_.receipts.size() >= page_receipts) flush();
+  if (unsent_.parts.size() >= page_parts) flush();
 }
 
 void position_log::flush() {
-  if (unsent_.receipts.empty()) return;
+  if (unsent_.parts.empty()) return;
   std::string bytes;
-  archive_writer{bytes}(page_mark, unsent_.highest_before, unsent_.receipts);
-  unsent_.receipts.clear();
+  archive_writer{bytes}(page_signature, unsent_.highest_before, unsent_.parts);
+  unsent_.parts.clear();
   // Without a key it goes to partition 0. The header is for an operator.
-  producer_.send({routing::by_key, name(), {}, bytes, "commit_scn", std::to_string(highest_scn())});
+  producer_.send({routing::by_key, name(), {}, bytes, "commit_scn", std::to_string(last_commit())});
 }
 
 }  // namespace redoflow::kafka

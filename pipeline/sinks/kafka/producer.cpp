@@ -64,7 +64,7 @@ void producer::send(const outgoing& message) {
   }
   if (message.route == routing::lacks_key && target.partitions > 1 &&
       !std::exchange(through.has_warned_of_keys, true)) {
-    settings_.warn(fmt::format(
+    settings_.log.warn(fmt::format(
         "Kafka: a change for {} lacks its key, so it goes to partition 0, maybe apart from its row's other "
         "changes. Cure: add supplemental logging of the primary key, or use one partition.",
         message.topic));

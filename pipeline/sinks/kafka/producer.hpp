@@ -8,9 +8,25 @@
 #include <vector>
 
 #include "pipeline/clients/rdkafka/topic_catalog.hpp"
-#include "pipeline/sinks/kafka/frames.hpp"
 
 namespace redoflow::kafka {
+
+enum class routing : std::uint8_t {
+  by_key,
+  every_partition,
+  lacks_key,  // Though its table has one.
+};
+
+struct outgoing {
+  routing route = routing::by_key;
+  std::string_view topic;
+  std::string_view key;    // Empty: null.
+  std::string_view value;  // Likewise.
+  std::string_view header_name;
+  std::string_view header_value;
+
+  std::size_t size() const { return key.size() + value.size() + header_name.size() + header_value.size(); }
+};
 
 class producer {
  public:

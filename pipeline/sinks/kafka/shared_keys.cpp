@@ -8,30 +8,27 @@ namespace redoflow::kafka {
 
 constexpr std::size_t arrivals_max = 200'000;
 
-void shared_keys::follow(frame_reader& frames) {
-  const key_move move = frames.move();
-  if (move.step != key_step::arrives && arrivals_.empty()) return;
-  frame_reader after_message = frames;
-  after_message.kind();
-  const outgoing message = after_message.message();
+bool shared_keys::may_send(const key_move& move, const outgoing& message) {
+  if (move.step != key_step::arrives && arrivals_.empty()) return true;
   const std::uint64_t place = checksum_of(message.key, checksum_of(message.topic));
   if (move.step == key_step::arrives) {
     if (arrivals_.size() >= arrivals_max) make_room(move, message.topic);
     arrivals_[place] = move;
-    return;
+    return true;
   }
 
   const auto found = arrivals_.extract(place);
-  if (!found || found.mapped().transaction != move.transaction) return;
+  if (!found || found.mapped().transaction != move.transaction) return true;
   const std::uint64_t arrived = found.mapped().row;
   if (arrived == 0 || move.row == 0 || move.transaction == 0) {
     warn(message.topic,
          "a row moved onto a key that was then left, and with no ROW_ID or XID it may be another that left");
   } else if (arrived != move.row && move.step == key_step::is_deleted) {
     warn(message.topic, "a row moved onto a key that another then left with a delete record");
-  } else if (arrived != move.row) {
-    frames = after_message;
-  }
+  } else {
+ return arrived == move.row;
+}
+ return true;
 }
 
 void shared_keys::make_room(const key_move& next, std::string_view topic) {
@@ -43,7 +40,7 @@ void shared_keys::make_room(const key_move& next, std::string_view topic) {
 
 void shared_keys::warn(std::string_view topic, std::string_view cause) {
   if (!warned_topics_.emplace(topic).second) return;
-  settings_.warn(fmt::format(
+  settings_.log.warn(fmt::format(
       "Kafka: {} may have a tombstone on a key that is in use: {}. No record is missing, but compaction or a "
       "sink that goes by key would lose that row. Cure: update such rows once more in the source.",
       topic, cause));

@@ -11,7 +11,7 @@
 #include <unordered_map>
 
 #include "pipeline/clients/rdkafka/settings.hpp"
-#include "pipeline/sinks/kafka/frames.hpp"
+#include "pipeline/sinks/kafka/message_encoder.hpp"
 
 namespace redoflow::kafka {
 
@@ -19,8 +19,8 @@ class shared_keys {
  public:
   explicit shared_keys(const settings& chosen) : settings_(chosen) {}
 
-  // Reads a key_move, and passes over the message after it if that must not be sent.
-  void follow(frame_reader& frames);
+  // For each message that has a key_move.
+  bool may_send(const key_move& move, const outgoing& message);
   void forget() { arrivals_.clear(); }
 
  private:

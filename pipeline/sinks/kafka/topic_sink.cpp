@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
+#include <future>
+#include <stdexcept>
 #include <utility>
 
 #include "pipeline/clients/rdkafka/topic_names.hpp"
-#include "pipeline/sinks/kafka/message_format.hpp"
 
 namespace redoflow::kafka {
 namespace {
@@ -17,148 +19,188 @@ constexpr std::chrono::milliseconds commit_interval{500};
 // The most that a broker grants by default. One source transaction has to fit into it.
 constexpr std::chrono::minutes transaction_timeout{15};
 
-template <typename Take>
-void for_each_message(std::string_view frames, Take take) {
-  for (frame_reader reader(frames); !reader.at_end();) {
-    reader.kind();
-    take(reader.message());
-  }
-}
-
 }  // namespace
 
-topic_sink::topic_sink(settings chosen, run_options& options, const output_mark& last_mark)
-    : settings_(std::move(chosen)),
-      is_raw_(options.formatting.format == output_format::raw),
-      producer_(settings_, position_topic(settings_.target.prefix, is_raw_), transaction_timeout) {
+topic_sink::topic_sink(const sink_context& context)
+    : settings_(settings::of(context.asked)),
+      options_{context.asked.options, context.source.time_zone, settings_.target.prefix, context.source.order == ordering::committed},
+      is_raw_(options_.run.formatting.format == output_format::raw), wanted_(options_.run.selecting) {}
+
+void topic_sink::connect(const output_position& saved) {
   const std::string& prefix = settings_.target.prefix;
+  producer_.emplace(settings_, position_topic(prefix, is_raw_), transaction_timeout);
   if (is_raw_) {
-    producer_.topics().open(dictionary_topic(prefix), 1, {{"cleanup.policy", "compact"}});
-    producer_.topics().open(raw_topic(prefix),
-                            settings_.partitions > 0 ? settings_.partitions : raw_partitions_by_default,
-                            {{"cleanup.policy", "delete"}});
+    producer_->topics().open(dictionary_topic(prefix), 1, {{"cleanup.policy", "compact"}});
+    producer_->topics().open(raw_topic(prefix), settings_.partitions > 0 ? settings_.partitions : raw_partitions_by_default, {{"cleanup.policy", "delete"}});
   }
-  if (options.mode == run_mode::replay && !options.assume_committed) {
-    log_.emplace(settings_, producer_, position_topic(prefix, is_raw_));
-    repeats_.emplace(settings_, *log_);
-    committed_scn_ = log_->highest_scn();
-    if (last_mark.bytes > (last_mark.path == mark().path ? committed_scn_ : 0)) {
-      throw run_failure(fmt::format(
-          "Kafka: the state folder has gone past changes that {} does not have, so the topics would lack "
-          "them. Cure: give the output that the state was made with, or start with a new --state.",
-          log_->name()));
-    }
-  } else {
-    settings_.warn(
-        "Kafka: without commits there is no position, so a rerun publishes every change again, or with "
-        "--state those since its last checkpoint.");
+  if (options_.run.mode == run_mode::parse || options_.run.assume_committed) {
+    return settings_.log.warn("Kafka: without commits there is no position, so a rerun publishes every change again, or with --state those since its last checkpoint.");
   }
-  encode_as_messages(options, prefix, &notes_);
+  repeats_.emplace(log_.emplace(settings_, *producer_, position_topic(prefix, is_raw_)));
+  last_committed_ = log_->last_commit();
+  if (saved.size <= (saved.name == reached().name ? last_committed_ : 0)) return;
+  throw run_failure(fmt::format("Kafka: the state folder has gone past changes that {} does not have, so the topics would lack "
+      "them. Cure: give the output that the state was made with, or start with a new --state.", log_->name()));
 }
 
-void topic_sink::write(std::string_view frames) {
-  for (frame_reader reader(frames); !reader.at_end();) {
-    const char* const start = reader.place();
-    switch (reader.kind()) {
-      case frame_kind::message:
-        if (producer_.is_oversized(reader.message())) holds_oversized_ = true;
-        held_.append({start, reader.place()});
-        break;
-      case frame_kind::key_move: keys_.follow(reader); break;
-      case frame_kind::position: end_change(reader.position()); break;
-      case frame_kind::transaction_end: end_transaction(); break;
-    }
-  }
-  if (commit_due_.has_passed()) commit();
+sink_needs topic_sink::needs() const {
+  const format_options& chosen = options_.run.formatting;
+  return {.raw_rows = is_raw_, .table_events = chosen.events, .transaction_events = log_.has_value(), .holds_back_transactions = true, .unavailable = chosen.unavailable};
 }
 
-void topic_sink::end_change(const change_position& change) {
-  const bool is_oversized = std::exchange(holds_oversized_, false);
-  if (repeats_ && !repeats_->is_new(change)) {
-    held_.truncate(judged_end_);
+std::size_t topic_sink::take(message_chunk& messages, const chunk_outline& outline) {
+  await_commit();
+  std::size_t next_message = 0;
+  outline.walk(messages, [&](std::size_t begin, std::size_t end) {
+        for (const message_chunk::entry& each : std::span(messages.entries).subspan(begin, end - begin)) {
+          hold(messages, std::exchange(next_message, each.messages_end), each.messages_end);
+          each.ends != nullptr ? end_transaction(each.ends) : end_change(each);
+        }
+      },
+      [&](const chunk_event& event) { take_event(event, outline.tables); });
+  keep_held();
+  if (commit_due_.has_passed() && !options_.lists_transaction_ends) begin_commit();
+  return messages.bytes.size();
+}
+
+// A schema is held with the change after it, and so shares its fate.
+void topic_sink::take_event(const chunk_event& event, const dictionary& tables) {
+  if (event.what == chunk_event::kind::start) keys_.forget();
+  if (event.commit == nullptr || options_.run.formatting.transaction_markers) {
+    event_.clear();
+    event_encoder_.add_event(event, tables, event_);
+    hold(event_, 0, event_.messages.size());
+    keep_held();
+  }
+  if (event.what == chunk_event::kind::commit) end_transaction(event.commit);
+}
+
+void topic_sink::hold(const message_chunk& from, std::size_t begin, std::size_t end) {
+  for (const message_chunk::stored_message& each : std::span(from.messages).subspan(begin, end - begin)) {
+    const outgoing message = from.view(each);
+    if (!each.move || keys_.may_send(*each.move, message)) held_.push_back(message);
+  }
+}
+
+// The chunk is about to be reused.
+void topic_sink::keep_held() {
+  if (kept_end_ == 0) kept_.clear();
+  for (; kept_end_ < held_.size(); ++kept_end_) {
+    outgoing& each = held_[kept_end_];
+    for (std::string_view* text : {&each.topic, &each.key, &each.value, &each.header_value}) *text = kept_.copy(*text);
+  }
+}
+
+void topic_sink::end_change(const message_chunk::entry& change) {
+  if (repeats_ && !repeats_->is_new(change.at, change.fingerprint)) {
+    held_.resize(judged_end_);
+    kept_end_ = std::min(kept_end_, judged_end_);
     repeated_rows_ += change.emitted_rows;
     return;
   }
-  judged_end_ = held_.size();
-  if (!is_streaming_ && (is_oversized || held_.size() > held_max)) {
-    commit();
+  new_changes_.add(change.at, change.fingerprint);
+  bool is_oversized = false;
+  for (; judged_end_ < held_.size(); ++judged_end_) {
+    held_bytes_ += held_[judged_end_].size() + sizeof(outgoing);
+    is_oversized = is_oversized || producer_->is_oversized(held_[judged_end_]);
+  }
+  if (!is_streaming_ && (is_oversized || held_bytes_ > held_max)) {
+    commit_now();
     is_streaming_ = true;
   }
   if (is_streaming_) send_held();
-  if (!repeats_) end_transaction();
+  if (!repeats_ && !options_.lists_transaction_ends) end_transaction(nullptr);
 }
 
-void topic_sink::end_transaction() {
-  const receipt made = repeats_ ? repeats_->end_transaction() : receipt{};
-  if (judged_end_ == 0 && !is_streaming_) {
-    // What is held is a repeat's `commit` marker, or else opens the run and waits for its first change.
-    if (repeated_rows_ > 0) held_.clear();
-    return;
+void topic_sink::end_transaction(const commit_facts* commit) {
+  if (repeats_) repeats_->end_transaction();
+  const delivered_part made = std::exchange(new_changes_, {});
+  if (made.changes > 0) {
+    send_held();
+    if (log_) log_->add(made);
+    is_whole_ = true;
+  } else if (repeated_rows_ > 0) {
+    held_.resize(kept_end_ = 0);  // A repeat's `commit` marker. Otherwise it opens the run, and waits for a change.
   }
-  send_held();
-  if (log_) log_->add(made);
-  is_whole_ = true;
-  if (std::exchange(is_streaming_, false)) commit();
+  if (commit != nullptr) note_sent(*commit);
+  if (std::exchange(is_streaming_, false)) commit_now();
 }
 
 void topic_sink::send_held() {
   // A topic that cannot be made must stop the run before any of this is sent.
-  for_each_message(held_.view(), [&](const outgoing& each) { producer_.prepare(each.topic); });
-  if (!producer_.is_in_transaction()) commit_due_ = deadline(commit_interval);
+  for (const outgoing& each : held_) producer_->prepare(each.topic);
+  if (!producer_->is_in_transaction()) commit_due_ = deadline(commit_interval);
   is_whole_ = false;
-  for_each_message(held_.view(), [&](const outgoing& each) {
-    if (is_raw_) send_note(each.header_value.substr(0, note_id_size));
-    producer_.send(each);
-  });
+  for (const outgoing& each : held_) {
+    if (const std::string_view id = each.header_value.substr(0, version_id_size); is_raw_ && !sent_versions_.contains(id)) {
+      producer_->send({routing::by_key, dictionary_topic(settings_.target.prefix), id, versions_.bytes_of(id)});
+      sent_versions_.emplace(id);
+    }
+    producer_->send(each);
+  }
   held_.clear();
-  judged_end_ = 0;
+  kept_end_ = judged_end_ = held_bytes_ = 0;
 }
 
-void topic_sink::send_note(std::string_view id) {
-  if (sent_notes_.contains(id)) return;
-  producer_.send({routing::by_key, dictionary_topic(settings_.target.prefix), id, notes_.bytes_of(id)});
-  sent_notes_.emplace(id);
-}
-
-void topic_sink::commit() {
+void topic_sink::begin_commit() {
+  await_commit();
   if (is_streaming_) return;
   is_whole_ = false;
-  if (log_) log_->flush();
-  producer_.commit();
+  prepare_commit();
+  committing_ = std::async(producer_->is_in_transaction() ? std::launch::async : std::launch::deferred, [this] {
+    producer_->commit();
+    is_whole_ = true;
+    if (log_) last_committed_ = log_->last_commit();
+  });
+}
+
+void topic_sink::await_commit() {
+  if (committing_.valid()) std::exchange(committing_, {}).get();
+}
+
+void topic_sink::commit_now() {
+  begin_commit();
+  await_commit();
+}
+
+pending_commit topic_sink::commit() {
+  await_commit();
+  const output_position after = reached();
+  begin_commit();
+  return std::async(std::launch::deferred, [after, done = committing_] {
+    done.get();
+    return std::optional(after);
+  });
+}
+
+output_position topic_sink::reached() const {
+  return log_ ? output_position{"kafka:" + log_->name(), log_->last_commit()} : output_position{};
+}
+
+void topic_sink::drop_uncommitted() {
+  if (producer_) producer_->abort();
+  held_.clear();
+  kept_end_ = judged_end_ = held_bytes_ = 0;
+  new_changes_ = {};
+  is_streaming_ = false;
   is_whole_ = true;
-  if (log_) committed_scn_ = log_->highest_scn();
 }
 
-std::optional<output_mark> topic_sink::sync() {
-  commit();
-  return mark();
-}
-
-output_mark topic_sink::mark() const {
-  return log_ ? output_mark{"kafka:" + log_->name(), committed_scn_} : output_mark{};
-}
-
-void topic_sink::finish(run_result& result) {
-  // The writer says this of every output, and here it is never so.
-  constexpr std::string_view cut_short = " The output ends inside this transaction.";
-  if (result.failure && result.failure->ends_with(cut_short))
-    result.failure->resize(result.failure->size() - cut_short.size());
+std::string topic_sink::finish(run_result& result) {
   try {
-    if (is_whole_) commit();
+    await_commit();
+    if (is_whole_) commit_now();
   } catch (const std::runtime_error& error) {
-    result.failure = result.failure ? *result.failure + " " + error.what() : error.what();
+    if (result.failure != error.what()) result.failure = result.failure ? *result.failure + " " + error.what() : error.what();
   }
-  producer_.abort();
+  drop_uncommitted();
   const std::uint64_t repeated = std::min(repeated_rows_, result.totals[counter::emitted]);
   result.totals[counter::emitted] -= repeated;
   result.totals[counter::filtered] += repeated;
   result.totals[counter::rows_repeated] += repeated;
-}
-
-std::string topic_sink::whereabouts() const {
   if (!log_) return {};
-  if (committed_scn_ == 0) return " No transaction is known to be committed in Kafka.";
-  return fmt::format(" Kafka has committed only whole transactions, as far as SCN {}.", committed_scn_);
+  if (last_committed_ == 0) return " No transaction is known to be committed in Kafka.";
+  return fmt::format(" Kafka has committed only whole transactions, as far as SCN {}.", last_committed_);
 }
 
 }  // namespace redoflow::kafka

@@ -1,64 +1,93 @@
 // The sink of `-o kafka://`: Kafka transactions that end at source commits, and carry the position.
 //
-// Many source transactions share a Kafka one, and a failure must not take the whole ones with it. So each is
-// held back until its end. One that is too large for that, or that the broker may refuse, gets a Kafka
-// transaction to itself and streams through.
+// Many source transactions share a Kafka one, and a failure must not take the whole ones with it. So each is held
+// back until its end. One that is too large for that, or that the broker may refuse, gets a Kafka transaction to
+// itself and streams through.
+//
+// A commit runs on a thread of its own. A producer can send nothing meanwhile, so the next chunk waits for it.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
-#include "pipeline/clients/rdkafka/table_version.hpp"
-#include "pipeline/model/options.hpp"
-#include "pipeline/sinks/common/repeat_filter.hpp"
+#include "parser/values/scratch.hpp"
+#include "pipeline/sinks/kafka/position_log.hpp"
 #include "pipeline/sinks/kafka/shared_keys.hpp"
 
 namespace redoflow::kafka {
 
-class topic_sink final : public sink {
+class topic_sink : public sink_of<message_chunk> {
  public:
-  // Connects, and makes `options` give the frames that write() takes. Throws usage_error and run_failure.
-  // `last_mark` is what a state folder holds of its output.
-  topic_sink(settings chosen, run_options& options, const output_mark& last_mark);
+  // Throws usage_error.
+  explicit topic_sink(const sink_context& context);
 
-  void write(std::string_view frames) override;
-  void pause() override { commit(); }
-  std::optional<output_mark> sync() override;
+  // Throws usage_error and run_failure. `saved` is what a state holds of its output.
+  void connect(const output_position& saved);
 
-  // After the run, however it ended. Commits what is whole, and corrects the ledger for the repeats.
-  void finish(run_result& result);
-  // For a run that did not succeed.
-  std::string whereabouts() const;
+  sink_needs needs() const override;
+  std::unique_ptr<batch_encoder> make_encoder(const selection& wanted) override {
+    return std::make_unique<message_encoder>(options_, wanted, versions_);
+  }
+  void pause() override { commit_now(); }
+  pending_commit commit() override;
+  // Commits what is whole, and corrects the ledger for the repeats.
+  std::string finish(run_result& result) override;
 
- private:
-  void end_change(const change_position& change);
-  void end_transaction();
-  void send_held();
-  void send_note(std::string_view id);
-  void commit();
-  output_mark mark() const;
+ protected:
+  std::size_t take(message_chunk& messages, const chunk_outline& outline) override;
+  virtual void note_sent(const commit_facts& /*whole*/) {}
+  // Adds the position to the Kafka transaction.
+  virtual void prepare_commit() {
+    if (log_) log_->flush();
+  }
+
+  void commit_now();
+  void drop_uncommitted();
 
   const settings settings_;
-  const bool is_raw_;
-  note_shelf notes_;
-  std::set<std::string, std::less<>> sent_notes_;
   shared_keys keys_{settings_};
-  producer producer_;
+  std::optional<producer> producer_;
+
+ private:
+  void take_event(const chunk_event& event, const dictionary& tables);
+  void hold(const message_chunk& from, std::size_t begin, std::size_t end);
+  void keep_held();
+  void end_change(const message_chunk::entry& change);
+  void end_transaction(const commit_facts* commit);
+  void send_held();
+  void begin_commit();
+  void await_commit();
+  output_position reached() const;
+
+  const message_options options_;
+  const bool is_raw_;
+  const selection wanted_;
+  version_shelf versions_;
+  std::set<std::string, std::less<>> sent_versions_;
+  message_encoder event_encoder_{options_, wanted_, versions_};
+  message_chunk event_;
+
   // Without commits to go by there are neither, and each change counts as a transaction.
   std::optional<position_log> log_;
   std::optional<repeat_filter> repeats_;
+  delivered_part new_changes_;  // Of the open transaction.
 
-  byte_buffer held_;            // Message frames.
-  std::size_t judged_end_ = 0;  // Those after it wait for their change's position.
-  bool holds_oversized_ = false;
+  std::vector<outgoing> held_;
+  std::size_t kept_end_ = 0;    // Those before it have their bytes in `kept_`, and the others in the chunk.
+  std::size_t judged_end_ = 0;  // Those after it wait for the repeat filter's word on their change.
+  scratch kept_;
+  std::size_t held_bytes_ = 0;
   bool is_streaming_ = false;
   bool is_whole_ = true;  // The Kafka transaction has only whole source transactions, and can be committed.
+
   deadline commit_due_{{}};
-  std::uint64_t committed_scn_ = 0;
+  std::uint64_t last_committed_ = 0;
   std::uint64_t repeated_rows_ = 0;
+  std::shared_future<void> committing_;
 };
 
 }  // namespace redoflow::kafka

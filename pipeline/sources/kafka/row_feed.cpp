@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <span>
-#include <thread>
 #include <utility>
 
 #include "pipeline/clients/rdkafka/table_version.hpp"
@@ -15,15 +14,25 @@ namespace {
 constexpr std::size_t round_bytes = 16 << 20;
 constexpr std::chrono::milliseconds round_time{100};
 
-std::string_view note_header_of(const rd_kafka_message_t& message) {
+std::string_view version_header_of(const rd_kafka_message_t& message) {
   rd_kafka_headers_t* headers = nullptr;
   const void* value = nullptr;
   std::size_t size = 0;
   if (rd_kafka_message_headers(&message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR ||
-      rd_kafka_header_get_last(headers, note_header.data(), &value, &size) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+      rd_kafka_header_get_last(headers, version_header.data(), &value, &size) != RD_KAFKA_RESP_ERR_NO_ERROR) {
     return {};
   }
   return {static_cast<const char*>(value), size};
+}
+
+std::string membership_of(const client& consumer) {
+  const membership_ptr membership(rd_kafka_consumer_group_metadata(consumer.get()));
+  void* bytes = nullptr;
+  std::size_t size = 0;
+  const error_ptr ignored(rd_kafka_consumer_group_metadata_write(membership.get(), &bytes, &size));
+  std::string written(static_cast<const char*>(bytes), size);
+  rd_kafka_mem_free(nullptr, bytes);
+  return written;
 }
 
 // The library overcomes these by itself.
@@ -100,7 +109,7 @@ void row_feed::wake_fetcher() {
 }
 
 void row_feed::take(message_ptr message) {
-  const std::string_view header = note_header_of(*message);
+  const std::string_view header = version_header_of(*message);
   unfinished_.insert(message->partition);
   std::vector<message_ptr>& rows = open_runs_[message->partition];
   rows.push_back(std::move(message));
@@ -112,10 +121,10 @@ void row_feed::rebalance(rd_kafka_resp_err_t event, rd_kafka_topic_partition_lis
   round_.clear();
   open_runs_.clear();
   unfinished_.clear();
-  group_.reset();
+  membership_.clear();
   try {
     if (event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
-      group_.reset(rd_kafka_consumer_group_metadata(client_.get()));
+      membership_ = membership_of(client_);
       find_starts(partitions);
       if (const rd_kafka_resp_err_t code = rd_kafka_assign(client_.get(), &partitions))
         client_.fail("take partitions of " + topic_name_, code);
@@ -132,14 +141,14 @@ void row_feed::rebalance(rd_kafka_resp_err_t event, rd_kafka_topic_partition_lis
 void row_feed::find_starts(rd_kafka_topic_partition_list_t& partitions) {
   if (partitions.cnt == 0) return;
   const std::span each_partition(partitions.elems, partitions.cnt);
-  for (const deadline limit(patience);; std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
+  for (backoff retry(broker_retries);; retry.wait()) {
     rd_kafka_resp_err_t code = rd_kafka_committed(client_.get(), &partitions, request_milliseconds);
     for (rd_kafka_topic_partition_t& each : each_partition) {
       const rd_kafka_resp_err_t own = std::exchange(each.err, RD_KAFKA_RESP_ERR_NO_ERROR);
       if (code == RD_KAFKA_RESP_ERR_NO_ERROR) code = own;
     }
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) break;
-    if (!passes(code) || limit.has_passed()) client_.fail("read the group's offsets", code);
+    if (!passes(code) || !retry.may_retry()) client_.fail("read the group's offsets", code);
   }
   for (rd_kafka_topic_partition_t& each : each_partition) {
     unfinished_.insert(each.partition);
@@ -151,7 +160,7 @@ void row_feed::find_starts(rd_kafka_topic_partition_list_t& partitions) {
         client_.get(), each.topic, each.partition, &begin, &end, request_milliseconds);
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR || begin == 0) continue;
     each.offset = begin;
-    settings_.warn(
+    settings_.log.warn(
         fmt::format("Kafka: this group starts {}/{} at offset {}; the broker has deleted all before.",
                     topic_name_, each.partition, begin));
   }

@@ -18,7 +18,7 @@ namespace redoflow::kafka {
 // One row, or several that may fold, from one partition.
 struct raw_run {
   std::vector<message_ptr> rows;
-  std::string_view note_id;  // Empty when the message is not one of ours.
+  std::string_view version_id;  // Empty when the message is not one of ours.
 };
 
 // Every call throws `failure`.
@@ -35,8 +35,8 @@ class row_feed {
   // Counts the rebalances.
   std::uint64_t assignment() const { return assignment_; }
   // As of the assignment, so that the broker refuses the offsets of a worker that has lost it.
-  const rd_kafka_consumer_group_metadata_t& group() const { return *group_; }
-  bool has_read_all() const { return group_ != nullptr && unfinished_.empty(); }
+  const std::string& membership() const { return membership_; }
+  bool has_read_all() const { return !membership_.empty() && unfinished_.empty(); }
 
  private:
   void take(message_ptr message);
@@ -47,7 +47,7 @@ class row_feed {
   const settings& settings_;
   std::string topic_name_;
   client client_;
-  owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy> group_;
+  std::string membership_;
   std::uint64_t assignment_ = 0;
   std::exception_ptr rebalance_failure_;  // It cannot pass through the library.
   std::set<std::int32_t> unfinished_;     // Partitions.

@@ -1,4 +1,4 @@
-// A worker's dictionary, which it makes from the notes that the raw rows name.
+// A worker's dictionary, which it makes from the versions that the raw rows name.
 #pragma once
 
 #include <cstdint>
@@ -11,18 +11,18 @@
 
 namespace redoflow::kafka {
 
-class note_library {
+class table_versions {
  public:
   struct entry {
-    table_note note;
+    table_version version;
     std::shared_ptr<const table> installed;  // The dictionary's own copy, when it was last put there.
   };
 
-  note_library(const settings& chosen, std::string topic_name) : reader_(chosen, std::move(topic_name)) {}
+  table_versions(const settings& chosen, std::string topic_name) : reader_(chosen, std::move(topic_name)) {}
 
   // Throws run_failure.
   entry& find(std::string_view id);
-  // Makes the dictionary say what the note says.
+  // Makes the dictionary say what the version says.
   void install(entry& wanted);
 
   const dictionary& tables() const { return tables_; }

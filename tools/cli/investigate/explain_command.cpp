@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "pipeline/formats/record_format.hpp"
-#include "pipeline/sources/oracle/dump/file_source.hpp"
+#include "pipeline/sources/oracle/dump/dump_source.hpp"
 #include "tools/cli/investigate/explain_history_format.hpp"
 #include "tools/cli/investigate/explain_report.hpp"
 #include "tools/cli/investigate/report_run.hpp"

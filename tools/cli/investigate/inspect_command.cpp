@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "pipeline/sources/oracle/dump/file_source.hpp"
+#include "pipeline/sources/oracle/dump/dump_source.hpp"
 #include "tools/cli/investigate/inspect_report.hpp"
 #include "tools/cli/investigate/report_run.hpp"
 #include "tools/cli/shared_options.hpp"

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "pipeline/sinks/kafka/topic_sink.hpp"
-#include "pipeline/sources/kafka/worker.hpp"
+#include "pipeline/sinks/kafka/worker_sink.hpp"
 #include "tools/cli/passwords.hpp"
 
 namespace redoflow::cli {

@@ -13,7 +13,7 @@
 #include "pipeline/base/errors.hpp"
 #include "pipeline/engine/transaction/transaction.hpp"
 #include "pipeline/formats/record_format.hpp"
-#include "pipeline/sources/oracle/dump/file_source.hpp"
+#include "pipeline/sources/oracle/dump/dump_source.hpp"
 #include "pipeline/sources/oracle/redo/dump_columns.hpp"
 #include "tools/investigate/inspect/change_checks.hpp"
 #include "tools/investigate/inspect/histogram.hpp"

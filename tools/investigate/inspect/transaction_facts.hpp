@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "pipeline/model/conversions.hpp"
-#include "pipeline/model/row_observer.hpp"
+#include "pipeline/engine/row_observer.hpp"
 
 namespace redoflow {
 

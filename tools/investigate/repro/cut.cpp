@@ -10,7 +10,7 @@
 #include "parser/values/cursor.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/formats/framing_format.hpp"
-#include "pipeline/sources/oracle/dump/file_source.hpp"
+#include "pipeline/sources/oracle/dump/dump_source.hpp"
 
 namespace redoflow::repro {
 namespace {

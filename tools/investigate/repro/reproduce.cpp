@@ -10,7 +10,7 @@
 #include "pipeline/base/errors.hpp"
 #include "pipeline/sinks/file/file_output.hpp"
 #include "pipeline/sources/oracle/dump/dictionary_file.hpp"
-#include "pipeline/sources/oracle/dump/file_source.hpp"
+#include "pipeline/sources/oracle/dump/dump_source.hpp"
 #include "tools/investigate/repro/case_writer.hpp"
 
 namespace redoflow::repro {

@@ -8,7 +8,7 @@
 
 #include "grammar/scan/characters.hpp"
 #include "pipeline/base/errors.hpp"
-#include "pipeline/sources/oracle/dump/file_source.hpp"
+#include "pipeline/sources/oracle/dump/dump_source.hpp"
 #include "tools/investigate/undo/preconditions.hpp"
 #include "tools/investigate/undo/reversal.hpp"
 #include "tools/investigate/undo/touched_rows.hpp"

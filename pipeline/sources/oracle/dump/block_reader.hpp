@@ -19,7 +19,7 @@
 
 #include "pipeline/base/byte_buffer.hpp"
 #include "pipeline/base/errors.hpp"
-#include "pipeline/model/input_progress.hpp"
+#include "pipeline/model/resume_point.hpp"
 #include "pipeline/sources/oracle/dump/byte_stream.hpp"
 #include "pipeline/sources/oracle/dump/json_framer.hpp"
 #include "pipeline/sources/oracle/dump/sniffer.hpp"

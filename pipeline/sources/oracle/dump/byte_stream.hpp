@@ -9,6 +9,8 @@
 #include <string>
 
 #include "pipeline/base/errors.hpp"
+#include "pipeline/base/stop_signal.hpp"
+#include "pipeline/base/file_system.hpp"
 
 namespace redoflow {
 
@@ -26,32 +28,6 @@ class byte_stream {
   // False when a read would have to wait more than a moment.
   virtual bool is_ready() = 0;
 };
-
-// Wakes a thread that waits for input, which then gets `stopped` thrown at it.
-class stop_signal {
- public:
-  struct stopped {};
-
-  // It also counts as raised when `outer` is.
-  explicit stop_signal(const stop_signal* outer = nullptr);
-  stop_signal(const stop_signal&) = delete;
-  stop_signal& operator=(const stop_signal&) = delete;
-  ~stop_signal();
-
-  // Any thread, and a signal handler, may call this.
-  void raise() const;
-  bool is_raised() const { return is_raised_.load() || (outer_ != nullptr && outer_->is_raised()); }
-  // False after `milliseconds`, or never for -1. Throws `stopped`.
-  bool wait_for_input(int descriptor, int milliseconds) const;
-
- private:
-  const stop_signal* outer_;
-  int descriptor_;
-  mutable std::atomic<bool> is_raised_ = false;
-};
-
-// Throws usage_error unless the path is "-" or names something that can be read. Opens nothing.
-void check_readable(const std::string& path);
 
 class input_file : public byte_stream {
  public:

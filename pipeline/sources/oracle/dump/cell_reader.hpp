@@ -45,9 +45,6 @@ class json_row_reader {
   std::unique_ptr<implementation> implementation_;
 };
 
-// Vectorised, by simdjson.
-bool is_utf8(std::string_view text);
-
 class cell_reader {
  public:
   cell_reader(const vocabulary& columns, const scan::kernel& kernel)

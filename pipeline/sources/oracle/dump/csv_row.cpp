@@ -8,10 +8,10 @@
 namespace redoflow {
 namespace {
 
-enum class row_fault { none, unclosed_quote, stray_quote, field_count };
+enum class csv_fault { none, unclosed_quote, stray_quote, field_count };
 
 struct scanned_row {
-  row_fault fault = row_fault::none;
+  csv_fault fault = csv_fault::none;
   const char* end = nullptr;  // Past the line end.
   std::size_t fields = 0;
   std::uint64_t inner_lines = 0;
@@ -56,7 +56,7 @@ scanned_row scan_row(std::string_view text, const file_layout& layout, const sca
     if (const char* first = skip_spaces(in); first != in_end && *first == '"') {
       char* const target = column == 0 ? long_text : scratch;
       const scan::unescaped_text field = kernel.unescape_csv(first + 1, in_end, target);
-      if (field.in_end == nullptr) return {row_fault::unclosed_quote};
+      if (field.in_end == nullptr) return {csv_fault::unclosed_quote};
       value = {target, static_cast<std::size_t>(field.out_end - target)};
       if (column > 0) scratch = field.out_end;
       row.inner_lines += field.line_feeds;
@@ -75,7 +75,7 @@ scanned_row scan_row(std::string_view text, const file_layout& layout, const sca
       }
       if (column == 0) value = {long_text, value.copy(long_text, value.size())};
     }
-    if (!ends_field(in)) return {row_fault::stray_quote};
+    if (!ends_field(in)) return {csv_fault::stray_quote};
     if (column != vocabulary::no_column) {
       out.values[column] = value;
       out.present |= column_set{1} << column;
@@ -85,20 +85,20 @@ scanned_row scan_row(std::string_view text, const file_layout& layout, const sca
     if (in == in_end || *in == layout.line_end) break;
   }
   row.end = in == in_end ? in : in + 1;
-  if (row.fields != layout.column_of_field.size()) row.fault = row_fault::field_count;
+  if (row.fields != layout.column_of_field.size()) row.fault = csv_fault::field_count;
   if (row.null_words != 0) restore_names(row, layout, out);
   return row;
 }
 
 [[noreturn]] void refuse_row(const scanned_row& row, bool is_last_line, const file_layout& layout,
                              std::uint64_t line) {
-  if (row.fault == row_fault::stray_quote) {
+  if (row.fault == csv_fault::stray_quote) {
     throw input_error(
         "a field has a '\"' that is not doubled inside quotes, so its end cannot be told. Cure: export with "
         "quoting on, as `redoflow sql dump` does.",
         line);
   }
-  if (row.fault == row_fault::unclosed_quote ||
+  if (row.fault == csv_fault::unclosed_quote ||
       (is_last_line && row.fields < layout.column_of_field.size())) {
     throw input_cut_short(std::string(cut_row_refusal), line);
   }
@@ -117,7 +117,7 @@ bool read_csv_row(block_position& at, const file_layout& layout, const scan::ker
   while (!at.rest.empty()) {
     out.line = at.lines + 1;
     const scanned_row row = scan_row(at.rest, layout, kernel, out, long_text, at.scratch.data());
-    const bool is_sound = row.fault == row_fault::none;
+    const bool is_sound = row.fault == csv_fault::none;
     // A spreadsheet pads a message to the width of a row.
     const bool is_padded = is_sound && row.values == 1 && row.null_marks == 0 && !single_column &&
                            layout.column_of_field.front() != 0 && !at.rest.starts_with(layout.separator);

@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/eventfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,35 +10,6 @@
 #include "pipeline/sources/oracle/dump/byte_stream.hpp"
 
 namespace redoflow {
-
-stop_signal::stop_signal(const stop_signal* outer) : outer_(outer), descriptor_(eventfd(0, EFD_CLOEXEC)) {
-  if (descriptor_ < 0) throw std::runtime_error("cannot make an event descriptor: " + system_reason());
-}
-
-stop_signal::~stop_signal() { close(descriptor_); }
-
-void stop_signal::raise() const {
-  is_raised_.store(true);
-  eventfd_write(descriptor_, 1);
-}
-
-bool stop_signal::wait_for_input(int descriptor, int milliseconds) const {
-  pollfd waits[] = {{descriptor, POLLIN, 0},
-                    {descriptor_, POLLIN, 0},
-                    {outer_ != nullptr ? outer_->descriptor_ : -1, POLLIN, 0}};
-  poll(waits, std::size(waits), milliseconds);
-  if (is_raised()) throw stopped{};
-  return waits[0].revents != 0;
-}
-
-void check_readable(const std::string& path) {
-  struct stat status = {};
-  if (path == "-") return;
-  if (access(path.c_str(), R_OK) != 0 || stat(path.c_str(), &status) != 0)
-    throw usage_error("cannot open " + path + ": " + system_reason());
-  if (S_ISDIR(status.st_mode))
-    throw usage_error("cannot open " + path + ": it is a folder; name the files in it");
-}
 
 // Without O_NONBLOCK, opening a named pipe would wait for its writer, out of the stop signal's reach.
 input_file::input_file(const std::string& path, const stop_signal* stop)

@@ -216,6 +216,4 @@ void json_row_reader::read(std::string_view object, bool is_one_line, cells& out
   implementation_->read(object, is_one_line, out, long_text, scratch);
 }
 
-bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
-
 }  // namespace redoflow

@@ -107,7 +107,7 @@ contents_query::contents_query(server& from, const settings& chosen, const selec
       from.root().query(contents_statement(list, from, chosen, wanted, filter), widths, chosen.fetch_rows));
 }
 
-bool contents_query::next(dump_row& row) {
+bool contents_query::next(fetched_row& row) {
   if (!rows_->next()) return false;
   const std::string_view joined = (*rows_)[0];
   const char* start = joined.begin();

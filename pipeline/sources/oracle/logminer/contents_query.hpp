@@ -26,7 +26,7 @@ class contents_query {
                  const contents_filter& filter);
 
   // Sets only the columns that it reads, which are valid until the next call. Throws oracle_error.
-  bool next(dump_row& row);
+  bool next(fetched_row& row);
 
  private:
   std::vector<dump_column> joined_;  // In the first cell.

@@ -6,16 +6,13 @@
 #include <utility>
 
 #include "pipeline/base/file_system.hpp"
-#include "pipeline/model/source_updates.hpp"
-#include "pipeline/sources/oracle/logminer/position.hpp"
 #include "pipeline/sources/oracle/logminer/session.hpp"
 
-namespace redoflow::cli {
+namespace redoflow::capture {
 namespace {
 
 // A name is quoted in CSV as it is in SQL.
 std::string exported_columns(const table& described) {
-  using capture::quoted_name;
   const auto number = [](std::optional<int> value) { return value ? std::to_string(*value) : ""; };
   const auto line_of = [&](std::size_t place) {
     const column& each = described.columns[place];
@@ -50,36 +47,20 @@ void store_durably(const file_system::path& path, std::string_view text) {
   files.sync_folder(path.parent_path());
 }
 
-class copying_source final : public block_source {
- public:
-  copying_source(std::unique_ptr<block_source> source, std::string folder)
-      : source_(std::move(source)), folder_(std::move(folder)) {}
-
-  // A step that brings definitions has no rows, so its one block has the position too.
-  void next(block& work) override {
-    source_->next(work);
-    if (!work.news || work.news->definitions.empty()) return;
-    std::string text =
-        "OWNER,TABLE_NAME,COLUMN_NAME,DATA_TYPE,DATA_PRECISION,DATA_SCALE,NULLABLE,COLUMN_ID,"
-        "SEGMENT_COLUMN_ID,VIRTUAL_COLUMN,KEY_POSITION,KEY_NAME,DATA_LENGTH,OBJECT_ID\n";
-    for (const table& each : work.news->definitions) text += exported_columns(each);
-    const std::uint64_t scn = capture::position::from_bytes(work.source_position).next_scn;
-    store_durably(folder_ / fmt::format(".tables-{:020}.csv", scn), text);
-  }
-
- private:
-  std::unique_ptr<block_source> source_;
-  file_system::path folder_;
-};
-
 }  // namespace
 
-std::unique_ptr<block_source> copy_dictionaries(std::unique_ptr<block_source> source,
-                                                const parser_options& parsing, const std::string& folder) {
+void copy_definitions(const std::vector<table>& definitions, std::uint64_t scn, const std::string& folder) {
+  std::string text =
+      "OWNER,TABLE_NAME,COLUMN_NAME,DATA_TYPE,DATA_PRECISION,DATA_SCALE,NULLABLE,COLUMN_ID,"
+      "SEGMENT_COLUMN_ID,VIRTUAL_COLUMN,KEY_POSITION,KEY_NAME,DATA_LENGTH,OBJECT_ID\n";
+  for (const table& each : definitions) text += exported_columns(each);
+  store_durably(file_system::path(folder) / fmt::format(".tables-{:020}.csv", scn), text);
+}
+
+void copy_database_settings(const parser_options& parsing, const std::string& folder) {
   store_durably(file_system::path(folder) / ".database.toml",
                 fmt::format("db-time-zone = '{}'\ndb-charset = '{}'\ndb-national-charset = '{}'\n",
                             parsing.db_time_zone, parsing.db_charset, parsing.db_national_charset));
-  return std::make_unique<copying_source>(std::move(source), folder);
 }
 
-}  // namespace redoflow::cli
+}  // namespace redoflow::capture

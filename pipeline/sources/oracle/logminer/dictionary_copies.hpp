@@ -1,18 +1,18 @@
 // Raw rows carry no types, so a later replay needs the tables as they were when they joined the capture.
+// Both calls throw storage_error.
 #pragma once
 
-#include <memory>
+#include <cstdint>
 #include <string>
+#include <vector>
 
-#include "pipeline/engine/run.hpp"
-#include "pipeline/model/source.hpp"
+#include "redoflow/parser.hpp"
 
-namespace redoflow::cli {
+namespace redoflow::capture {
 
-// Passes the source's blocks on. Before one that brings definitions, it writes those to
-// FOLDER/.tables-SCN.csv, which --dictionary reads. The database's zone and character set go to
-// FOLDER/.database.toml, which --config reads. It and the source's calls throw storage_error.
-std::unique_ptr<block_source> copy_dictionaries(std::unique_ptr<block_source> source,
-                                                const parser_options& parsing, const std::string& folder);
+// To FOLDER/.tables-SCN.csv, which --dictionary reads.
+void copy_definitions(const std::vector<table>& definitions, std::uint64_t scn, const std::string& folder);
+// The zone and the character sets, to FOLDER/.database.toml, which --config reads.
+void copy_database_settings(const parser_options& parsing, const std::string& folder);
 
-}  // namespace redoflow::cli
+}  // namespace redoflow::capture

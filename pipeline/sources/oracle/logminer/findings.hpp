@@ -13,9 +13,9 @@
 #include "pipeline/base/errors.hpp"
 #include "pipeline/sources/oracle/logminer/oracle_errors.hpp"
 #include "pipeline/sources/oracle/logminer/session.hpp"
-#include "tools/cli/standard_output.hpp"
+#include <functional>
 
-namespace redoflow::cli {
+namespace redoflow::capture {
 
 // A problem stops capture, or makes it miss something in every change.
 enum class verdict { ok, warning, problem };
@@ -25,8 +25,12 @@ struct sql_fix {
   std::vector<std::string> statements;
 };
 
+using printer = std::function<void(std::string_view)>;
+
 class findings {
  public:
+  explicit findings(printer print) : print_(std::move(print)) {}
+
   void add(verdict kind, std::string_view text, const sql_fix& fix = {}) {
     constexpr std::string_view labels[] = {"ok", "warning", "PROBLEM"};
     problems_ += kind == verdict::problem ? 1 : 0;
@@ -34,28 +38,29 @@ class findings {
     std::string lines = fmt::format("-- {}: {}{}\n", labels[static_cast<int>(kind)], printable(text),
                                     text.ends_with('.') ? "" : ".");
     if (!fix.statements.empty() && std::exchange(container_, fix.container) != fix.container)
-      lines += printable("ALTER SESSION SET CONTAINER = " + capture::quoted_name(fix.container)) + ";\n";
+      lines += printable("ALTER SESSION SET CONTAINER = " + quoted_name(fix.container)) + ";\n";
     for (const std::string& each : fix.statements) lines += printable(each) + ";\n";
-    print_out(lines);
+    print_(lines);
   }
 
   int problems() const { return problems_; }
 
  private:
+  printer print_;
   int problems_ = 0;
   std::string container_;
 };
 
 // Nothing when a grant is missing. Throws oracle_error.
-inline std::optional<std::vector<capture::text_row>> rows_if_granted(capture::session& from,
-                                                                     const capture::statement& query,
+inline std::optional<std::vector<text_row>> rows_if_granted(session& from,
+                                                                     const statement& query,
                                                                      std::size_t columns) {
   try {
     return from.rows(query, columns);
-  } catch (const capture::oracle_error& error) {
+  } catch (const oracle_error& error) {
     if (has_code(error, 942) || has_code(error, 1031) || has_code(error, 41900)) return std::nullopt;
     throw;
   }
 }
 
-}  // namespace redoflow::cli
+}  // namespace redoflow::capture

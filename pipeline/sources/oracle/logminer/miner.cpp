@@ -116,7 +116,7 @@ std::optional<mined_window> miner::mine(server& from, const redo_threads& thread
 bool miner::read(server& from, const contents_filter& filter, run_end& end, window_rows& rows) {
   const dump_column ordered_by = chosen_.is_committed_only ? dump_column::commit_scn : dump_column::scn;
   bool has_had_row = false;
-  dump_row row;
+  fetched_row row;
   for (contents_query query(from, chosen_, wanted_, filter); query.next(row);) {
     if (!row[ordered_by].empty() && !std::exchange(has_had_row, true)) {
       const std::uint64_t scn = std::max(number_of(row[ordered_by]), filter.first_scn);

@@ -70,18 +70,6 @@ known_error find(const oracle_error& error) {
 
 }  // namespace
 
-oracle_error::oracle_error(const std::string& text, std::string state, int native_code)
-    : std::runtime_error(text), sql_state(std::move(state)) {
-  constexpr std::string_view prefix = "ORA-";
-  for (std::size_t at = 0; (at = text.find(prefix, at)) != std::string::npos;) {
-    at += prefix.size();
-    int code = 0;
-    if (std::from_chars(text.data() + at, text.data() + text.size(), code).ec == std::errc())
-      codes.push_back(code);
-  }
-  if (codes.empty() && native_code > 0) codes.push_back(native_code);
-}
-
 bool has_code(const oracle_error& error, int code) {
   return std::count(error.codes.begin(), error.codes.end(), code) > 0;
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace redoflow::cli {
+namespace redoflow::capture {
 
 struct oracle_view {
   std::string_view name;
@@ -46,4 +46,4 @@ inline std::string_view mining_privilege(int version) {
   return version < 12 ? "SELECT ANY TRANSACTION" : "LOGMINING";
 }
 
-}  // namespace redoflow::cli
+}  // namespace redoflow::capture

@@ -48,8 +48,8 @@ std::string position::to_bytes() const {
   return bytes;
 }
 
-std::shared_ptr<const commit_floors> position::floors() const {
-  auto made = std::make_shared<commit_floors>();
+std::shared_ptr<const start_positions> position::starts() const {
+  auto made = std::make_shared<start_positions>();
   made->of_all = start_floor;
   for (const joining_table& each : joining) {
     made->by_table[{each.schema, each.name}] =

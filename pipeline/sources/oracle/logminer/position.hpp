@@ -74,7 +74,7 @@ struct position {
   static position from_bytes(std::string_view bytes);
   std::string to_bytes() const;
 
-  std::shared_ptr<const commit_floors> floors() const;
+  std::shared_ptr<const start_positions> starts() const;
   std::uint64_t first_change_scn() const;  // The first whose changes the next window reads.
   std::uint64_t restart_scn() const;       // The first whose logs it needs.
 };

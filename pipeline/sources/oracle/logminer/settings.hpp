@@ -26,6 +26,8 @@ struct settings {
   std::optional<std::uint64_t> window_scns;
   std::size_t fetch_rows = 2000;
   std::chrono::milliseconds poll_interval{200};
+
+  std::string copies_folder;  // Of raw files, which need the definitions beside them. Empty: there is none.
 };
 
 }  // namespace redoflow::capture

@@ -12,20 +12,20 @@ void snapshot_query::plan::add(const column& described, std::size_t length) {
     query.sql.append(", ").append(expression);
     widths.push_back(width);
   };
-  const auto read = [&](const std::string& expression, std::size_t width, std::string_view function = "") {
+  using grammar::spelling;
+  const auto read = [&](const std::string& expression, std::size_t width, spelling form = spelling::quoted, std::string_view function = "") {
     select(expression, width);
-    values.push_back(function.empty() ? spelling{"'", "'"} : spelling{fmt::format("{}('", function), "')"});
+    layout.columns.push_back({described.name, form, function});
   };
-  const auto read_formatted = [&](std::string_view mask, std::string_view function = "") {
-    read(mask.empty() ? fmt::format("TO_CHAR({})", name) : fmt::format("TO_CHAR({}, '{}')", name, mask),
-         formatted_width, function);
+  const auto read_formatted = [&](std::string_view mask, spelling form = spelling::quoted, std::string_view function = "") {
+    read(mask.empty() ? fmt::format("TO_CHAR({})", name) : fmt::format("TO_CHAR({}, '{}')", name, mask), formatted_width, form, function);
   };
-  const auto tell_empty_from_null = [&](std::string_view when_empty) {
+  // With a second column of the query, which is empty for NULL.
+  const auto tell_empty_from_null = [&](spelling form, std::string_view when_empty) {
     select(fmt::format("CASE WHEN {} IS NOT NULL THEN 1 END", name), 4);
-    values.back().when_empty = when_empty;
-    values.back().has_null_flag = true;
+    layout.columns.back().form_when_empty = form;
+    layout.columns.back().when_empty = when_empty;
   };
-  static const std::string date_end = fmt::format("', '{}')", date_mask);
   const bool is_long = described.type_name.starts_with("LONG");
 
   switch (described.type) {
@@ -38,27 +38,25 @@ void snapshot_query::plan::add(const column& described, std::size_t length) {
     case column_type::row_id: return read(fmt::format("CAST({} AS VARCHAR2(4000))", name), 4000);
     case column_type::raw:
       return is_long || length > hex_length_max
-                 ? read(name, any_width, "HEXTORAW")
-                 : read(fmt::format("RAWTOHEX({})", name), 2 * length + 1, "HEXTORAW");
+                 ? read(name, any_width, spelling::hex, "HEXTORAW")
+                 : read(fmt::format("RAWTOHEX({})", name), 2 * length + 1, spelling::hex, "HEXTORAW");
     case column_type::date:
-      read_formatted(date_mask, "TO_DATE");
-      values.back().after = date_end;
-      return;
-    case column_type::timestamp: return read_formatted(timestamp_mask, "TO_TIMESTAMP");
-    case column_type::timestamp_with_zone: return read_formatted(zoned_timestamp_mask, "TO_TIMESTAMP_TZ");
-    case column_type::timestamp_with_local_zone: return read_formatted(timestamp_mask, "TO_TIMESTAMP_TZ");
-    case column_type::interval_year_to_month: return read_formatted("", "TO_YMINTERVAL");
-    case column_type::interval_day_to_second: return read_formatted("", "TO_DSINTERVAL");
+      return read_formatted(date_mask, spelling::date, "TO_DATE");
+    case column_type::timestamp: return read_formatted(timestamp_mask, spelling::timestamp, "TO_TIMESTAMP");
+    case column_type::timestamp_with_zone: return read_formatted(zoned_timestamp_mask, spelling::zoned_timestamp, "TO_TIMESTAMP_TZ");
+    case column_type::timestamp_with_local_zone: return read_formatted(timestamp_mask, spelling::zoned_timestamp, "TO_TIMESTAMP_TZ");
+    case column_type::interval_year_to_month: return read_formatted("", spelling::year_month_interval, "TO_YMINTERVAL");
+    case column_type::interval_day_to_second: return read_formatted("", spelling::day_second_interval, "TO_DSINTERVAL");
     case column_type::boolean:
       return read(fmt::format("CASE WHEN {0} THEN 1 WHEN NOT {0} THEN 0 END", name), 4);
     case column_type::xml:
-      return read(fmt::format("XMLSERIALIZE(CONTENT {} AS CLOB)", name), any_width, "XMLType");
+      return read(fmt::format("XMLSERIALIZE(CONTENT {} AS CLOB)", name), any_width, spelling::quoted, "XMLType");
     case column_type::clob:
-    case column_type::nclob: read(name, any_width); return tell_empty_from_null("EMPTY_CLOB()");
-    case column_type::blob: read(name, any_width, "HEXTORAW"); return tell_empty_from_null("EMPTY_BLOB()");
+    case column_type::nclob: read(name, any_width); return tell_empty_from_null(spelling::empty_clob, "EMPTY_CLOB()");
+    case column_type::blob: read(name, any_width, spelling::hex, "HEXTORAW"); return tell_empty_from_null(spelling::empty_blob, "EMPTY_BLOB()");
     // The stream has no text for an object, and no query gives JSON's stored bytes.
     case column_type::json:
-    case column_type::unknown: read("NULL", 4); return tell_empty_from_null("Unsupported Type");
+    case column_type::unknown: read("NULL", 4); return tell_empty_from_null(spelling::withheld, "Unsupported Type");
   }
 }
 
@@ -81,7 +79,7 @@ snapshot_query::plan snapshot_query::plan_for(const source_table& described, con
     names.push_back(quoted_name(each->name));
   }
   const std::string full_name = quoted_name(table.schema) + "." + quoted_name(table.name);
-  made.insert_start = fmt::format("insert into {}({}) values (", full_name, fmt::join(names, ","));
+  made.layout.insert_start = fmt::format("insert into {}({}) values (", full_name, fmt::join(names, ","));
   made.query.sql += fmt::format(" FROM {} AS OF SCN TO_NUMBER(?) t{} ORDER BY t.ROWID", full_name,
                                 table.last_row_id.empty() ? "" : " WHERE t.ROWID > ?");
   if (!table.last_row_id.empty()) made.query.binds.push_back(table.last_row_id);
@@ -89,29 +87,21 @@ snapshot_query::plan snapshot_query::plan_for(const source_table& described, con
 }
 
 snapshot_query::snapshot_query(session& from, const source_table& described, const joining_table& table,
-                               const selection& wanted, std::size_t fetch_rows)
-    : plan_(plan_for(described, table, wanted)), rows_(from.query(plan_.query, plan_.widths, fetch_rows)) {}
+                               const selection& wanted, std::size_t fetch_rows, snapshot_layouts& layouts)
+    : plan_(plan_for(described, table, wanted)), layout_number_(layouts.add(plan_.layout)), rows_(from.query(plan_.query, plan_.widths, fetch_rows)) {}
 
-void snapshot_query::write_insert(std::string& sql) const {
-  sql = plan_.insert_start;
+std::size_t snapshot_query::write_payload(std::string& payload) const {
+  payload = fmt::format("{}:", layout_number_);
+  const std::size_t values_start = payload.size();
   std::size_t place = 1;
-  for (const spelling& value : plan_.values) {
-    std::string_view text = rows_[place++];
-    if (value.has_null_flag && rows_[place++].empty()) {
-      sql += "NULL";
-    } else if (text.empty()) {
-      sql += value.when_empty;
-    } else {
-      sql += value.before;
-      for (std::size_t quote = 0; (quote = text.find('\'')) != std::string_view::npos;
-           text.remove_prefix(quote + 1))
-        sql.append(text, 0, quote + 1).append("'");
-      sql.append(text).append(value.after);
-    }
-    sql += ',';
+  for (const fetched_column& each : plan_.layout.columns) {
+    const std::string_view text = rows_[place++];
+    const bool is_null = each.form_when_empty == grammar::spelling::null ? text.empty() : rows_[place++].empty();
+    put_value(is_null ? std::nullopt : std::optional(text), payload);
   }
-  sql.back() = ')';
-  sql += ';';
+  std::size_t size = 0;
+  plan_.layout.spell(std::string_view(payload).substr(values_start), [&](std::string_view part) { size += part.size() + std::count(part.begin(), part.end(), '"'); });
+  return size;
 }
 
 }  // namespace redoflow::capture

@@ -1,5 +1,4 @@
-// Reads a table as of an SCN, and spells each row as the insert that LogMiner would give for it. So the same
-// parser types a snapshot's values and the stream's.
+// Reads a table as of an SCN.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +8,7 @@
 
 #include "pipeline/sources/oracle/logminer/catalog.hpp"
 #include "pipeline/sources/oracle/logminer/position.hpp"
+#include "pipeline/sources/oracle/logminer/snapshot_rows.hpp"
 
 namespace redoflow::capture {
 
@@ -17,24 +17,16 @@ class snapshot_query {
  public:
   // In the order of their ROWIDs, from after the table's last one.
   snapshot_query(session& from, const source_table& described, const joining_table& table,
-                 const selection& wanted, std::size_t fetch_rows);
+                 const selection& wanted, std::size_t fetch_rows, snapshot_layouts& layouts);
 
   bool next() { return rows_.next(); }
   std::string_view row_id() const { return rows_[0]; }
-  void write_insert(std::string& sql) const;
+  // Gives the size of the row's insert, with each double quote counted twice.
+  std::size_t write_payload(std::string& payload) const;
 
  private:
-  // How a value's text becomes a literal.
-  struct spelling {
-    std::string before;
-    std::string_view after;
-    std::string_view when_empty = "NULL";
-    bool has_null_flag = false;  // The next column of the query is empty for NULL.
-  };
-
   struct plan {
-    std::string insert_start;
-    std::vector<spelling> values;
+    snapshot_layout layout;
     statement query;
     column_widths widths;
 
@@ -44,6 +36,7 @@ class snapshot_query {
   static plan plan_for(const source_table& described, const joining_table& table, const selection& wanted);
 
   plan plan_;
+  std::size_t layout_number_;
   session::row_reader rows_;
 };
 

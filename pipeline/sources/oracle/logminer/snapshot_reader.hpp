@@ -1,4 +1,4 @@
-// Turns one table's snapshot into made-up transactions that commit at its SCN.
+// Turns one table's snapshot into transactions that commit at its SCN.
 //
 // Each holds a fixed number of rows in a fixed order and has the next XID of the table's own series. So a run
 // that goes on from an earlier checkpoint makes the very same ones, and an output that has them knows them
@@ -24,7 +24,7 @@ struct table_changed : std::runtime_error {
 // Throws oracle_error and table_changed.
 class snapshot_reader {
  public:
-  snapshot_reader(server& from, const settings& chosen, const selection& wanted, const joining_table& table);
+  snapshot_reader(server& from, const settings& chosen, const selection& wanted, const joining_table& table, snapshot_layouts& layouts);
 
   // Spools the next transaction, and gives its number of rows. Changes nothing of `table` if it throws.
   std::uint64_t read_some(joining_table& table, row_spool& out);
@@ -32,7 +32,7 @@ class snapshot_reader {
  private:
   std::string pdb_;
   std::optional<snapshot_query> query_;
-  std::string sql_;
+  std::string payload_;
 };
 
 }  // namespace redoflow::capture

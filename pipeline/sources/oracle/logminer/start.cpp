@@ -58,11 +58,11 @@ past_start find_past_start(server& from, const settings& chosen, const selection
 
 // The catalog describes today's tables, whose stored columns may have moved since.
 void define_for_past(const cut& now, const run_options& options, const std::string& time,
-                     source_updates& news, const warner& warn) {
+                     source_updates& updates, const warner& warn) {
   std::vector<std::string> altered;
   for (const source_table& each : now.tables) {
     if (options.tables && options.tables->find(each.definition.name)) continue;
-    table& defined = news.definitions.emplace_back(each.definition);
+    table& defined = updates.definitions.emplace_back(each.definition);
     if (each.last_ddl_time < time) continue;
     defined.positions_trusted = false;
     altered.push_back(dotted_name(defined.name.schema, defined.name.name));
@@ -120,7 +120,7 @@ std::optional<cut> take_cut(server& from, const selection_options& wanted) {
 }
 
 position first_position(server& from, const settings& chosen, const run_options& options, const cut& now,
-                        const std::optional<position>& earlier, source_updates& news, const warner& warn) {
+                        const std::optional<position>& earlier, source_updates& updates, const warner& warn) {
   const selection_options& wanted = options.selecting;
   check_logging(from);
   if (earlier) check_can_start_anew(from, *earlier, now.at);
@@ -139,7 +139,7 @@ position first_position(server& from, const settings& chosen, const run_options&
     // DDL from now on is not in the definitions, though it may come before the first wanted commit.
     at.start_floor = std::min(at.start_floor, now.at.scn);
     check_incarnation(from, at);
-    define_for_past(now, options, start.time, news, warn);
+    define_for_past(now, options, start.time, updates, warn);
     std::vector<const table*> definitions;
     definitions.reserve(now.tables.size());
     for (const source_table& each : now.tables) definitions.push_back(&each.definition);
@@ -148,13 +148,13 @@ position first_position(server& from, const settings& chosen, const run_options&
   }
 
   at.watermark = at.next_scn;
-  news.forgets_open_transactions = true;
+  updates.forgets_open_transactions = true;
   for (const source_table& each : now.tables) {
     const table_name& name = each.definition.name;
     at.joining.push_back({name.schema, name.name, stage::waiting, at.next_scn,
                           chosen.takes_snapshots || chosen.starts_anew, chosen.starts_anew});
   }
-  admit_tables(now, at, news, warn);
+  admit_tables(now, at, updates, warn);
   return at;
 }
 
@@ -220,7 +220,7 @@ void take_in_renamed(const table_name& name, const settings& chosen, position& a
   at.joining.push_back(waiting_from_now(name, chosen, at));
 }
 
-void admit_tables(const cut& now, position& at, source_updates& news, const warner& warn) {
+void admit_tables(const cut& now, position& at, source_updates& updates, const warner& warn) {
   std::map<std::pair<std::string_view, std::string_view>, const source_table*> by_name;
   for (const source_table& each : now.tables)
     by_name[{each.definition.name.schema, each.definition.name.name}] = &each;
@@ -235,7 +235,7 @@ void admit_tables(const cut& now, position& at, source_updates& news, const warn
     if (table.at == stage::reading) table.last_transaction = at.snapshots++ << snapshot_transaction_bits;
     if (found != by_name.end()) {
       table.shape = found->second->shape();
-      news.definitions.push_back(found->second->definition);
+      updates.definitions.push_back(found->second->definition);
       admitted.push_back(&found->second->definition);
     } else {
       warn(fmt::format(

@@ -28,7 +28,7 @@ std::optional<cut> take_cut(server& from, const selection_options& wanted);
 
 // For a new state, or for one that starts anew from `earlier`. Throws missing_log too.
 position first_position(server& from, const settings& chosen, const run_options& options, const cut& now,
-                        const std::optional<position>& earlier, source_updates& news, const warner& warn);
+                        const std::optional<position>& earlier, source_updates& updates, const warner& warn);
 
 // For a state that goes on: checks that it can, and lets the tables wait that are new in the selection.
 void resume(server& from, const settings& chosen, const selection_options& wanted, position& at);
@@ -41,6 +41,6 @@ void check_incarnation(const server& from, const position& at);
 
 // Ends the wait of the tables that no transaction before the cut's watermark can have changed unseen. The
 // redo must have been mined up to the cut, and no further.
-void admit_tables(const cut& now, position& at, source_updates& news, const warner& warn);
+void admit_tables(const cut& now, position& at, source_updates& updates, const warner& warn);
 
 }  // namespace redoflow::capture

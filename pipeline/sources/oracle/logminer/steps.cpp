@@ -25,8 +25,8 @@ joining_table* table_being_read(position& at) {
 }
 
 // Ahead of it, since the first rows of a large table can take long.
-void describe_next_step(position& at, progress& shown) {
-  shown.mined_scn = at.next_scn;
+void describe_next_step(position& at, live_progress& shown) {
+  shown.read_position = at.next_scn;
   shown.snapshot_tables_left =
       std::count_if(at.joining.begin(), at.joining.end(), [](const joining_table& table) {
         return table.needs_rows && table.at != joining_table::stage::joined;
@@ -34,23 +34,23 @@ void describe_next_step(position& at, progress& shown) {
   const joining_table* const reading = table_being_read(at);
   shown.snapshot_table = reading != nullptr ? dotted_name(reading->schema, reading->name) : "";
   if (reading != nullptr) {
-    shown.now = phase::snapshot;
-  } else if (shown.now == phase::snapshot || shown.now == phase::starting) {
-    shown.now = phase::catching_up;
+    shown.now = live_phase::snapshot;
+  } else if (shown.now == live_phase::snapshot || shown.now == live_phase::starting) {
+    shown.now = live_phase::catching_up;
   }
 }
 
 }  // namespace
 
 capture_steps::capture_steps(const settings& chosen, const run_options& options,
-                             const std::string& stored_position, warner warn, const stop_signal& stop)
+                             const std::string& stored_position, warner warn, const stop_signal& stop, snapshot_layouts& layouts)
     : chosen_(chosen),
       options_(options),
       wanted_(options.selecting),
       end_{options.selecting.to_scn.value_or(no_limit),
            read_time_option(options.selecting.to_time, "--to-time", true)},
       warn_(std::move(warn)),
-      stop_(stop),
+      stop_(stop), layouts_(layouts),
       miner_(chosen, options.selecting) {
   if (!stored_position.empty()) at_ = position::from_bytes(stored_position);
 }
@@ -61,7 +61,7 @@ void capture_steps::disconnect() {
   miner_.forget_session();
 }
 
-step_result capture_steps::take(row_spool& out, progress& shown) {
+step_result capture_steps::take(row_spool& out, live_progress& shown) {
   if (!server_) {
     server_.emplace(chosen_.as, chosen_.pdb, &stop_);
     if (has_begun_) check_incarnation(*server_, *at_);
@@ -76,29 +76,29 @@ step_result capture_steps::take(row_spool& out, progress& shown) {
 
 // The start is saved before any row, so that no crash can move it.
 step_result capture_steps::begin() {
-  const auto news = std::make_shared<source_updates>();
+  const auto updates = std::make_shared<source_updates>();
   if (at_ && !chosen_.starts_anew) {
     resume(*server_, chosen_, options_.selecting, *at_);
   } else {
     const std::optional<cut> now = take_cut(*server_, options_.selecting);
     if (!now) return {.rests = true};
-    position first = first_position(*server_, chosen_, options_, *now, at_, *news, warn_);
+    position first = first_position(*server_, chosen_, options_, *now, at_, *updates, warn_);
     if (chosen_.uses_redo_dictionary)
       first.dictionary_scn = dictionary_scn(*server_, first.first_change_scn());
     at_ = std::move(first);
   }
   has_begun_ = true;
-  return {.position = at_->to_bytes(), .news = news, .flushes = true};
+  return {.position = at_->to_bytes(), .updates = updates, .flushes = true};
 }
 
-step_result capture_steps::read_snapshot(joining_table& table, row_spool& out, progress& shown) {
+step_result capture_steps::read_snapshot(joining_table& table, row_spool& out, live_progress& shown) {
   if (end_.excludes(table.scn, table.time)) {
     warn_(fmt::format("the snapshot is of SCN {}, which lies past the end, so it is left to the next run.",
                       table.scn));
     return {.ends = true};
   }
   try {
-    if (!snapshot_) snapshot_.emplace(*server_, chosen_, wanted_, table);
+    if (!snapshot_) snapshot_.emplace(*server_, chosen_, wanted_, table, layouts_);
     shown.snapshot_rows += snapshot_->read_some(table, out);
   } catch (const table_changed& error) {
     return put_off_snapshot(table, error.what());
@@ -131,20 +131,20 @@ step_result capture_steps::put_off_snapshot(joining_table& table, const std::str
   return {.position = at_->to_bytes(), .flushes = true};
 }
 
-step_result capture_steps::stream(row_spool& out, progress& shown) {
+step_result capture_steps::stream(row_spool& out, live_progress& shown) {
   if (is_caught_up_ && !admission_) plan_admission();
   if (admission_ && at_->next_scn >= admission_->at.scn) {
-    const auto news = std::make_shared<source_updates>();
-    admit_tables(*std::exchange(admission_, std::nullopt), *at_, *news, warn_);
-    return {.position = at_->to_bytes(), .news = news, .flushes = true};
+    const auto updates = std::make_shared<source_updates>();
+    admit_tables(*std::exchange(admission_, std::nullopt), *at_, *updates, warn_);
+    return {.position = at_->to_bytes(), .updates = updates, .flushes = true};
   }
   move_watermark();
   if (at_->next_scn > end_.scn) return {.ends = true};
 
   const auto asked_at = std::chrono::system_clock::now();
   const redo_threads threads = read_threads(*server_);
-  shown.flushed_scn = threads.flushed_scn;
-  step_result result = {.floors = at_->floors()};
+  shown.log_end = threads.flushed_scn;
+  step_result result = {.starts = at_->starts()};
   std::optional<mined_window> window = mined_window{.reaches_newest = true};
   if (threads.flushed_scn > at_->next_scn) {
     window = miner_.mine(*server_, threads, admission_ ? admission_->at.scn : no_limit, end_, *at_, out);
@@ -158,7 +158,7 @@ step_result capture_steps::stream(row_spool& out, progress& shown) {
   }
 
   result.flushes = result.rests = is_caught_up_ = window->reaches_newest;
-  shown.now = is_caught_up_ ? phase::streaming : phase::catching_up;
+  shown.now = is_caught_up_ ? live_phase::streaming : live_phase::catching_up;
   if (is_caught_up_) {
     shown.current_as_of = asked_at;
   } else if (!window->last_time.empty()) {

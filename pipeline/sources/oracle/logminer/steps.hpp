@@ -18,8 +18,8 @@ namespace redoflow::capture {
 // What goes with a step's rows.
 struct step_result {
   std::string position;  // Empty when nothing has happened.
-  std::shared_ptr<const commit_floors> floors;
-  std::shared_ptr<const source_updates> news;
+  std::shared_ptr<const start_positions> starts;
+  std::shared_ptr<const source_updates> updates;
   bool flushes = false;  // The output and a checkpoint follow at once.
   bool rests = false;    // There is nothing more to do for now.
   bool ends = false;
@@ -29,10 +29,10 @@ class capture_steps {
  public:
   // Throws run_failure.
   capture_steps(const settings& chosen, const run_options& options, const std::string& stored_position,
-                warner warn, const stop_signal& stop);
+                warner warn, const stop_signal& stop, snapshot_layouts& layouts);
 
   // Throws oracle_error, missing_log, std::runtime_error and stop_signal::stopped.
-  step_result take(row_spool& out, progress& shown);
+  step_result take(row_spool& out, live_progress& shown);
 
   // After a step that threw.
   void disconnect();
@@ -40,9 +40,9 @@ class capture_steps {
 
  private:
   step_result begin();
-  step_result read_snapshot(joining_table& table, row_spool& out, progress& shown);
+  step_result read_snapshot(joining_table& table, row_spool& out, live_progress& shown);
   step_result put_off_snapshot(joining_table& table, const std::string& cause, bool is_near_ddl = false);
-  step_result stream(row_spool& out, progress& shown);
+  step_result stream(row_spool& out, live_progress& shown);
   void plan_admission();
   void move_watermark();
 
@@ -52,6 +52,7 @@ class capture_steps {
   run_end end_;
   warner warn_;
   const stop_signal& stop_;
+  snapshot_layouts& layouts_;
 
   std::optional<position> at_;
   bool has_begun_ = false;

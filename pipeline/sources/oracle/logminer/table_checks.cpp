@@ -5,11 +5,8 @@
 #include "pipeline/sources/oracle/logminer/catalog.hpp"
 #include "pipeline/sources/oracle/logminer/table_patterns.hpp"
 
-namespace redoflow::cli {
+namespace redoflow::capture {
 namespace {
-using capture::quoted_name;
-using capture::source_table;
-using capture::text_row;
 
 bool is_too_long_to_mine(std::string_view name) {
   return std::count_if(name.begin(), name.end(), [](char c) { return (c & 0xC0) != 0x80; }) > 30;
@@ -17,7 +14,7 @@ bool is_too_long_to_mine(std::string_view name) {
 
 class table_checker {
  public:
-  table_checker(capture::session& from, const capture::settings& chosen, const selection_options& wanted,
+  table_checker(session& from, const settings& chosen, const selection_options& wanted,
                 const database_facts& facts, findings& found)
       : from_(from), chosen_(chosen), wanted_(wanted), facts_(facts), found_(found) {
     log_groups_ = list("LOG_GROUP_TYPE", "DBA_LOG_GROUPS");
@@ -46,8 +43,8 @@ class table_checker {
   }
 
   table_facts list(std::string_view column, std::string_view view) {
-    capture::statement query = {fmt::format("SELECT OWNER, TABLE_NAME, {} FROM {} WHERE ", column, view)};
-    capture::add_table_condition(wanted_, "OWNER", "TABLE_NAME", query);
+    statement query = {fmt::format("SELECT OWNER, TABLE_NAME, {} FROM {} WHERE ", column, view)};
+    add_table_condition(wanted_, "OWNER", "TABLE_NAME", query);
     const auto rows = rows_if_granted(from_, query, 3);
     return rows ? table_facts(std::in_place, rows->begin(), rows->end()) : std::nullopt;
   }
@@ -106,14 +103,14 @@ class table_checker {
       return rows_if_granted(from_,
                              {"SELECT 1 FROM " + name + " AS OF SCN TO_NUMBER(?) t WHERE 1 = 0", {scn_}}, 1)
           .has_value();
-    } catch (const capture::oracle_error& error) {
+    } catch (const oracle_error& error) {
       if (has_code(error, just_altered)) return true;
       throw;
     }
   }
 
-  capture::session& from_;
-  const capture::settings& chosen_;
+  session& from_;
+  const settings& chosen_;
   const selection_options& wanted_;
   const database_facts& facts_;
   findings& found_;
@@ -124,9 +121,9 @@ class table_checker {
 
 }  // namespace
 
-void check_tables(capture::session& from, const capture::settings& chosen, const selection_options& wanted,
+void check_tables(session& from, const settings& chosen, const selection_options& wanted,
                   const database_facts& facts, findings& found) {
-  const std::vector<source_table> tables = capture::read_catalog(from, wanted);
+  const std::vector<source_table> tables = read_catalog(from, wanted);
   if (tables.empty()) return found.add(verdict::warning, "no table matches the selection yet");
   found.add(verdict::ok,
             fmt::format("{} table{} selected", tables.size(), tables.size() == 1 ? " is" : "s are"));
@@ -134,4 +131,4 @@ void check_tables(capture::session& from, const capture::settings& chosen, const
   for (const source_table& each : tables) checker.check(each.definition);
 }
 
-}  // namespace redoflow::cli
+}  // namespace redoflow::capture

@@ -7,7 +7,7 @@
 #include "pipeline/sources/oracle/logminer/findings.hpp"
 #include "pipeline/sources/oracle/logminer/settings.hpp"
 
-namespace redoflow::cli {
+namespace redoflow::capture {
 
 struct database_facts {
   std::string user;  // Quoted.
@@ -18,7 +18,7 @@ struct database_facts {
 };
 
 // Throws oracle_error.
-void check_tables(capture::session& from, const capture::settings& chosen, const selection_options& wanted,
+void check_tables(session& from, const settings& chosen, const selection_options& wanted,
                   const database_facts& facts, findings& found);
 
-}  // namespace redoflow::cli
+}  // namespace redoflow::capture

@@ -47,7 +47,7 @@ void table_names::index() {
   selected_ids_.erase(std::unique(selected_ids_.begin(), selected_ids_.end()), selected_ids_.end());
 }
 
-void table_names::take(const dump_row& row) {
+void table_names::take(const fetched_row& row) {
   const bool is_first_piece = !std::exchange(is_continued_, row[dump_column::csf] == "1");
   const std::string_view code = row[dump_column::operation_code];
   if (code == "5") {
@@ -65,7 +65,7 @@ void table_names::take(const dump_row& row) {
     return spool_change(row);
 
   if (known.renamed_by == 0) known.renamed_by = not_asked_yet;
-  dump_row renamed = row;
+  fetched_row renamed = row;
   renamed[dump_column::table_name] = known.name;
   if (is_first_piece && names_its_table(code)) {
     const std::string owner = quoted_name(known.schema) + ".";
@@ -78,7 +78,7 @@ void table_names::take(const dump_row& row) {
   spool_change(renamed);
 }
 
-void table_names::spool_change(const dump_row& row) {
+void table_names::spool_change(const fetched_row& row) {
   const auto is_its_table = [&](const table_name& each) {
     return each.name == row[dump_column::table_name] && each.schema == row[dump_column::seg_owner];
   };
@@ -87,7 +87,7 @@ void table_names::spool_change(const dump_row& row) {
   out_.add(row);
 }
 
-void table_names::follow(const dump_row& ddl) {
+void table_names::follow(const fetched_row& ddl) {
   const std::uint64_t scn = number_of(ddl[dump_column::scn]);
   if (scn <= start_floor_) return;
   dictionary none;  // Only the names matter.

@@ -22,7 +22,7 @@ class table_names {
   table_names(const position& from, const selection& wanted, row_spool& out);
 
   // Spools it.
-  void take(const dump_row& row);
+  void take(const fetched_row& row);
 
   // Sorted: those that have had a selected name so far.
   const std::vector<std::uint64_t>& selected_ids() const { return selected_ids_; }
@@ -36,8 +36,8 @@ class table_names {
   std::uint64_t first_newcomer_scn() const { return first_newcomer_scn_; }
 
  private:
-  void spool_change(const dump_row& row);
-  void follow(const dump_row& ddl);
+  void spool_change(const fetched_row& row);
+  void follow(const fetched_row& ddl);
   void give_name(std::uint64_t id, const table_name& name, bool has_one_id, std::uint64_t scn);
   void index();
 

@@ -44,7 +44,7 @@ bool window_rows::is_new(std::uint64_t scn, std::string_view of, std::string_vie
   return scn > from_.next_scn || (!from_.is_committed_only && lies_past(record, furthest_before_, of));
 }
 
-void window_rows::take(const dump_row& row) {
+void window_rows::take(const fetched_row& row) {
   if (!row[dump_column::timestamp].empty()) last_time_ = row[dump_column::timestamp];
   if (from_.is_committed_only) return take_committed(row);
   const std::string_view thread = row[dump_column::thread];
@@ -59,7 +59,7 @@ void window_rows::take(const dump_row& row) {
 }
 
 // Transactions come whole, but the START and DDL rows of some have no COMMIT_SCN.
-void window_rows::take_committed(const dump_row& row) {
+void window_rows::take_committed(const fetched_row& row) {
   const std::string_view code = row[dump_column::operation_code];
   if (code == "34" || (code == "0" && number_of(row[dump_column::status]) > 3)) return out_.take(row);
   std::string id(row[dump_column::xidusn]);
@@ -75,7 +75,7 @@ void window_rows::take_committed(const dump_row& row) {
   }
   if (is_new(number_of(commit), id, "")) {
     for (const kept_row& kept : undecided_) {
-      dump_row earlier;
+      fetched_row earlier;
       for (std::size_t i = 0; i < kept.size(); ++i) earlier[static_cast<dump_column>(i)] = kept[i];
       out_.take(earlier);
     }

@@ -22,7 +22,7 @@ class window_rows {
  public:
   window_rows(const position& from, std::uint64_t last_scn, table_names& out);
 
-  void take(const dump_row& row);
+  void take(const fetched_row& row);
 
   std::vector<edge_mark> edge() const;  // What has been taken at the last SCN.
   std::vector<edge_mark> furthest() const;
@@ -30,9 +30,9 @@ class window_rows {
 
  private:
   using marks = std::map<std::string, std::string, std::less<>>;
-  using kept_row = std::array<std::string, dump_row::size>;
+  using kept_row = std::array<std::string, fetched_row::size>;
 
-  void take_committed(const dump_row& row);
+  void take_committed(const fetched_row& row);
   bool is_new(std::uint64_t scn, std::string_view of, std::string_view record);
 
   const position& from_;

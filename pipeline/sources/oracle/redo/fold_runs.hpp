@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "parser/lob/change_folder.hpp"
-#include "pipeline/engine/batch.hpp"
+#include "pipeline/model/block.hpp"
 
 namespace redoflow {
 
@@ -19,7 +19,7 @@ bool opens_large_value(const row& source);
 
 class fold_run {
  public:
-  explicit fold_run(const row& first) { start(first); }
+  void start(const row& head);
 
   // False when the row starts the next run.
   bool extend(const row& next) {
@@ -29,7 +29,6 @@ class fold_run {
   }
 
  private:
-  void start(const row& head);
   bool try_extend(const row& next);
   void note(const row& next);
 

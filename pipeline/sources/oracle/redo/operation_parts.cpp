@@ -43,13 +43,13 @@ bool undo_view::has_undo_table(const row& each) const {
          each.has_same_table(undo_);
 }
 
-bool undo_view::may_belong(change_log::position index) const {
-  return index != change_log::none && !at(index).is_undo && has_undo_table(at(index)) &&
+bool undo_view::may_belong(held_rows::place index) const {
+  return index != held_rows::none && !at(index).is_undo && has_undo_table(at(index)) &&
          !are_different_rows(at(index).row_id(), undo_.row_id());
 }
 
 // Back to the row that names the column. A locator row with no text may stand before that one.
-operation_part undo_view::read_since_opener(change_log::position last) const {
+operation_part undo_view::read_since_opener(held_rows::place last) const {
   operation_part part;
   std::optional<operation_part>
       last_call;  // The rows after the newest trim or erase that is not the last call.
@@ -94,7 +94,7 @@ bool undo_view::continues(const operation_part& newer, const operation_part& old
   return older.last_trim == 0 || !is_piece(before) || !write_same_lob(older, read_since_opener(before));
 }
 
-operation_part undo_view::read_part(change_log::position last) const {
+operation_part undo_view::read_part(held_rows::place last) const {
   operation_part part = read_since_opener(last);
   while (part.kind == row_kind::lob && is_piece(below(part.first))) {
     operation_part older = read_since_opener(below(part.first));

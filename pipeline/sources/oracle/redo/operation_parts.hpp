@@ -10,14 +10,14 @@
 #include <optional>
 #include <string>
 
-#include "pipeline/engine/transaction/change_log.hpp"
+#include "pipeline/model/log_rules.hpp"
 #include "pipeline/sources/oracle/redo/row_identity.hpp"
 
 namespace redoflow {
 
 // An UPDATE, or the rows that write one column's value once. No savepoint can lie inside a part.
 struct operation_part {
-  change_log::position first = change_log::none;
+  held_rows::place first = held_rows::none;
   row_kind kind = row_kind::update;  // Of its first row.
   row_identity identity;
   std::string row_id;       // Of its first row.
@@ -34,28 +34,28 @@ struct operation_part {
 // Looks only at rows that an undo row could be meant for.
 class undo_view {
  public:
-  undo_view(change_log& log, const row& undo) : log_(log), undo_(undo) {}
+  undo_view(held_rows& log, const row& undo) : log_(log), undo_(undo) {}
 
   const row& undo() const { return undo_; }
-  const row& at(change_log::position index) const { return log_.at(index); }
-  change_log::position below(change_log::position index) const { return log_.below(index); }
+  const row& at(held_rows::place index) const { return log_.at(index); }
+  held_rows::place below(held_rows::place index) const { return log_.below(index); }
 
   // LOB and INTERNAL rows may name no table.
   bool has_undo_table(const row& each) const;
   // Whether there is a row at `index`, and nothing but its text could show it to be of another table row.
-  bool may_belong(change_log::position index) const;
+  bool may_belong(held_rows::place index) const;
 
   // The part that ends at `last`, which is an UPDATE or a row of a large value.
-  operation_part read_part(change_log::position last) const;
+  operation_part read_part(held_rows::place last) const;
 
  private:
-  bool is_piece(change_log::position index) const {
+  bool is_piece(held_rows::place index) const {
     return may_belong(index) && is_value_part(at(index).kind);
   }
-  operation_part read_since_opener(change_log::position last) const;
+  operation_part read_since_opener(held_rows::place last) const;
   bool continues(const operation_part& newer, const operation_part& older) const;
 
-  change_log& log_;
+  held_rows& log_;
   const row& undo_;
 };
 

@@ -7,7 +7,6 @@
 #include "grammar/scan/characters.hpp"
 #include "parser/lob/held_change.hpp"
 #include "pipeline/base/errors.hpp"
-#include "pipeline/sources/oracle/dump/cell_reader.hpp"
 #include "pipeline/sources/oracle/redo/row_identity.hpp"
 #include "pipeline/sources/oracle/redo/row_kinds.hpp"
 
@@ -74,6 +73,7 @@ void row_builder::keep_texts() {
 }
 
 void row_builder::describe(std::string_view sql) {
+  if (header_.has_typed_payload) sql = {};
   header_.kind = classify_row(header_.code, sql, texts_[row_text::info], texts_[row_text::status]);
   if (is_value_part(header_.kind) && texts_[row_text::table].empty()) {
     name_table(opening_statement(header_.kind, sql, unquoted_));

@@ -9,18 +9,12 @@
 
 namespace redoflow {
 
-inline constexpr std::int16_t unknown_code = -1;
 
 // The OPERATION_CODE for an OPERATION, or unknown_code.
 std::int16_t code_of_operation(std::string_view name);
 
 // The OPERATION_CODE that a kind is written with, or unknown_code.
 std::int16_t code_of_kind(row_kind kind);
-
-// A change whose SQL_REDO is empty, as a temporary table's is.
-inline bool lacks_text(const row& source) {
-  return is_change(source.kind) && source.kind != row_kind::unsupported && scan::trim(source.sql()).empty();
-}
 
 row_kind classify_row(std::int16_t code, std::string_view sql, std::string_view info,
                       std::string_view status);

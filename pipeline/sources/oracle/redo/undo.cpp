@@ -4,7 +4,6 @@
 #include <string>
 #include <utility>
 
-#include "pipeline/model/row_observer.hpp"
 #include "pipeline/sources/oracle/redo/fold_runs.hpp"
 #include "pipeline/sources/oracle/redo/row_kinds.hpp"
 #include "pipeline/sources/oracle/redo/update_extent.hpp"
@@ -12,8 +11,8 @@
 namespace redoflow {
 namespace {
 
-using position = change_log::position;
-constexpr position none = change_log::none;
+using place = held_rows::place;
+constexpr place none = held_rows::none;
 
 bool is_follower(const row& source) {
   return is_value_part(source.kind) || source.kind == row_kind::internal;
@@ -29,15 +28,15 @@ bool is_unknown_change(const row& source) {
 
 class undo_search : undo_view {
  public:
-  undo_search(change_log& log, const row& undo, bool has_closing_rows)
+  undo_search(held_rows& log, const row& undo, bool has_closing_rows)
       : undo_view(log, undo), log_(log), has_closing_rows_(has_closing_rows) {}
 
   undo_match find() {
-    const position last = find_last();
+    const place last = find_last();
     if (last == none) return {};
-    const position head = at(last).kind == row_kind::internal && may_belong(below(last)) ? below(last) : last;
+    const place head = at(last).kind == row_kind::internal && may_belong(below(last)) ? below(last) : last;
     const row_kind kind = at(head).kind;
-    std::optional<position> first = none;
+    std::optional<place> first = none;
     const bool is_one_row = undo().kind != row_kind::remove && undo().kind != row_kind::update;
     if (is_unknown_change(at(head)) || is_unknown_change(undo()) || (is_one_row && kind == opposite())) {
       first = head;
@@ -57,44 +56,44 @@ class undo_search : undo_view {
   }
 
   // The newest row of the operation that is undone.
-  position find_last() {
-    const position top = newest_of_table();
+  place find_last() {
+    const place top = newest_of_table();
     if (top == none) return none;
     if (is_real_row_id(undo().row_id()) && at(top).row_id() == undo().row_id() &&
-        change_log::can_cancel(undo(), at(top)))
+        held_rows::can_cancel(undo(), at(top)))
       return top;
     // Undo runs newest first, so a LOB update that no row has named is the one meant.
     if (undo().kind == row_kind::update && may_belong(top) && ends_unnamed_update(top)) return top;
-    const position named = is_real_row_id(undo().row_id()) ? log_.find_by_row_id(undo()) : none;
+    const place named = is_real_row_id(undo().row_id()) ? log_.find_by_row_id(undo()) : none;
     if (named == none || (undo().kind == row_kind::update && at(named).kind == row_kind::insert))
       return find_unnamed();
     return is_value_part(at(named).kind) ? end_of_call(named) : named;
   }
 
   // A row lock, or a change of a temporary table, has no undo row and may stand in the way.
-  position newest_of_table() {
+  place newest_of_table() {
     constexpr std::size_t steps_max = 16;
-    position index = log_.top();
+    place index = log_.top();
     for (std::size_t steps = 0; index != none && steps < steps_max; ++steps, index = below(index)) {
-      if (has_undo_table(at(index)) && change_log::can_cancel(undo(), at(index))) return index;
+      if (has_undo_table(at(index)) && held_rows::can_cancel(undo(), at(index))) return index;
     }
     return log_.top();
   }
 
-  bool ends_unnamed_update(position last) {
+  bool ends_unnamed_update(place last) {
     if (!is_follower(at(last))) return at(last).kind == row_kind::update && is_unnamed(at(last));
     // A trim or an erase has a placeholder, but its locator may name another row.
-    position index = last;
+    place index = last;
     while (may_belong(index) && is_value_part(at(index).kind) && !opens_large_value(at(index)))
       index = below(index);
     if (index != none && is_value_part(at(index).kind) && !may_belong(index)) return false;
-    const position before = index == none ? none : below(index);
+    const place before = index == none ? none : below(index);
     return before == none || at(before).kind != row_kind::lob || !at(before).sql().empty() ||
            may_belong(before);
   }
 
-  position end_of_call(position last) {
-    for (position next = log_.above(last);
+  place end_of_call(place last) {
+    for (place next = log_.above(last);
          may_belong(next) && at(next).kind == row_kind::lob && at(next).code != 9 &&
          (!opens_large_value(at(next)) || at(last).sql().empty());
          next = log_.above(last))
@@ -103,22 +102,22 @@ class undo_search : undo_view {
   }
 
   // The newest change of the undo's table and of the opposite operation, where one of the two has no ROW_ID.
-  position find_unnamed() {
+  place find_unnamed() {
     constexpr std::size_t steps_max = 4096;  // Undo runs newest first, so the change is never far.
-    position index = log_.top();
+    place index = log_.top();
     for (std::size_t steps = 0; index != none && steps < steps_max; ++steps, index = below(index)) {
       if (at(index).kind != opposite() || !may_belong(index)) continue;
-      const position last = last_of(index);
+      const place last = last_of(index);
       return may_belong(last) ? last : none;
     }
     return none;
   }
 
   // The rows that complete a change, up to the one that gives it a ROW_ID and on as far as they share that.
-  position last_of(position head) {
+  place last_of(place head) {
     std::optional<row_identity> identity;
-    position last = head;
-    for (position next = log_.above(last); next != none && !at(next).is_undo && has_undo_table(at(next));
+    place last = head;
+    for (place next = log_.above(last); next != none && !at(next).is_undo && has_undo_table(at(next));
          next = log_.above(last)) {
       const row& each = at(next);
       const bool may_fill =
@@ -134,18 +133,18 @@ class undo_search : undo_view {
     return last;
   }
 
-  std::optional<position> first_of_insert(position last) {
-    position index = last;
+  std::optional<place> first_of_insert(place last) {
+    place index = last;
     while (at(index).kind != row_kind::insert) {
       if (!is_follower(at(index)) && at(index).kind != row_kind::update) return none;
-      const position newer = std::exchange(index, below(index));
+      const place newer = std::exchange(index, below(index));
       // The insert came before the input did, and these are the rows that completed it.
       if (index == none) return newer;
       if (!may_belong(index) ||
           (at(index).row_id().empty() && is_real_row_id(undo().row_id()) && !is_follower(at(index))))
         return none;
     }
-    const position before = below(index);
+    const place before = below(index);
     if (!may_belong(before)) return index;
     if (at(before).kind == row_kind::insert)
       return is_unnamed(at(before)) && awaits_document(at(before)) ? before : index;
@@ -160,10 +159,10 @@ class undo_search : undo_view {
   }
 
   // LOB writes can come before their insert: with no locator, or with one that names its row.
-  std::optional<position> with_earlier_writes(position insert, bool has_later_writes) {
-    position first = insert;
-    position piece = insert;
-    position index = below(insert);
+  std::optional<place> with_earlier_writes(place insert, bool has_later_writes) {
+    place first = insert;
+    place piece = insert;
+    place index = below(insert);
     for (; may_belong(index) && is_value_part(at(index).kind); index = below(index)) {
       piece = index;
       if (!names_its_row(at(index))) continue;
@@ -183,17 +182,17 @@ class undo_search : undo_view {
     return has_later_writes ? std::optional(first) : std::nullopt;
   }
 
-  change_log& log_;
+  held_rows& log_;
   const bool has_closing_rows_;
 };
 
 }  // namespace
 
-undo_match find_undone(change_log& log, const row& undo, bool has_closing_rows) {
+undo_match find_undone(held_rows& log, const row& undo, bool has_closing_rows) {
   return undo_search(log, undo, has_closing_rows).find();
 }
 
-bool may_be_undo(change_log& log, const row& unmarked, grammar::dml_reader& reader) {
+bool may_be_undo(held_rows& log, const row& unmarked, grammar::dml_reader& reader) {
   if (unmarked.kind > row_kind::remove || log.top() == none) return false;
   // An undo row's where clause names no column. The insert that undoes a delete has that row's ROW_ID.
   const bool has_form = unmarked.kind == row_kind::insert
@@ -202,17 +201,8 @@ bool may_be_undo(change_log& log, const row& unmarked, grammar::dml_reader& read
   if (!has_form) return false;
   if (unmarked.kind != row_kind::insert)
     return find_undone(log, unmarked, false).outcome != undo_match::result::none;
-  const position same_row = log.find_by_row_id(unmarked);
+  const place same_row = log.find_by_row_id(unmarked);
   return same_row != none && log.at(same_row).kind == row_kind::remove;
-}
-
-void tell_of_undo(change_log& log, position_range undone, const row& undo, row_observer& observer) {
-  for (position index = undone.last;; index = log.below(index)) {
-    if (const row& each = log.at(index); each.kind < row_kind::internal)
-      observer.settled(each, {counter::rolled_back, fate_cause::undone, &undo});
-    if (index == undone.first) break;
-  }
-  observer.settled(undo, {counter::rolled_back, fate_cause::undoes, &log.at(undone.first)});
 }
 
 }  // namespace redoflow

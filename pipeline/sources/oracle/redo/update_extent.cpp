@@ -36,7 +36,7 @@ class extent_search {
   extent_search(const undo_view& rows, bool has_closing_rows)
       : rows_(rows), restored_(rows.undo()), has_closing_rows_(has_closing_rows) {}
 
-  std::optional<change_log::position> find_first(change_log::position last) {
+  std::optional<held_rows::place> find_first(held_rows::place last) {
     is_closed_ = rows_.at(last).kind == row_kind::internal;
     add({rows_.read_part(is_closed_ ? rows_.below(last) : last)});
     if (parts_.front().part.may_be_several_calls && !is_closed_) return std::nullopt;
@@ -197,7 +197,7 @@ class extent_search {
 
 }  // namespace
 
-std::optional<change_log::position> first_row_of_update(const undo_view& rows, change_log::position last,
+std::optional<held_rows::place> first_row_of_update(const undo_view& rows, held_rows::place last,
                                                         bool has_closing_rows) {
   // Nearly every undone update is one row, which takes no parsing to tell.
   if (rows.at(last).kind == row_kind::update) {

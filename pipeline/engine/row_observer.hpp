@@ -1,0 +1,86 @@
+// Lets a caller hear what becomes of each row of a replay.
+//
+// The stages tell of a row where they count it, so the fates add up to the ledger. A row that is never
+// settled, because the run stopped, is open there. An observed run has no state, no live source and no limit
+// on a transaction's age.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "pipeline/model/ledger.hpp"
+#include "pipeline/model/row.hpp"
+
+namespace redoflow {
+
+struct transaction;
+
+// By `counter`.
+inline constexpr std::string_view ledger_names[] = {
+    "read", "emitted", "continuation", "merged", "control", "rolled_back", "filtered", "open", "rejected"};
+
+// What the ledger's entry alone does not say.
+enum class fate_cause : std::uint8_t {
+  none,
+  // Of `rolled_back`.
+  undone,
+  undoes,
+  undoes_nothing,
+  undoes_earlier_change,
+  rollback,
+  // Of `filtered`.
+  table,
+  operation,
+  range,
+  no_text,
+  not_user_data,
+  other_ddl,
+  repeated,
+};
+
+struct fate {
+  counter entry;
+  fate_cause cause = fate_cause::none;
+  // The undo row, what it undoes, the ROLLBACK, or the first row of the same change. Valid during the call.
+  const row* other = nullptr;
+};
+
+enum class ending : std::uint8_t { committed, rolled_back, open, repeated };
+
+class row_observer {
+ public:
+  virtual ~row_observer() = default;
+
+  // From the assembler, in input order. A row carries the mark that `read` gives it: see mark_of().
+  virtual std::uint32_t read(const row& next) = 0;
+  // The row that was just read starts, changes, undoes or ends something in this transaction.
+  virtual void joined(const transaction& owner, const row& next) = 0;
+  // The object is then reused for another. `open` comes at the input's end, for those with rows to lose.
+  virtual void ended(const transaction& owner, ending how) = 0;
+
+  // From several threads at once. Each row is settled once, its later CSF pieces with it.
+  virtual void settled(const row& source, const fate& became) = 0;
+  // Follows `settled`, for the first row of a change.
+  virtual void rejected(const row& /*source*/, std::string_view /*message*/) {}
+
+  // From the writer, in the output's order, and with repeats.
+  virtual void warned(const warning& /*said*/) {}
+};
+
+// A row is copied and spilled, so its address does not name it. The mark lies in `seq`, which without
+// `has_seq` nothing else reads.
+inline std::uint32_t mark_of(const row& source) { return source.seq; }
+
+inline void introduce(row& next, row_observer& observer) {
+  next.has_seq = false;
+  next.seq = observer.read(next);
+}
+
+// Counts the row, and tells the observer if there is one.
+inline void settle(const row& source, const fate& became, counts& ledger, row_observer* observer) {
+  ++ledger[became.entry];
+  if (observer != nullptr) [[unlikely]]
+    observer->settled(source, became);
+}
+
+}  // namespace redoflow

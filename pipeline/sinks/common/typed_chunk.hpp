@@ -1,0 +1,113 @@
+// A batch's changes as typed events that own their values, for a sink that needs them beyond the parallel stage.
+//
+// Each thread's decoder numbers a table's columns in an order of its own. So the copier numbers them by the table's
+// definition, and the relation_set adds any others in the order of the output. What the sink sees then does not
+// depend on how the threads shared the work.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "parser/values/scratch.hpp"
+#include "pipeline/model/sink.hpp"
+#include "redoflow/pipeline.hpp"
+
+namespace redoflow {
+
+// The selected columns of a definition.
+std::shared_ptr<const table> visible_part(const table_name& name, const table& definition, const selection& wanted);
+
+// A table as a decoder has it.
+struct decoded_table {
+  table_name name;  // As the statements spell it.
+  std::string owner;  // The row's, where they name no schema.
+  std::shared_ptr<const table> definition;
+  std::size_t defined = 0;  // Columns from here on are not in the definition.
+};
+
+  struct growing_relation : relation {
+    std::unordered_map<std::string, std::uint16_t> undefined;  // Indexes into `columns`.
+  };
+
+struct typed_chunk : chunk {
+  struct table_use {
+    std::shared_ptr<const decoded_table> table;
+    std::vector<column> undefined;
+    // The relation_set's.
+    growing_relation* resolved = nullptr;
+    std::vector<std::uint16_t> resolved_columns;  // By `undefined`.
+  };
+  struct item {
+    change_event change;  // Without its relation.
+    std::uint32_t table;
+    bool has_undefined;
+  };
+
+  std::vector<item> changes;
+  std::optional<ddl_event> ddl;  // Comes after the changes.
+  std::vector<table_use> tables;
+  scratch texts;
+  scratch arrays;  // Apart from the texts, so that they stay aligned.
+
+  void clear() override;
+  std::size_t size() const override { return changes.size() + (ddl ? 1 : 0); }
+};
+
+// The parallel half. One for each thread.
+class typed_copier {
+ public:
+  typed_copier(const selection& wanted, const format_options& options) : wanted_(wanted), options_(options) {}
+
+  void begin(typed_chunk& out) {
+    out_ = &out;
+    ++batch_;
+  }
+  typed_chunk::item& add_change(const origin& from, const record& change, std::string_view row_id);
+  void add_ddl(const origin& from, const ddl_outcome& ddl, const table* after);
+
+ private:
+  struct slot_state {
+    std::uint64_t serial = 0;
+    std::shared_ptr<const decoded_table> table;
+    std::vector<std::uint16_t> places;  // By the decoder's column: its number in the chunk.
+    std::uint64_t batch = 0;
+    std::uint32_t use = 0;
+  };
+
+  slot_state& slot_for(const relation& decoded, std::string_view owner);
+  redo_position position_of(const origin& from);
+  void copy_field(const record& change, const field& value, slot_state& slot, field& out);
+
+  const selection& wanted_;
+  const format_options& options_;
+  typed_chunk* out_ = nullptr;
+  std::uint64_t batch_ = 0;
+  std::vector<slot_state> slots_;  // By relation::slot.
+};
+
+// The serial half. It must see all of a run's schemas and changes, in order.
+class relation_set {
+ public:
+  void announce(const table_name& name, std::shared_ptr<const table> visible);
+  // Gives the change its relation.
+  const change_event& resolve(typed_chunk& from, std::size_t index);
+
+ private:
+  template <typename Value>
+  using by_name = std::map<std::tuple<std::string, std::string, std::string>, Value, std::less<>>;
+
+  growing_relation& relation_of(const decoded_table& decoded);
+
+  by_name<std::shared_ptr<const table>> definitions_;
+  by_name<growing_relation> tables_;
+  std::uint64_t serial_ = 0;
+};
+
+}  // namespace redoflow

@@ -1,0 +1,55 @@
+// The parallel half of a replica: makes each change's row of the journal ahead of the serial stage.
+//
+// A row depends on its table's shape, which only the serial stage may change. So the encoder goes by the plan that
+// the serial stage has last shared, and keeps a typed copy of the change too. Where there is no plan yet, or it has
+// turned out to be old, the serial stage makes the row from that copy.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "pipeline/sinks/common/typed_chunk.hpp"
+#include "pipeline/sinks/database/journal_rows.hpp"
+
+namespace redoflow::database {
+
+struct replica_chunk final : typed_chunk {
+  struct entry {
+    position at;
+    std::uint64_t fingerprint;
+    const row_plan* plan = nullptr;  // Null when it has no row.
+    std::size_t row_start = 0;
+    std::size_t row_size = 0;
+  };
+
+  std::vector<entry> entries;  // One for each change, and one for the DDL.
+  std::vector<std::shared_ptr<const row_plan>> plans;  // By `tables`.
+  std::string rows;
+
+  void clear() override {
+    typed_chunk::clear();
+    entries.clear();
+    plans.clear();
+    rows.clear();
+  }
+};
+
+// The newest plan of each table that has a definition. Any thread may call.
+class shared_plans {
+ public:
+  void put(const std::shared_ptr<const row_plan>& plan);
+  std::shared_ptr<const row_plan> find(const decoded_table& table) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<std::tuple<std::string, std::string, std::string>, std::shared_ptr<const row_plan>, std::less<>> plans_;
+};
+
+std::unique_ptr<batch_encoder> make_replica_encoder(const dialect& sql, const shared_plans& plans, const selection& wanted, const format_options& options);
+
+}  // namespace redoflow::database

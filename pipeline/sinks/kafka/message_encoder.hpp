@@ -1,0 +1,117 @@
+// The parallel half of a Kafka sink: turns changes into addressed messages, in the chosen format.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "pipeline/clients/rdkafka/table_version.hpp"
+#include "pipeline/formats/record_format.hpp"
+#include "pipeline/model/connector.hpp"
+#include "pipeline/sinks/kafka/producer.hpp"
+
+namespace redoflow::kafka {
+
+enum class key_step : std::uint8_t {
+  arrives,     // Before the record of an update that gives its row a new key.
+  leaves,      // Before the tombstone of its old key.
+  is_deleted,  // Before a tombstone that follows a delete record.
+};
+
+struct key_move {
+  key_step step = key_step::arrives;
+  xid transaction = 0;    // 0 when not known.
+  std::uint64_t row = 0;  // A checksum of the ROWID, or 0.
+};
+
+struct message_chunk final : chunk {
+  struct stored_message {
+    routing route;
+    extent topic;
+    extent key;
+    extent value;
+    std::string_view header_name = {};  // A constant.
+    extent header_value = {};
+    std::optional<key_move> move = {};
+  };
+  // A change with its messages. For a worker, the end of a transaction is one too, with none.
+  struct entry {
+    std::size_t messages_end;
+    position at;
+    std::uint64_t fingerprint = 0;
+    std::uint32_t emitted_rows = 1;  // As the ledger counted them.
+    const commit_facts* ends = nullptr;
+  };
+
+  byte_buffer bytes;
+  std::vector<stored_message> messages;
+  std::vector<entry> entries;
+
+  void clear() override {
+    bytes.clear();
+    messages.clear();
+    entries.clear();
+  }
+  std::size_t size() const override { return entries.size(); }
+
+  extent keep(std::string_view text) {
+    bytes.append(text);
+    return {bytes.size() - text.size(), text.size()};
+  }
+  outgoing view(const stored_message& it) const {
+    return {it.route, it.topic.in(bytes), it.key.in(bytes), it.value.in(bytes), it.header_name, it.header_value.in(bytes)};
+  }
+};
+
+struct message_options {
+  const run_options& run;
+  std::string time_zone;
+  std::string prefix;
+  bool lists_transaction_ends;
+};
+
+class message_encoder final : public encoder_of<message_chunk> {
+ public:
+  // `versions` takes those that raw rows name.
+  message_encoder(const message_options& options, const selection& wanted, version_shelf& versions);
+
+  void add_change(const origin& from, const record& change, std::string_view row_id) override;
+  bool add_ddl(const origin& from, const ddl_outcome& ddl, const table* after) override;
+  void add_raw(std::span<const origin> run, std::string_view error) override;
+  void end_transaction(const commit_facts* commit) override;
+
+  // For the serial stage. It adds messages, but no entry.
+  void add_event(const chunk_event& event, const dictionary& tables, message_chunk& out);
+
+ private:
+  struct known_table {
+    table_version version;
+    std::string id;
+  };
+
+  void add_entry(const origin& from);
+  void add_listed_events(std::string_view topic, routing route);
+  const std::string& topic_for(std::string_view pdb, std::string_view schema, std::string_view table);
+  std::string version_of_ddl(const row& source, const batch_tables& work);
+  const std::string& version_of_table(const row& source, const dictionary& tables);
+
+  const message_options& options_;
+  const std::unique_ptr<record_format> format_;
+  version_shelf& versions_;
+
+  message_list listed_;
+  table_name last_table_;
+  std::string last_topic_;
+  const std::string raw_topic_;
+  std::string topic_;
+  std::string header_;
+  table_name name_;
+  std::unordered_map<std::string, known_table> known_;
+};
+
+}  // namespace redoflow::kafka

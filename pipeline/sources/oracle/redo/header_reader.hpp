@@ -1,0 +1,47 @@
+// Reads the short columns of V$LOGMNR_CONTENTS into a row's header. Each call throws input_error.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "parser/values/moment.hpp"
+#include "pipeline/sources/oracle/redo/dump_columns.hpp"
+#include "pipeline/sources/oracle/redo/row_builder.hpp"
+#include "redoflow/parser.hpp"
+
+namespace redoflow {
+
+class header_reader {
+ public:
+  // Each call reads the cells that `current` holds at that time.
+  header_reader(const cells& current, const parser_options& parsing);
+
+  // What every CSF piece has, and then what only a row's first piece has.
+  row read_piece() const;
+  void read_first_piece(row& piece, row_texts& texts);
+
+ private:
+  // Rows come many to the second, so the last answer is nearly always the next.
+  struct remembered_time {
+    std::string given;
+    std::string iso;
+  };
+
+  void read_xid(row& piece) const;
+  std::string_view read_time(dump_column column, remembered_time& last) const;
+  std::optional<std::uint64_t> number_in(dump_column column, std::uint64_t most) const;
+  std::optional<std::uint64_t> odd_number_in(dump_column column, std::uint64_t most) const;
+  bool flag_in(dump_column column) const;
+  [[noreturn]] void refuse(dump_column column, std::string_view expected,
+                           std::string_view cure = dump_columns.cure) const;
+
+  const cells& cells_;
+  date_session session_;
+  std::optional<nls_mask> date_mask_;
+  remembered_time time_;
+  remembered_time commit_time_;
+};
+
+}  // namespace redoflow
