@@ -21,7 +21,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "tools"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from postgres_server import PostgresServer  # type: ignore[import-not-found,unused-ignore]
 
 SHAPES = {"1 table": ["--tables", "1"], "200 tables": ["--tables", "200"], "1 transaction": ["--mix", "1:0:0"]}

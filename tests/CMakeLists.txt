@@ -20,16 +20,92 @@ redoflow_layer_tests(pipeline redoflow_pipeline redoflow_workload simdjson::simd
 
 # The executable as its users meet it. Debian's Python is the one that has Debian's pytest.
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
-file(GLOB scripts CONFIGURE_DEPENDS tools/test_*.py)
-foreach(script ${scripts})
-  cmake_path(GET script STEM name)
-  add_test(NAME tools.${name} COMMAND ${PYTEST} -q -p no:cacheprovider ${script})
-  set_tests_properties(tools.${name} PROPERTIES ENVIRONMENT "REDOFLOW=$<TARGET_FILE:redoflow>;PYTHONDONTWRITEBYTECODE=1")
-endforeach()
+set(pytest_options -q -p no:cacheprovider)
+set(pytest_environment "REDOFLOW=$<TARGET_FILE:redoflow>" PYTHONDONTWRITEBYTECODE=1)
 
-add_subdirectory(python)
+# One run of pytest. The other arguments are its files and options.
+function(redoflow_pytest name label)
+  add_test(NAME ${name} COMMAND ${PYTEST} ${pytest_options} ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} ENVIRONMENT "${pytest_environment}")
+endfunction()
+
+# One run of pytest for each script, named as in `label.test_state`.
+function(redoflow_pytest_each label)
+  foreach(script ${ARGN})
+    cmake_path(GET script STEM name)
+    redoflow_pytest(${label}.${name} ${label} ${script})
+  endforeach()
+endfunction()
+
+# Moves the scripts whose paths below tests/ match a pattern from `unclaimed` to `scripts`.
+file(GLOB_RECURSE unclaimed CONFIGURE_DEPENDS test_*.py)
+function(redoflow_claim)
+  list(JOIN ARGN "|" patterns)
+  set(scripts "")
+  foreach(script ${unclaimed})
+    cmake_path(RELATIVE_PATH script OUTPUT_VARIABLE relative)
+    if(relative MATCHES "^(${patterns})")
+      list(APPEND scripts ${script})
+    endif()
+  endforeach()
+  if(NOT scripts)
+    message(FATAL_ERROR "No Python test matches ${patterns}")
+  endif()
+  list(REMOVE_ITEM unclaimed ${scripts})
+  return(PROPAGATE scripts unclaimed)
+endfunction()
+
+# Live capture, against the stand-in for Oracle. One run of pytest, so that all tests share one server.
+# Its cost starts it first, since it takes longest.
+redoflow_claim(pipeline/sources/oracle/logminer/ pipeline/sinks/file/test_rotation tools/cli/capture/
+               tools/packaging/test_service bench/test_stand_in)
+redoflow_pytest(capture.stand_in capture ${scripts})
+set_tests_properties(capture.stand_in PROPERTIES COST 1000)
+
+# Against an Apache Kafka broker, which Maven fetches and the tests start on loopback.
+# The lock keeps Maven from fetching the broker twice at once.
+redoflow_claim(pipeline/sinks/kafka/ pipeline/sources/kafka/)
+if(REDOFLOW_KAFKA AND (NOT REDOFLOW_SANITIZE OR REDOFLOW_SANITIZE STREQUAL "thread"))
+  redoflow_pytest(kafka.broker kafka ${scripts})
+  set_tests_properties(kafka.broker PROPERTIES RESOURCE_LOCK kafka)
+endif()
+
+# What every source and every sink promises. One run of pytest, so that they share a broker and a PostgreSQL.
+redoflow_claim(pipeline/contract/)
+if(TEST kafka.broker)
+  redoflow_pytest(contract.connectors contract ${scripts})
+  set_tests_properties(contract.connectors PROPERTIES RESOURCE_LOCK kafka)
+else()
+  redoflow_pytest(contract.connectors contract ${scripts} -m "not kafka")
+endif()
+
+# Debezium's events, read back by Kafka Connect's own JsonConverter, which Maven fetches.
+redoflow_claim(pipeline/formats/debezium/test_json_converter)
+if(NOT REDOFLOW_SANITIZE)
+  redoflow_pytest_each(formats ${scripts})
+endif()
+
+redoflow_claim(tools/bindings/python/)
+add_subdirectory(tools/bindings/python)
+
+# These install what this build made, and use it from outside with programs that have no sanitizer.
+redoflow_claim(tools/bindings/ tools/packaging/)
+if(NOT REDOFLOW_SANITIZE)
+  redoflow_pytest_each(installed ${scripts})
+endif()
+
+# The rest need nothing special. Each area is a label, then its folders.
+foreach(area
+        "database;pipeline/sinks/database/" "kafka;pipeline/clients/rdkafka/" "file;pipeline/sinks/file/"
+        "engine;pipeline/engine/;pipeline/model/" "formats;pipeline/formats/" "redo;pipeline/sources/oracle/redo/"
+        "dump;pipeline/sources/oracle/dump/" "cli;tools/cli/" "investigate;tools/investigate/")
+  list(POP_FRONT area label)
+  redoflow_claim(${area})
+  redoflow_pytest_each(${label} ${scripts})
+endforeach()
+if(unclaimed)
+  message(FATAL_ERROR "Give these tests an area in tests/CMakeLists.txt: ${unclaimed}")
+endif()
+
 add_subdirectory(bench)
-add_subdirectory(capture)
-add_subdirectory(connect)
-add_subdirectory(kafka)
-add_subdirectory(libraries)
+add_subdirectory(tools/bindings)

@@ -4,7 +4,9 @@ import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,6 +25,7 @@ import org.apache.kafka.clients.producer.internals.BuiltInPartitioner;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
 /** Kafka's own Java client. Each line of input is a command, and gets an answer or an error. */
@@ -95,9 +98,55 @@ public final class Client {
         try (var producer = new KafkaProducer<>(address, text, text)) {
           return producer.send(new ProducerRecord<>(topic, words[2])).get().offset();
         }
+      case "export":
+        List<Object> exported = new ArrayList<>();
+        read(ends(topic), each -> exported.add(Stored.of(each)));
+        return exported;
+      case "import":
+        byte[] json = Base64.getDecoder().decode(words[2]);
+        return store(topic, new ObjectMapper().readValue(json, Stored[].class));
       default:
         throw new IllegalArgumentException(words[0]);
     }
+  }
+
+  /** A message, byte for byte: each character of its strings stands for one byte. */
+  public record Stored(int partition, String key, String value, Map<String, String> headers) {
+    static Stored of(ConsumerRecord<byte[], byte[]> message) {
+      Map<String, String> headers = new LinkedHashMap<>();
+      message.headers().forEach(each -> headers.put(each.key(), spell(each.value())));
+      return new Stored(message.partition(), spell(message.key()), spell(message.value()), headers);
+    }
+
+    ProducerRecord<byte[], byte[]> to(String topic) {
+      var message = new ProducerRecord<>(topic, partition, bytes(key), bytes(value));
+      headers.forEach((name, text) -> message.headers().add(name, bytes(text)));
+      return message;
+    }
+
+    private static String spell(byte[] bytes) {
+      return bytes == null ? null : new String(bytes, StandardCharsets.ISO_8859_1);
+    }
+
+    private static byte[] bytes(String text) {
+      return text == null ? null : text.getBytes(StandardCharsets.ISO_8859_1);
+    }
+  }
+
+  /** In one transaction. */
+  private int store(String topic, Stored[] messages) {
+    Map<String, Object> settings = new HashMap<>(address);
+    settings.put("transactional.id", "import-" + topic);
+    var bytes = new ByteArraySerializer();
+    try (var producer = new KafkaProducer<>(settings, bytes, bytes)) {
+      producer.initTransactions();
+      producer.beginTransaction();
+      for (Stored message : messages) {
+        producer.send(message.to(topic));
+      }
+      producer.commitTransaction();
+    }
+    return messages.length;
   }
 
   private String valueOf(ConfigResource resource, String name) throws Exception {

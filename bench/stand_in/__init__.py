@@ -18,7 +18,7 @@ from .faults import Trap
 from .proxy import PASSWORD, USER, Proxy
 from .wire import Client
 
-sys.path.append(str(Path(__file__).resolve().parents[2] / "tests" / "tools"))
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tests" / "support"))
 import postgres_server  # type: ignore[import-not-found,unused-ignore]
 
 SETTINGS = ["fsync = off", "jit = off", "search_path = oracle", "max_parallel_workers_per_gather = 0"]

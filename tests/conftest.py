@@ -1,0 +1,81 @@
+"""The servers that tests share. Each starts when a test first asks for it."""
+
+import itertools
+
+import pytest
+from captures import Capture
+from kafka_broker import running_broker
+from postgres_server import PostgresServer
+from replicas import Postgresql, Sqlite
+from stand_in import running_server
+from topics import Topics
+
+prefix_numbers = itertools.count()
+
+
+@pytest.fixture(autouse=True)
+def _empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def server():
+    # Its processes are killed, but not the machine, so it can do without fsync.
+    with PostgresServer("fsync = off", "datestyle = 'German, DMY'", "extra_float_digits = -3") as running:
+        yield running
+
+
+@pytest.fixture
+def postgresql(server):
+    return Postgresql(server)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def replica(request):
+    """An empty one."""
+    return Sqlite() if request.param == "sqlite" else request.getfixturevalue("postgresql")
+
+
+@pytest.fixture(scope="session")
+def stand_in():
+    with running_server() as started:
+        yield started
+
+
+@pytest.fixture
+def oracle(stand_in, request, monkeypatch):
+    """A new database, with its password in the environment."""
+    marker = request.node.get_closest_marker("database")
+    with stand_in.database(**(marker.kwargs if marker else {})) as database:
+        for name, value in database.environment.items():
+            monkeypatch.setenv(name, value)
+        yield database
+
+
+@pytest.fixture
+def table(oracle):
+    return oracle.create_table("S", "T", ID="NUMBER(9)", NOTE="VARCHAR2(4000)")
+
+
+@pytest.fixture
+def capture(oracle):
+    made = Capture(oracle)
+    yield made
+    made.kill()
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    with running_broker(tmp_path_factory.mktemp("broker")) as started:
+        yield started
+
+
+@pytest.fixture
+def topics(broker):
+    """A prefix of the test's own."""
+    broker.start()  # A test that failed may have left it dead.
+    started = []
+    yield Topics(broker, f"p{next(prefix_numbers)}", started)
+    for process in started:
+        process.kill()
+        process.wait()

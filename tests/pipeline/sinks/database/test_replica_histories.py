@@ -1,0 +1,192 @@
+"""Replicas equal the model's tables, through kills of redoflow and crashes of the server."""
+
+import random
+import select
+import socket
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import pytest
+from postgres_server import PASSWORD
+from replica_model import History, read_back
+from replicas import documented_queries
+from support import PROGRAM, json_lines, redoflow, wait_until, write
+
+# Deliveries of a few KB, so that transactions are spooled and merged in pieces.
+SMALL = ["--memory-limit", "64K"]
+
+
+def start(target, *arguments):
+    with Path("errors").open("ab") as errors:
+        return subprocess.Popen([PROGRAM, "replay", "-o", target, *arguments], stdin=subprocess.PIPE, stderr=errors)
+
+
+def feed(run, lines):
+    run.stdin.write("".join(lines).encode())
+    run.stdin.flush()
+
+
+def end(run, exit=0):
+    run.stdin.close()
+    assert run.wait(timeout=120) == exit, Path("errors").read_text()
+
+
+def lines_of(history):
+    return json_lines(*history.dump).splitlines(keepends=True)
+
+
+@pytest.mark.parametrize(
+    ("seed", "options"),
+    [(1, []), (2, SMALL), (3, ["--merge-interval", "1h"]), (4, ["--journal-only"]), (5, ["--journal-only", *SMALL])],
+)
+def test_a_history_gives_the_models_tables_and_a_rerun_changes_nothing(replica, seed, options):
+    history = History(seed, 400)
+    assert replica.replay(*history.dump, options=options).errors == ""
+    if "--journal-only" in options:
+        assert not {f"S.{name}" for name in history.tables} & replica.names()
+        replica.replay(options=options[1:])
+    history.check(replica)
+    assert f"had already: {history.changes}." in replica.replay(*history.dump).errors
+    history.check(replica)
+
+
+@pytest.mark.parametrize("options", [[], ["--state", "state", "--checkpoint-interval", "20ms"]])
+def test_kills_lose_and_repeat_nothing(replica, options):
+    history, pick = History(6, 1200), random.Random(6)
+    write("redo.jsonl", json_lines(*history.dump))
+    reached = []
+    for _ in range(6):
+        before = replica.changes()
+        run = start(replica.target, "redo.jsonl", *SMALL, *options)
+        wait_until(lambda: replica.changes() > before or run.poll() is not None)  # noqa: B023
+        time.sleep(pick.random() / 50)
+        run.kill()
+        run.communicate()
+        reached.append(replica.changes())
+    assert 0 < reached[0] < history.changes, Path("errors").read_text()
+    redoflow("replay", "redo.jsonl", "-o", replica.target, *options)
+    history.check(replica)
+
+
+def test_dumps_cut_anywhere_are_carried_over_by_the_state(replica):
+    history = History(7, 300)
+    lines = lines_of(history)
+    cuts = [0, *sorted(random.Random(7).sample(range(len(lines)), 5)), len(lines)]
+    for first, last in zip(cuts, cuts[1:], strict=False):
+        redoflow("replay", write(f"{first}.jsonl", "".join(lines[first:last])), "-o", replica.target, "--state", "s")
+    history.check(replica)
+
+
+def test_crashes_of_the_server_are_waited_out(postgresql):
+    history = History(8, 1500)
+    write("redo.jsonl", json_lines(*history.dump))
+    run = start(postgresql.target, "redo.jsonl", *SMALL)
+    for mode in ["immediate", "fast"]:
+        before = postgresql.changes()
+        wait_until(lambda: postgresql.changes() > before)  # noqa: B023
+        postgresql.server.stop(mode)
+        postgresql.server.start()
+    end(run)
+    history.check(postgresql)
+    errors = Path("errors").read_text()
+    assert errors.count("Trying again") >= 2
+    assert any("Trying again" in each["message"] for each in postgresql.table("redoflow_trace"))
+    assert PASSWORD not in errors + str(postgresql.table("redoflow_trace")) + str(postgresql.state)
+
+
+def test_retries_end_and_the_next_run_goes_on(postgresql):
+    history = History(9, 60)
+    lines = lines_of(history)
+    run = start(postgresql.target, "--retry-for", "300ms")
+    feed(run, lines[:-20])
+    wait_until(postgresql.changes)
+    postgresql.server.stop()
+    try:
+        run.communicate("".join(lines[-20:]).encode(), timeout=120)
+    finally:
+        postgresql.server.start()
+    assert run.returncode == 1
+    assert "holds whole transactions, up to commit SCN" in Path("errors").read_text()
+    postgresql.replay(*history.dump)
+    history.check(postgresql)
+
+
+class LossyLine:
+    """Relays to the server, and breaks the line at every fifth COMMIT: before it, or before its answer."""
+
+    def __init__(self, port):
+        self.port, self.commits, self.breaks = port, 0, 0
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def accept(self):
+        while True:
+            client, _ = self.listener.accept()
+            with client, socket.create_connection(("127.0.0.1", self.port)) as upstream:
+                for each in (client, upstream):
+                    each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self.relay(client, upstream)
+
+    def relay(self, client, upstream):
+        while True:
+            source = select.select([client, upstream], [], [])[0][0]
+            if not (data := source.recv(1 << 16)):
+                return
+            is_commit = source is client and b"COMMIT\0" in data
+            self.commits += is_commit
+            if is_commit and self.commits % 5 == 0:
+                self.breaks += 1
+                if self.breaks % 2 == 1:
+                    upstream.sendall(data)
+                    upstream.recv(1 << 16)
+                return
+            (upstream if source is client else client).sendall(data)
+
+
+def test_a_commit_whose_answer_is_lost_is_made_once(postgresql):
+    history = History(10, 100)
+    line = LossyLine(postgresql.server.port)
+    target = postgresql.target.replace(f":{line.port}/", f":{line.listener.getsockname()[1]}/")
+    redoflow("replay", "-o", target, *SMALL, stdin=json_lines(*history.dump))
+    assert line.breaks >= 2
+    history.check(postgresql)
+
+
+def test_a_second_process_is_refused(replica):
+    history = History(11, 10)
+    run = start(replica.target)
+    feed(run, lines_of(history))
+    wait_until(lambda: replica.changes() == history.changes)
+    assert "in use by another redoflow" in replica.replay(exit=1).errors
+    assert replica.state["status"] == "running"
+    run.terminate()
+    run.wait(timeout=120)
+    end(run, 143)
+    assert replica.state["status"] == "stopped"
+    history.check(replica)
+
+
+def test_the_merge_interval_passes_while_the_input_is_quiet(replica):
+    history = History(12, 30, ddl_share=0)
+    run = start(replica.target, "--merge-interval", "1s")
+    feed(run, lines_of(history))
+    wait_until(lambda: replica.changes() == history.changes)
+    wait_until(lambda: not replica.rows("SELECT 1 FROM redoflow_tables WHERE merged < journaled"))
+    history.check(replica)
+    end(run)
+
+
+def test_the_documented_query_gives_the_table_as_of_any_scn(replica):
+    seed, length = 13, 160
+    whole = History(seed, length, ddl_share=0)
+    replica.replay(*whole.dump)
+    name, table = next((name, table) for name, table in whole.tables.items() if len(table.key) == 1)
+    query = documented_queries()[1].replace("PORT.CRATE", f"S.{name}").replace("CRATE_NO", "K0").replace("KG", "C0")
+    for shorter in range(20, length + 1, 20):
+        past = History(seed, shorter, ddl_share=0)
+        found = replica.values(query.replace("880415", str(100 + len(past.dump))))
+        expected = {values["K0"]: values["C0"] for values in past.tables[name].rows.values()}
+        assert len(found) == len(expected) > 0
+        assert {key: read_back(table.columns["C0"], value) for key, value in found} == expected

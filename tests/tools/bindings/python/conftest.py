@@ -1,0 +1,10 @@
+import pytest
+from support import redoflow
+
+
+@pytest.fixture(scope="session")
+def generated(tmp_path_factory):
+    """A dump of one table that is far longer than a stream reads ahead, and its dictionary."""
+    dump, dictionary = (tmp_path_factory.mktemp("generated") / name for name in ("redo.csv", "columns.csv"))
+    redoflow("generate", "--workload", "narrow", "--size", "80M", "-o", dump, "--dictionary", dictionary)
+    return dump, dictionary
