@@ -15,12 +15,22 @@ include(tools/packaging/cmake/settings.cmake)
 add_subdirectory(grammar)
 add_subdirectory(parser)
 add_subdirectory(pipeline)
+
+# The modules.
+add_subdirectory(pipeline/sinks/database)
 if(REDOFLOW_KAFKA)
+  add_subdirectory(pipeline/clients/rdkafka)
   add_subdirectory(pipeline/sinks/kafka)
+  add_subdirectory(pipeline/sources/kafka)
 endif()
 if(REDOFLOW_ODBC)
+  add_subdirectory(pipeline/clients/odbc)
   add_subdirectory(pipeline/sources/oracle/logminer)
 endif()
+if(REDOFLOW_ODBC AND REDOFLOW_METRICS)
+  add_subdirectory(tools/metrics)
+endif()
+
 add_subdirectory(bench)
 add_subdirectory(tools)
 

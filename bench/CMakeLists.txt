@@ -17,7 +17,7 @@ configure_file(harness/embedded_cases.cpp.in embedded_cases.cpp @ONLY)
 
 file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp)
 add_library(redoflow_harness STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_cases.cpp)
-target_link_libraries(redoflow_harness PUBLIC redoflow_workload redoflow_pipeline PRIVATE fmt::fmt simdjson::simdjson)
+target_link_libraries(redoflow_harness PUBLIC redoflow_workload redoflow_base PRIVATE fmt::fmt simdjson::simdjson)
 set_source_files_properties(harness/own_adapter.cpp PROPERTIES COMPILE_DEFINITIONS REDOFLOW_VERSION="${PROJECT_VERSION}")
 
 if(REDOFLOW_TESTS)

@@ -18,6 +18,11 @@ redoflow_layer_tests(grammar redoflow_grammar taocpp::pegtl)
 redoflow_layer_tests(parser redoflow_parser)
 redoflow_layer_tests(pipeline redoflow_pipeline redoflow_workload simdjson::simdjson)
 
+add_library(c11_threads SHARED EXCLUDE_FROM_ALL support/c11_threads.cpp)
+if(REDOFLOW_SANITIZE STREQUAL "thread")
+  target_link_libraries(redoflow PRIVATE -Wl,--push-state,--no-as-needed c11_threads -Wl,--pop-state)
+endif()
+
 # The executable as its users meet it. Debian's Python is the one that has Debian's pytest.
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 set(pytest_options -q -p no:cacheprovider)

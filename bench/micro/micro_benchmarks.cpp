@@ -16,7 +16,9 @@
 #include "bench/workload/dump.hpp"
 #include "parser/engine.hpp"
 #include "pipeline/engine/run.hpp"
+#include "pipeline/sinks/file/line_sink.hpp"
 #include "pipeline/sources/oracle/dump/dictionary_file.hpp"
+#include "pipeline/sources/oracle/dump/dump_source.hpp"
 
 namespace redoflow {
 namespace {
@@ -103,7 +105,7 @@ void parse_typed(benchmark::State& state, const std::string& name, grammar::read
   time_statements(state, sample_of(name), [&](std::string_view sql) { return !reader.parse(sql, change); });
 }
 
-struct discarding_sink : sink {
+struct discarding_output : byte_output {
   void write(std::string_view /*lines*/) override {}
 };
 
@@ -114,13 +116,15 @@ void replay(benchmark::State& state, const std::string& name, workload::dump_for
   const workload::dump_summary dump =
       write_dump(workload::named_spec(name), {.format = format, .bytes = 4 * input_bytes()}, out);
   out.close();
-  const run_options options = {.files = {file.path()},
-                               .tables = sample_of(name).tables,
-                               .threads = threads,
-                               .scanning = {.fast_rules = fast_rules}};
+  run_options options;
+  options.files = {file.path()};
+  options.tables = sample_of(name).tables;
+  options.threads = threads;
+  options.scanning.fast_rules = fast_rules;
   for ([[maybe_unused]] auto round : state) {
-    discarding_sink records;
-    const run_result result = run(options, {records});
+    dump_source input(options);
+    line_sink records(std::make_shared<discarding_output>(), options, "UTC");
+    const run_result result = run(options, input, {records});
     if (result.failure || result.totals[counter::emitted] != dump.committed_changes) {
       throw std::runtime_error("the replay did not give the workload's changes");
     }

@@ -287,7 +287,8 @@ std::optional<int> date_language::take_foreign(date_word kind, cursor& in) const
     throw value_error{"a date whose words have one meaning",
                       index_ == all_languages
                           ? "give the mining session's NLS_DATE_LANGUAGE as --date-language"
-                          : "mine with the NLS settings of `redoflow sql dump`", index_ == all_languages};
+                          : "mine with the NLS settings of `redoflow sql dump`",
+                      index_ == all_languages};
   }
   in.rest.remove_prefix(found.bytes);
   return std::countr_zero(found.meanings);

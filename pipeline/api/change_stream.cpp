@@ -5,13 +5,13 @@
 #include <utility>
 
 #include "pipeline/base/errors.hpp"
-#include "pipeline/engine/run.hpp"
-#include "pipeline/sources/oracle/dump/dictionary_file.hpp"
-#include "redoflow/pipeline.hpp"
 #include "pipeline/connectors/registry.hpp"
+#include "pipeline/engine/run.hpp"
 #include "pipeline/sinks/file/line_sink.hpp"
 #include "pipeline/sinks/in_process/event_queue.hpp"
+#include "pipeline/sources/oracle/dump/dictionary_file.hpp"
 #include "pipeline/sources/oracle/dump/dump_source.hpp"
+#include "redoflow/pipeline.hpp"
 
 namespace redoflow {
 namespace {
@@ -95,12 +95,6 @@ class rejects_output final : public byte_output {
  private:
   event_queue& events_;
 };
-  }
-
- private:
-  handover& output_;
-  handover::content kind_;
-};
 
 }  // namespace
 
@@ -152,7 +146,9 @@ class change_stream::running {
     try {
       line_sink rejects(std::make_shared<rejects_output>(events_), asked_.options);
       const logger log = {[&](log_level, std::string_view text) { events_.put_warning(text); }};
-      const run_result result = run(asked_.options, *open_source(asked_, interrupt_), {.records = events_, .rejects = &rejects, .log = log, .interrupt = &interrupt_});
+      const run_result result =
+          run(asked_.options, *open_source(asked_, interrupt_),
+              {.records = events_, .rejects = &rejects, .log = log, .interrupt = &interrupt_});
       ledger_ = ledger_of(result.totals);
       if (result.failure) throw std::runtime_error(*result.failure);
     } catch (...) {

@@ -7,8 +7,8 @@
 #include <cerrno>
 #include <system_error>
 
-#include "parser/values/text.hpp"
 #include <simdjson.h>
+#include "parser/values/text.hpp"
 
 namespace redoflow {
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <optional>
 
 namespace redoflow {
 
@@ -39,8 +39,8 @@ struct run_failure : std::runtime_error {
   std::optional<row_fault> fault;
 };
 
-// A peer has dropped all that came after the last commit. The run opens its source and its sink again, and goes
-// on from that commit.
+// A peer has dropped all that came after the last commit. The run opens its source and its sink again, and
+// goes on from that commit.
 struct restart_needed : std::exception {};
 
 // The reader of the output has gone away, which ends the run and is no failure.

@@ -9,6 +9,7 @@
 #include <optional>
 #include <thread>
 
+#include <utility>
 #include "pipeline/base/stop_signal.hpp"
 
 namespace redoflow {
@@ -23,16 +24,14 @@ class backoff {
  public:
   explicit backoff(retry_policy policy, const stop_signal* stop = nullptr) : policy_(policy), stop_(stop) {}
 
-  bool has_waited() const { return first_wait_at_.has_value(); }
-  bool may_retry() const {
-    return (stop_ == nullptr || !stop_->is_raised()) && time_left().count() > 0;
-  }
+  bool has_waited() const { return has_waited_; }
+  bool may_retry() const { return (stop_ == nullptr || !stop_->is_raised()) && time_left().count() > 0; }
 
   // Gives false at once when there should be no further try.
   bool wait() {
     if (!may_retry()) return false;
     const std::chrono::milliseconds time = std::min(next_wait_, time_left());
-    first_wait_at_ = first_wait_at_.value_or(std::chrono::steady_clock::now());
+    if (!std::exchange(has_waited_, true)) first_wait_at_ = std::chrono::steady_clock::now();
     next_wait_ = std::min(2 * next_wait_, policy_.longest_wait);
     stop_ != nullptr ? stop_->sleep(time) : std::this_thread::sleep_for(time);
     return true;
@@ -41,14 +40,16 @@ class backoff {
  private:
   std::chrono::milliseconds time_left() const {
     if (!policy_.patience) return std::chrono::milliseconds::max();
-    const auto now = std::chrono::steady_clock::now();
-    return *policy_.patience - std::chrono::floor<std::chrono::milliseconds>(now - first_wait_at_.value_or(now));
+    if (!has_waited_) return *policy_.patience;
+    return *policy_.patience -
+           std::chrono::floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - first_wait_at_);
   }
 
   retry_policy policy_;
   const stop_signal* stop_;
   std::chrono::milliseconds next_wait_ = policy_.first_wait;
-  std::optional<std::chrono::steady_clock::time_point> first_wait_at_;
+  bool has_waited_ = false;
+  std::chrono::steady_clock::time_point first_wait_at_;
 };
 
 }  // namespace redoflow

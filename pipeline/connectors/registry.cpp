@@ -33,30 +33,38 @@ const std::vector<connector_listing>& sink_listings() {
 namespace {
 
 // The last one takes all addresses that no other does.
-const connector_listing& listing_for(const std::vector<connector_listing>& all, const std::vector<std::string>& addresses) {
+const connector_listing& listing_for(const std::vector<connector_listing>& all,
+                                     const std::vector<std::string>& addresses) {
   for (const connector_listing& each : all) {
     for (const std::string_view scheme : each.schemes) {
-      if (std::any_of(addresses.begin(), addresses.end(), [&](const std::string& it) { return it.starts_with(scheme); })) return each;
+      if (std::any_of(addresses.begin(), addresses.end(),
+                      [&](const std::string& it) { return it.starts_with(scheme); }))
+        return each;
     }
   }
   return all.back();
 }
 
 const connector_listing& source_listing(const job& asked) {
-  return listing_for(source_listings(), asked.live_source.empty() ? asked.options.files : std::vector{asked.live_source});
+  return listing_for(source_listings(),
+                     asked.live_source.empty() ? asked.options.files : std::vector{asked.live_source});
 }
 
-const connector_listing& sink_listing(const job& asked) { return listing_for(sink_listings(), {asked.output}); }
+const connector_listing& sink_listing(const job& asked) {
+  return listing_for(sink_listings(), {asked.output});
+}
 
 const connector& connector_of(const connector_listing& listed) {
   if (listed.built_in != nullptr) return *listed.built_in;
   return *static_cast<const connector*>(load_from_module(listed.module, "redoflow_connector"));
 }
 
-void refuse_misplaced_options(const std::vector<connector_listing>& all, const connector_listing& used, const option_values& given) {
+void refuse_misplaced_options(const std::vector<connector_listing>& all, const connector_listing& used,
+                              const option_values& given) {
   for (const connector_listing& each : all) {
     for (const connector_option& option : each.options) {
-      if (&each != &used && !option.misplaced.empty() && given.has(option.name)) throw usage_error(std::string(option.misplaced));
+      if (&each != &used && !option.misplaced.empty() && given.has(option.name))
+        throw usage_error(std::string(option.misplaced));
     }
   }
 }
@@ -91,6 +99,8 @@ const connector& sink_connector(const job& asked) { return connector_of(sink_lis
 
 bool reads_files(const job& asked) { return &source_listing(asked) == &source_listings().back(); }
 
+bool writes_files(const job& asked) { return &sink_listing(asked) == &sink_listings().back(); }
+
 void check_job(const job& asked) {
   refuse_misplaced_options(source_listings(), source_listing(asked), asked.connecting);
   refuse_misplaced_options(sink_listings(), sink_listing(asked), asked.connecting);
@@ -101,9 +111,9 @@ void check_job(const job& asked) {
 
 std::unique_ptr<source> open_source(const job& asked, const stop_signal& interrupt) {
   const run_options& options = asked.options;
-  return source_connector(asked).open_source({asked, interrupt,
-      [&options](const selection& wanted) { return make_raw_row_reader(options, wanted); },
-      [&options](const selection& wanted) { return std::make_unique<redo_decoder>(options, wanted); }});
+  return source_connector(asked).open_source(
+      {asked, interrupt, [&options](const selection& wanted) { return make_raw_row_reader(options, wanted); },
+       [&options](const selection& wanted) { return std::make_unique<redo_decoder>(options, wanted); }});
 }
 
 }  // namespace redoflow

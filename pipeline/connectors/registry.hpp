@@ -16,7 +16,9 @@ const std::vector<connector_listing>& sink_listings();
 // Each of these throws usage_error, and loads a module where it must.
 const connector& source_connector(const job& asked);
 const connector& sink_connector(const job& asked);
+
 bool reads_files(const job& asked);
+bool writes_files(const job& asked);
 
 // Refuses options that cannot be used, before any file is made or any server is reached.
 void check_job(const job& asked);

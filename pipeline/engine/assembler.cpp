@@ -45,7 +45,8 @@ class passing_assembler final : public assembler {
 
     const auto now = std::chrono::steady_clock::now();
     out.checkpoint.reset();
-    if (!has_state_ || work.is_midway || token_.empty() || !(out.ends_run || work.pauses || now >= due_)) return;
+    if (!has_state_ || work.is_midway || token_.empty() || !(out.ends_run || work.pauses || now >= due_))
+      return;
     out.checkpoint = std::make_shared<pending_checkpoint>();
     out.checkpoint->reading.token = token_;
     due_ = now + plan_.checkpoint_interval;

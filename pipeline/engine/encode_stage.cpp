@@ -21,8 +21,13 @@ void prefetch_start(const row& coming) {
 
 }  // namespace
 
-encode_stage::encode_stage(const run_plan& plan, const source& input, const run_targets& targets, const selection& wanted, const std::vector<std::string>& files)
-    : plan_(plan), targets_(targets), wanted_(wanted), files_(files), decoder_(input.make_decoder(wanted)),
+encode_stage::encode_stage(const run_plan& plan, const source& input, const run_targets& targets,
+                           const selection& wanted, const std::vector<std::string>& files)
+    : plan_(plan),
+      targets_(targets),
+      wanted_(wanted),
+      files_(files),
+      decoder_(input.make_decoder(wanted)),
       records_(targets.records.make_encoder(wanted)),
       rejects_(targets.rejects != nullptr ? targets.rejects->make_encoder(wanted) : nullptr) {}
 
@@ -31,18 +36,17 @@ void encode_stage::encode(batch& work) {
   work.output->clear();
   records_->begin(*work.output, work);
   if (rejects_) {
- work.rejects->clear();
- rejects_->begin(*work.rejects, work);
-}
+    work.rejects->clear();
+    rejects_->begin(*work.rejects, work);
+  }
   work.table_uses.clear();
   reported_lost_time_ = false;
-  if (std::exchange(tables_version_, work.tables_version) != work.tables_version)
-    decoder_->use(work.tables);
+  if (std::exchange(tables_version_, work.tables_version) != work.tables_version) decoder_->use(work.tables);
 
   std::size_t begin = 0;
   for (segment& part : work.segments) {
     commit_ = part.commit;
- rejection_ = part.rejection;
+    rejection_ = part.rejection;
     bool goes_on = true;
     for (; part.is_expired && begin < part.rows_end; ++begin) reject_expired(work.rows[begin]);
     for (std::size_t end = begin; goes_on && begin < part.rows_end; begin = end) {
@@ -50,7 +54,7 @@ void encode_stage::encode(batch& work) {
       for (++end; end < part.rows_end && work.rows[end].joins_previous;) ++end;
       goes_on = encode_run(std::span(work.rows).subspan(begin, end - begin));
       if (!raw_run_.empty()) records_->add_raw(raw_run_, {});
- raw_run_.clear();
+      raw_run_.clear();
     }
     if (goes_on && part.closes && !part.is_expired) records_->end_transaction(commit_);
     part.output_end = work.output->size();
@@ -68,9 +72,8 @@ bool encode_stage::encode_run(std::span<const batch_row> run) {
       return reject_run(run, each);
   }
   // Raw rows are folded only to learn which operation they belong to.
-  const bool needs_folding =
-      !plan_.needs.raw_rows ||
-      !(wanted_.has_operation(operation::insert) && wanted_.has_operation(operation::update));
+  const bool needs_folding = !plan_.needs.raw_rows || !(wanted_.has_operation(operation::insert) &&
+                                                        wanted_.has_operation(operation::update));
   if (commit_ != nullptr && needs_folding && !run.front().source->is_undo && decoder_->may_fold(run))
     return encode_folded(run);
   return std::all_of(run.begin(), run.end(), [&](const batch_row& each) { return encode_row(each); });
@@ -80,8 +83,10 @@ bool encode_stage::encode_row(const batch_row& next) {
   const row& source = *next.source;
   const change_rows rows = {{&next, 1}, only_row};
   if (source.is_undo && commit_ != nullptr && is_change(source.kind)) {
-    return reject(rows, source, "an undo row matches no change of its transaction, so a change may be missing or wrongly kept. "
-                  "Cure: export all of the transaction's rows, with ROW_ID.");
+    return reject(
+        rows, source,
+        "an undo row matches no change of its transaction, so a change may be missing or wrongly kept. "
+        "Cure: export all of the transaction's rows, with ROW_ID.");
   }
   if (!wanted_.has_operation(source.kind)) {
     count(rows, counter::filtered, counter::filtered);
@@ -94,8 +99,10 @@ bool encode_stage::encode_row(const batch_row& next) {
     const counter entry = has_record ? counter::emitted : counter::filtered;
     count(rows, entry, entry);
   } else if (source.kind == row_kind::unsupported) {
-    return reject(rows, source, fmt::format("LogMiner marks this change as Unsupported and gives none of its values. "
-                  "Cure: leave the table out with --exclude-table{}.", targets_.skip_cure));
+    return reject(rows, source,
+                  fmt::format("LogMiner marks this change as Unsupported and gives none of its values. "
+                              "Cure: leave the table out with --exclude-table{}.",
+                              targets_.skip_cure));
   } else if (is_change(source.kind)) {
     std::string_view row_id;
     if (const auto failure = decoder_->decode(source, commit_ != nullptr, record_, row_id))
@@ -139,7 +146,10 @@ bool encode_stage::emit(const change_rows& rows, const record& change, std::stri
     for (const std::span<const field> image : {change.after, change.before}) {
       for (const field& value : image) {
         if (value.kind != value_kind::unavailable) continue;
-        return reject(rows, source, "the redo does not hold this value. Cure: leave the column out with --exclude-columns, or choose --unsupported mark.", change.column_of(value).name);
+        return reject(rows, source,
+                      "the redo does not hold this value. Cure: leave the column out with --exclude-columns, "
+                      "or choose --unsupported mark.",
+                      change.column_of(value).name);
       }
     }
   }
@@ -147,7 +157,7 @@ bool encode_stage::emit(const change_rows& rows, const record& change, std::stri
   try {
     records_->add_change(origin_of(rows.first()), change, row_id);
   } catch (const unfit_value& error) {
- return reject(rows, source, error.cause, error.column);
+    return reject(rows, source, error.cause, error.column);
   }
   note_table(source, change, output_start);
   count(rows, counter::emitted, counter::merged);
@@ -160,7 +170,8 @@ void encode_stage::emit_raw(const change_rows& rows) {
   count(rows, counter::emitted, counter::emitted);
 }
 
-bool encode_stage::reject(const change_rows& rows, const row& source, std::string_view cause, std::string_view column) {
+bool encode_stage::reject(const change_rows& rows, const row& source, std::string_view cause,
+                          std::string_view column) {
   return reject(rows, failure_at(files_[source.file], source, cause, column));
 }
 
@@ -186,13 +197,14 @@ bool encode_stage::reject_run(std::span<const batch_row> run, const batch_row& d
   std::vector<std::size_t> all(run.size());
   std::iota(all.begin(), all.end(), 0);
   if (defective.defect == row_defect::its_transaction) return reject({run, all}, *rejection_);
-  return reject({run, all}, *defective.source,
-                defective.defect == row_defect::no_text
-                    ? "the change has no SQL_REDO text, so its values are lost. Cure: if this is a temporary table, "
-                      "leave it out with --exclude-table; else mine again, with supplemental logging on."
-                    : "LogMiner could not name this row's table, so it may be a selected one. Cure: give a "
-                      "dictionary with OBJECT_ID, as `redoflow sql dictionary` exports it; or leave such rows out "
-                      "with --exclude-table 'OBJ# .*'.");
+  return reject(
+      {run, all}, *defective.source,
+      defective.defect == row_defect::no_text
+          ? "the change has no SQL_REDO text, so its values are lost. Cure: if this is a temporary table, "
+            "leave it out with --exclude-table; else mine again, with supplemental logging on."
+          : "LogMiner could not name this row's table, so it may be a selected one. Cure: give a "
+            "dictionary with OBJECT_ID, as `redoflow sql dictionary` exports it; or leave such rows out "
+            "with --exclude-table 'OBJ# .*'.");
 }
 
 void encode_stage::reject_expired(const batch_row& next) {

@@ -1,5 +1,5 @@
-// The second parallel stage: the source's decoder types a batch's rows, and the sink's encoder takes the changes.
-// One for each thread.
+// The second parallel stage: the source's decoder types a batch's rows, and the sink's encoder takes the
+// changes. One for each thread.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +18,8 @@ namespace redoflow {
 
 class encode_stage {
  public:
-  encode_stage(const run_plan& plan, const source& input, const run_targets& targets, const selection& wanted, const std::vector<std::string>& files);
+  encode_stage(const run_plan& plan, const source& input, const run_targets& targets, const selection& wanted,
+               const std::vector<std::string>& files);
 
   // Stops at the first row that fails, unless errors are skipped.
   void encode(batch& work);
@@ -49,7 +50,8 @@ class encode_stage {
   bool encode_row(const batch_row& next);
   bool encode_folded(std::span<const batch_row> run);
   bool emit(const change_rows& rows, const record& change, std::string_view row_id);
-  bool reject(const change_rows& rows, const row& source, std::string_view cause, std::string_view column = {});
+  bool reject(const change_rows& rows, const row& source, std::string_view cause,
+              std::string_view column = {});
   bool reject(const change_rows& rows, run_failure failure);
   bool reject_run(std::span<const batch_row> run, const batch_row& defective);
 

@@ -4,14 +4,16 @@
 
 namespace redoflow {
 
-std::vector<warning> find_idle_patterns(const run_plan& plan, const selection& wanted, std::vector<table_name> emitted, const dictionary& tables) {
+std::vector<warning> find_idle_patterns(const run_plan& plan, const selection& wanted,
+                                        std::vector<table_name> emitted, const dictionary& tables) {
   std::vector<warning> found;
   const auto add = [&](const std::string& rule, std::string_view fault) {
     found.push_back({"pattern " + rule, fmt::format("{} {}. Cure: check its spelling.", rule, fault)});
   };
 
   for (const table_name& each : emitted) wanted.has_pdb(each.pdb);  // An earlier run may have read the rows.
-  for (const std::string& name : wanted.pdbs_that_miss()) add("--pdb " + name, "matches the SRC_CON_NAME of no row");
+  for (const std::string& name : wanted.pdbs_that_miss())
+    add("--pdb " + name, "matches the SRC_CON_NAME of no row");
 
   for (const std::shared_ptr<const table>& each : tables.definitions()) emitted.push_back(each->name);
   for (const std::string& pattern : wanted.patterns_that_miss(emitted))
@@ -26,7 +28,8 @@ std::vector<warning> find_idle_patterns(const run_plan& plan, const selection& w
     }
   }
   for (const selection::column_miss& miss : wanted.column_patterns_that_miss()) {
-    add(miss.rule, (miss.has_table ? fmt::format("has '{}', which matches no column", miss.column) : "matches no table") +
+    add(miss.rule, (miss.has_table ? fmt::format("has '{}', which matches no column", miss.column)
+                                   : "matches no table") +
                        " of the dictionary or of a selected change");
   }
   return found;

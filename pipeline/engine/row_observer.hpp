@@ -15,10 +15,6 @@ namespace redoflow {
 
 struct transaction;
 
-// By `counter`.
-inline constexpr std::string_view ledger_names[] = {
-    "read", "emitted", "continuation", "merged", "control", "rolled_back", "filtered", "open", "rejected"};
-
 // What the ledger's entry alone does not say.
 enum class fate_cause : std::uint8_t {
   none,

@@ -20,13 +20,13 @@
 #include <mutex>
 #include <thread>
 
+#include "pipeline/base/assert.hpp"
+#include "pipeline/engine/checkpoint/state_folder.hpp"
+#include "pipeline/engine/encode_stage.hpp"
+#include "pipeline/engine/idle_patterns.hpp"
 #include "pipeline/engine/race_hints.hpp"
 #include "pipeline/engine/transaction/tracking_assembler.hpp"
 #include "pipeline/engine/write_stage.hpp"
-#include "pipeline/engine/encode_stage.hpp"
-#include "pipeline/engine/idle_patterns.hpp"
-#include "pipeline/engine/checkpoint/state_folder.hpp"
-#include "pipeline/base/assert.hpp"
 
 namespace redoflow {
 namespace {
@@ -40,7 +40,8 @@ struct assembly_input {
 
 // What each thread needs of its own for the parallel stages.
 struct thread_tools {
-  thread_tools(const run_plan& plan, const source& input, const run_targets& targets, const selection& wanted, const std::vector<std::string>& files)
+  thread_tools(const run_plan& plan, const source& input, const run_targets& targets, const selection& wanted,
+               const std::vector<std::string>& files)
       : rows(input.make_splitter(wanted)), records(plan, input, targets, wanted, files) {}
 
   std::unique_ptr<splitter> rows;
@@ -50,8 +51,11 @@ struct thread_tools {
 // One attempt at a run. It adds to `result`.
 class pipeline {
  public:
-  pipeline(const run_plan& plan, source& input, const run_targets& targets, warning_filter& warnings, run_result& result)
-      : plan_(plan), warnings_(warnings), result_(result),
+  pipeline(const run_plan& plan, source& input, const run_targets& targets, warning_filter& warnings,
+           run_result& result)
+      : plan_(plan),
+        warnings_(warnings),
+        result_(result),
         wanted_(plan.selecting),
         stop_(targets.interrupt),
         start_{targets.state != nullptr ? &targets.state->found().reading : nullptr,
@@ -61,9 +65,11 @@ class pipeline {
         inputs_(files_.size()),
         blocks_(assembler::window_blocks + 4 * plan.threads + 4),
         batches_(plan.in_lockstep ? 1 : 2 * plan.threads + 1),
-        workers_(std::cref(plan), std::cref(input), std::cref(targets), std::cref(wanted_), std::cref(files_)),
-        assembler_(plan.order == ordering::committed ? make_passing_assembler(plan, targets)
-                   : std::make_unique<tracking_assembler>(plan, input, start_, targets, wanted_, files_)),
+        workers_(std::cref(plan), std::cref(input), std::cref(targets), std::cref(wanted_),
+                 std::cref(files_)),
+        assembler_(plan.order == ordering::committed
+                       ? make_passing_assembler(plan, targets)
+                       : std::make_unique<tracking_assembler>(plan, input, start_, targets, wanted_, files_)),
         writer_(plan, input, targets, warnings, result) {
     for (std::unique_ptr<block>& each : blocks_) free_blocks_.enqueue((each = input.make_block()).get());
     for (batch& each : batches_) {
@@ -86,9 +92,7 @@ class pipeline {
     });
     flow::function_node<block*, assembly_input> split(graph, flow::unlimited, [&](block* work) {
       const holding held(work);
-      guarded(work->spent[counter::decode_time], [&] {
-        workers_.local().rows->split(*work);
-      });
+      guarded(work->spent[counter::decode_time], [&] { workers_.local().rows->split(*work); });
       return assembly_input{work};
     });
     flow::sequencer_node<assembly_input> block_order(
@@ -146,7 +150,7 @@ class pipeline {
         stage();
       }
     } catch (...) {
- std::call_once(failed_, [&] { exception_ = std::current_exception(); });
+      std::call_once(failed_, [&] { exception_ = std::current_exception(); });
       stop();
     }
     hand_on(&stopped_);
@@ -174,7 +178,7 @@ class pipeline {
         reader_->next(*work);
       } catch (const stop_signal::stopped&) {
         work->drop_input();
- static_cast<block_signals&>(*work) = {work->file};
+        static_cast<block_signals&>(*work) = {work->file};
         work->ends_input = work->is_interrupted = true;
       }
       ends_input = work->ends_input;
@@ -202,7 +206,7 @@ class pipeline {
     while (!assembled_all_ && !free_batches_.empty() && (assembler_->has_batch() || !decoded_.empty())) {
       if (!assembler_->has_batch()) {
         REDOFLOW_ASSERT(decoded_.front()->number == blocks_taken_);
- ++blocks_taken_;
+        ++blocks_taken_;
         assembler_->take(*decoded_.front());
         decoded_.erase(decoded_.begin());
       }
@@ -232,7 +236,8 @@ class pipeline {
       throw;
     }
     if (result_.fault && result_.fault->file >= inputs_ && totals[counter::rejected] > 0) {
-      *result_.failure += " If an earlier run read that row, the state holds it and mending its file will not help: go on "
+      *result_.failure +=
+          " If an earlier run read that row, the state holds it and mending its file will not help: go on "
           "with --on-error skip --rejects FILE.";
     }
     if (result_.failure || result_.is_interrupted || plan_.is_live) return;
@@ -240,7 +245,8 @@ class pipeline {
     for (const thread_tools& each : workers_) {
       for (const auto& [key, tally] : each.records.tallies()) emitted.push_back(tally.name);
     }
-    for (const warning& each : find_idle_patterns(plan_, wanted_, std::move(emitted), assembler_->tables())) warnings_.show(each);
+    for (const warning& each : find_idle_patterns(plan_, wanted_, std::move(emitted), assembler_->tables()))
+      warnings_.show(each);
   }
 
   const run_plan& plan_;

@@ -17,7 +17,8 @@ void warning_filter::show(const warning& next) {
   std::size_t& shown = shown_by_topic_[next.key.substr(0, next.key.find(' '))];
   if (shown > topic_max) return;
   shown_keys_.insert(next.key);
-  targets_.log.warn(shown++ < topic_max ? next.text : next.text + " Further warnings of this kind are not shown.");
+  targets_.log.warn(shown++ < topic_max ? next.text
+                                        : next.text + " Further warnings of this kind are not shown.");
 }
 
 // The first checkpoint tells a later run where the output files ended before this one wrote to them.
@@ -47,7 +48,8 @@ void write_stage::save(pending_checkpoint made, urgency when, bool is_last) {
 
   auto finish = [this, when, reading = std::move(made.reading), writing = std::move(writing),
                  records = targets_.records.commit(),
-                 rejects = targets_.rejects != nullptr ? targets_.rejects->commit() : committed_already()]() mutable {
+                 rejects = targets_.rejects != nullptr ? targets_.rejects->commit()
+                                                       : committed_already()]() mutable {
     const std::optional<output_position> records_end = records.get();
     const std::optional<output_position> rejects_end = rejects.get();
     // A reader that takes its time must not hold the run's end for ever.
@@ -59,7 +61,8 @@ void write_stage::save(pending_checkpoint made, urgency when, bool is_last) {
     if (!reading.token.empty() && records_end) input_.acknowledge(reading.token);
   };
   if (when != urgency::periodic) return finish();
-  // In lockstep it ends after the next batch's output, which is that overlap in an order that a seed can replay.
+  // In lockstep it ends after the next batch's output, which is that overlap in an order that a seed can
+  // replay.
   saving_ = std::async(plan_.in_lockstep ? std::launch::deferred : std::launch::async, std::move(finish));
 }
 
@@ -72,14 +75,17 @@ bool write_stage::write(batch& work) {
 
   if (work.rejects) targets_.rejects->write(*work.rejects, {{}, work.tables});
   list_events(work);
-  result_.totals[counter::output_bytes] += targets_.records.write(*work.output, {events_, work.tables, work.resume_token});
+  result_.totals[counter::output_bytes] +=
+      targets_.records.write(*work.output, {events_, work.tables, work.resume_token});
   for (const table_use& use : work.table_uses) {
     table_tally& tally = *use.tally;
     if (tally.totals == nullptr)
-      tally.totals = &result_.tables[dotted_name(tally.name.pdb, dotted_name(tally.name.schema, tally.name.name))];
+      tally.totals =
+          &result_.tables[dotted_name(tally.name.pdb, dotted_name(tally.name.schema, tally.name.name))];
     for (std::size_t op = 0; op < use.changes.size(); ++op) (*tally.totals)[op] += use.changes[op];
   }
-  if (saving_.valid() && saving_.wait_for(std::chrono::seconds(0)) != std::future_status::timeout) finish_saving();
+  if (saving_.valid() && saving_.wait_for(std::chrono::seconds(0)) != std::future_status::timeout)
+    finish_saving();
   // A sink that commits the source's position must do so while the source is still open.
   if (work.pauses || (work.failure && plan_.order == ordering::committed)) targets_.records.pause();
 
@@ -88,7 +94,8 @@ bool write_stage::write(batch& work) {
   if (!work.resume_token.empty()) token_ = work.resume_token;
   if (work.failure) {
     const bool is_cut_short = is_inside_transaction_ && !plan_.needs.holds_back_transactions;
-    result_.failure = std::string(work.failure->what()) + (is_cut_short ? " The output ends inside this transaction." : "");
+    result_.failure =
+        std::string(work.failure->what()) + (is_cut_short ? " The output ends inside this transaction." : "");
     result_.fault = work.failure->fault;
   } else if (work.checkpoint) {
     const urgency when = work.ends_run ? urgency::needed : work.pauses ? urgency::now : urgency::periodic;
@@ -114,10 +121,12 @@ void write_stage::list_events(const batch& work) {
   auto use = work.table_uses.begin();
   std::size_t part_start = 0;
   for (const segment& part : work.segments) {
-    if (part.commit != nullptr && part.output_end > part_start && !std::exchange(is_inside_transaction_, true) && marks)
+    if (part.commit != nullptr && part.output_end > part_start &&
+        !std::exchange(is_inside_transaction_, true) && marks)
       events_.push_back({kind::begin, part_start, part.commit});
     for (; use != work.table_uses.end() && use->first_output < part.output_end; ++use) {
-      if (needs_announcing(*use)) events_.push_back({kind::schema, use->first_output, nullptr, &use->tally->name, use->definition});
+      if (needs_announcing(*use))
+        events_.push_back({kind::schema, use->first_output, nullptr, &use->tally->name, use->definition});
     }
     if (part.closes && std::exchange(is_inside_transaction_, false) && marks)
       events_.push_back({kind::commit, part.output_end, part.commit});
@@ -132,7 +141,8 @@ bool write_stage::needs_announcing(const table_use& use) {
   if (tally.announced_revision == revision && tally.announced_epoch == epoch_) return false;
   tally.announced_revision = revision;
   tally.announced_epoch = epoch_;
-  return std::exchange(announced_revisions_[{tally.name.pdb, tally.name.schema, tally.name.name}], revision) != revision;
+  return std::exchange(announced_revisions_[{tally.name.pdb, tally.name.schema, tally.name.name}],
+                       revision) != revision;
 }
 
 }  // namespace redoflow

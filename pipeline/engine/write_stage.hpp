@@ -1,7 +1,7 @@
 // The last, serial stage: hands the chunks to the sink in order, with what must come once and in its place.
 //
-// A checkpoint is saved once the sink has committed its output, and the source is then told. A periodic one waits for
-// that on a thread of its own, so the stages go on meanwhile.
+// A checkpoint is saved once the sink has committed its output, and the source is then told. A periodic one
+// waits for that on a thread of its own, so the stages go on meanwhile.
 #pragma once
 
 #include <cstdint>
@@ -34,8 +34,14 @@ class warning_filter {
 // Each call throws what the sink and the state folder throw.
 class write_stage {
  public:
-  write_stage(const run_plan& plan, source& input, const run_targets& targets, warning_filter& warnings, run_result& result)
-      : plan_(plan), input_(input), targets_(targets), warnings_(warnings), result_(result), committed_(result) {}
+  write_stage(const run_plan& plan, source& input, const run_targets& targets, warning_filter& warnings,
+              run_result& result)
+      : plan_(plan),
+        input_(input),
+        targets_(targets),
+        warnings_(warnings),
+        result_(result),
+        committed_(result) {}
 
   // Before any batch.
   void begin();

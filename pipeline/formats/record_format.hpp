@@ -8,8 +8,8 @@
 #include "pipeline/model/format_options.hpp"
 #include "pipeline/model/origin.hpp"
 #include "pipeline/model/selection.hpp"
-#include "redoflow/record.hpp"
 #include "pipeline/model/sink.hpp"
+#include "redoflow/record.hpp"
 
 namespace redoflow {
 
@@ -36,9 +36,9 @@ class record_format {
  protected:
   virtual void write_start(const dictionary& /*tables*/, byte_buffer& /*out*/) {}
   // A schema comes before its table's first change, and again when it is new.
-  virtual void write_schema(const table_name& name, const table& definition, byte_buffer& out) = 0;
+  virtual void write_schema(const table_name& /*name*/, const table& /*definition*/, byte_buffer& /*out*/) {}
   // `op` is "begin" or "commit".
-  virtual void write_marker(std::string_view op, const commit_facts& commit, byte_buffer& out) = 0;
+  virtual void write_marker(std::string_view /*op*/, const commit_facts& /*commit*/, byte_buffer& /*out*/) {}
 
   // For the line that stands in `out` from `start` on.
   void list_event(const table_name& name, const byte_buffer& out, std::size_t start) {

@@ -29,8 +29,8 @@ struct batch_row {
 struct segment {
   const commit_facts* commit;  // Null where the source has no transactions.
   std::size_t rows_end;
-  bool closes;              // The transaction has no later rows.
-  bool is_expired = false;  // Its rows go to the rejects as they are.
+  bool closes;                             // The transaction has no later rows.
+  bool is_expired = false;                 // Its rows go to the rejects as they are.
   const run_failure* rejection = nullptr;  // For rows with the defect `its_transaction`.
   std::size_t output_end = 0;              // The chunk's size after them.
 };
@@ -38,8 +38,8 @@ struct segment {
 // The tables as they are for the rows of one batch.
 struct batch_tables {
   dictionary tables;
-  std::uint64_t tables_version = 0;  // Differs whenever the tables do.
-  std::optional<ddl_outcome> ddl;    // Of the last row. DDL ends a batch, since it changes the tables.
+  std::uint64_t tables_version = 0;        // Differs whenever the tables do.
+  std::optional<ddl_outcome> ddl;          // Of the last row. DDL ends a batch, since it changes the tables.
   std::shared_ptr<const table> ddl_table;  // Its table afterwards.
 };
 

@@ -13,13 +13,13 @@ namespace redoflow {
 
 // How far an output had come at a checkpoint. Empty for an output that cannot tell.
 struct output_position {
-  std::string name;         // A file's path, or what else identifies the output.
-  std::uint64_t size = 0;   // A file's bytes. Other outputs count as suits them.
+  std::string name;        // A file's path, or what else identifies the output.
+  std::uint64_t size = 0;  // A file's bytes. Other outputs count as suits them.
   std::uint64_t tail_checksum = 0;
 };
 
-// Ready once all that was written before the commit is durable. Holds nothing when the output's reader has yet to
-// take it. Any thread may wait for it, while later output is written.
+// Ready once all that was written before the commit is durable. Holds nothing when the output's reader has
+// yet to take it. Any thread may wait for it, while later output is written.
 using pending_commit = std::future<std::optional<output_position>>;
 
 inline pending_commit committed_already(output_position reached = {}) {
@@ -35,9 +35,11 @@ class durable_output {
 
   // The input has gone quiet, so nothing may be held back any longer. Comes between transactions.
   virtual void pause() {}
-  // Comes between transactions, and not before the last commit is ready. Should leave the waiting to the future.
+  // Comes between transactions, and not before the last commit is ready. Should leave the waiting to the
+  // future.
   virtual pending_commit commit() { return committed_already(); }
-  // A checkpoint with this position is durable, so no later run writes again what it covers. Any thread may call.
+  // A checkpoint with this position is durable, so no later run writes again what it covers. Any thread may
+  // call.
   virtual void acknowledge(const output_position& /*saved*/) {}
 
   // For the owner to call after the run, however that ended. A failure goes into `result`. Gives what the

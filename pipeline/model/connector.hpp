@@ -33,14 +33,17 @@ struct connector_option {
   std::string_view value_name;  // For a choice, its words with | between them.
   std::string_view help;
   unsigned commands = in_all_runs;
-  std::string_view misplaced = {};  // The error when the run does not use this connector. Empty: there is none.
-  std::uint64_t most = 0;           // Of a number, whose least is 1.
+  std::string_view misplaced =
+      {};                  // The error when the run does not use this connector. Empty: there is none.
+  std::uint64_t most = 0;  // Of a number, whose least is 1.
 };
 
 // The connectors' options that were given, by name. A flag has an empty value.
 class option_values {
  public:
-  void add(std::string_view name, std::string value) { given_[std::string(name)].push_back(std::move(value)); }
+  void add(std::string_view name, std::string value) {
+    given_[std::string(name)].push_back(std::move(value));
+  }
 
   bool has(std::string_view name) const { return given_.contains(name); }
   std::vector<std::string> all(std::string_view name) const {
@@ -71,7 +74,9 @@ struct job {
 
   logger log;
   // For a message that is stored and not logged.
-  std::function<std::string(std::string_view)> without_passwords = [](std::string_view text) { return std::string(text); };
+  std::function<std::string(std::string_view)> without_passwords = [](std::string_view text) {
+    return std::string(text);
+  };
   std::function<void(const live_progress&)> report = [](const live_progress&) {};
 };
 
@@ -127,4 +132,5 @@ struct connector_listing {
 }  // namespace redoflow
 
 // A module's one export: REDOFLOW_CONNECTOR = {.open_sink = ...};
-#define REDOFLOW_CONNECTOR extern "C" [[gnu::visibility("default")]] const ::redoflow::connector redoflow_connector
+#define REDOFLOW_CONNECTOR \
+  extern "C" [[gnu::visibility("default")]] const ::redoflow::connector redoflow_connector

@@ -30,7 +30,8 @@ std::string join_facts(std::string_view file, const row& source, const std::vect
 }
 
 row_fault fault_of(const row& source, std::string cause) {
-  return {source.file, source.line, source.has_xid ? std::optional(source.transaction) : std::nullopt, std::move(cause)};
+  return {source.file, source.line, source.has_xid ? std::optional(source.transaction) : std::nullopt,
+          std::move(cause)};
 }
 
 }  // namespace
@@ -49,9 +50,11 @@ std::string describe_row(std::string_view file, const row& source) {
                     facts_of(source, source.text(row_text::schema), source.text(row_text::table)));
 }
 
-run_failure failure_at(std::string_view file, const row& source, std::string_view cause, std::string_view column) {
-  return run_failure(fmt::format("{}{}{}: {}", describe_row(file, source), column.empty() ? "" : ", column ", column, cause),
-                     fault_of(source, std::string(cause)));
+run_failure failure_at(std::string_view file, const row& source, std::string_view cause,
+                       std::string_view column) {
+  return run_failure(
+      fmt::format("{}{}{}: {}", describe_row(file, source), column.empty() ? "" : ", column ", column, cause),
+      fault_of(source, std::string(cause)));
 }
 
 run_failure failure_at(std::string_view file, const row& source, const parse_failure& failure) {
@@ -63,7 +66,8 @@ run_failure failure_at(std::string_view file, const row& source, const parse_fai
     facts.push_back((failure.cause == failure_cause::bad_value ? "column " : "near column ") +
                     failure.column);
   }
-  std::string cause = fmt::format("byte offset {}: expected {}. Cure: {}.", failure.offset_bytes, failure.expected, failure.cure);
+  std::string cause = fmt::format("byte offset {}: expected {}. Cure: {}.", failure.offset_bytes,
+                                  failure.expected, failure.cure);
   facts.push_back(cause);
   return run_failure(join_facts(file, source, facts), fault_of(source, std::move(cause)));
 }

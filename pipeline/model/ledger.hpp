@@ -6,11 +6,11 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/model/row.hpp"
-#include "redoflow/parser.hpp"
 #include <map>
 #include <vector>
 #include "pipeline/base/errors.hpp"
+#include "pipeline/model/row.hpp"
+#include "redoflow/parser.hpp"
 
 namespace redoflow {
 
@@ -62,6 +62,10 @@ enum class counter : std::uint8_t {
   encode_time,
   write_time,
 };
+
+// By `counter`.
+inline constexpr std::string_view ledger_names[] = {
+    "read", "emitted", "continuation", "merged", "control", "rolled_back", "filtered", "open", "rejected"};
 
 class counts {
  public:
@@ -119,7 +123,8 @@ std::string dotted_name(std::string_view schema, std::string_view table);
 std::string describe_row(std::string_view file, const row& source);
 
 // That place, then the column if there is one, then the cause with its cure.
-run_failure failure_at(std::string_view file, const row& source, std::string_view cause, std::string_view column = {});
+run_failure failure_at(std::string_view file, const row& source, std::string_view cause,
+                       std::string_view column = {});
 run_failure failure_at(std::string_view file, const row& source, const parse_failure& failure);
 
 }  // namespace redoflow

@@ -1,5 +1,6 @@
-// The rules of an interleaved log that only its source knows: what an undo row cancels, which rows make up one
-// change, and what DDL does. The serial stage asks them, so they look at as little of a payload as they can.
+// The rules of an interleaved log that only its source knows: what an undo row cancels, which rows make up
+// one change, and what DDL does. The serial stage asks them, so they look at as little of a payload as they
+// can.
 #pragma once
 
 #include <cstdint>
@@ -51,10 +52,12 @@ class log_rules {
 
   // `has_closing_rows` says that the input keeps the internal rows that end operations.
   virtual undo_match find_undone(held_rows& rows, const row& undo, bool has_closing_rows) = 0;
-  // For an input that does not mark its undo rows: whether this row has the form of one, and a change to cancel.
+  // For an input that does not mark its undo rows: whether this row has the form of one, and a change to
+  // cancel.
   virtual bool may_be_undo(held_rows& rows, const row& unmarked) = 0;
 
-  // A run is adjacent rows that may fold into one change. extend_run() gives false when `next` starts another.
+  // A run is adjacent rows that may fold into one change. extend_run() gives false when `next` starts
+  // another.
   virtual void begin_run(const row& first) = 0;
   virtual bool extend_run(const row& next) = 0;
   // Whether rows that write a large value may follow this change, and whether this row is the first of those.

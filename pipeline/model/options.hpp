@@ -1,4 +1,5 @@
-// What a run is asked to do. Each part goes to the layer that needs it, and none changes once the run has begun.
+// What a run is asked to do. Each part goes to the layer that needs it, and none changes once the run has
+// begun.
 #pragma once
 
 #include <chrono>

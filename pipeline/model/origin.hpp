@@ -2,11 +2,10 @@
 
 #include <cstdint>
 #include <optional>
-#include <string_view>
 #include <string>
+#include <string_view>
 #include "pipeline/model/position.hpp"
 #include "pipeline/model/row.hpp"
-
 
 namespace redoflow {
 

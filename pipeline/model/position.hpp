@@ -5,7 +5,8 @@
 
 namespace redoflow {
 
-// The numbers that order things rise along the log: Oracle's SCN, PostgreSQL's LSN, or a binlog's file and offset.
+// The numbers that order things rise along the log: Oracle's SCN, PostgreSQL's LSN, or a binlog's file and
+// offset.
 struct position {
   std::uint64_t commit = 0;       // Orders the transactions. Several may share one. 0 when not known.
   std::uint64_t transaction = 0;  // Tells those apart.

@@ -1,7 +1,7 @@
 // One entry of a source's log: a change, a part of a large value, DDL, or the start or end of a transaction.
 //
-// A row is a header, then its payload (from LogMiner, the SQL), then its short texts, all in one run of bytes with no pointer in it. So
-// the serial stages pass rows by address and move one with a single copy.
+// A row is a header, then its payload (from LogMiner, the SQL), then its short texts, all in one run of bytes
+// with no pointer in it. So the serial stages pass rows by address and move one with a single copy.
 #pragma once
 
 #include <array>
@@ -88,10 +88,10 @@ struct row {
   bool is_undo : 1 = false;
   bool continues : 1 = false;  // CSF=1 on its last piece so far.
   bool is_utf8 : 1 = true;
-  bool selected : 1 = true;         // By its table's name.
-  bool lacks_rollback : 1 = false;  // The dump does not say whether it is an undo row.
+  bool selected : 1 = true;            // By its table's name.
+  bool lacks_rollback : 1 = false;     // The dump does not say whether it is an undo row.
   bool has_typed_payload : 1 = false;  // It holds values, not SQL, and only its source's decoder can read it.
-  bool is_undecided : 1 = false;    // The rows do not show what it undoes, if anything.
+  bool is_undecided : 1 = false;       // The rows do not show what it undoes, if anything.
 
   std::string_view sql() const { return {reinterpret_cast<const char*>(this + 1), sql_size}; }
   std::string_view text(row_text which) const {

@@ -1,7 +1,7 @@
 // Where changes go. docs/connectors.md walks through writing one.
 //
-// A sink owns its parallel half: on each thread, its encoder turns the typed changes of a batch into a chunk of the
-// sink's own kind. The serial stage then hands the chunks to the sink, in order.
+// A sink owns its parallel half: on each thread, its encoder turns the typed changes of a batch into a chunk
+// of the sink's own kind. The serial stage then hands the chunks to the sink, in order.
 #pragma once
 
 #include <memory>
@@ -19,10 +19,10 @@
 namespace redoflow {
 
 struct sink_needs {
-  bool raw_rows = false;            // Rows as they were read, in place of records.
-  bool table_events = true;         // Schemas and DDL.
-  bool transaction_events = false;  // A begin and a commit around each transaction that has output.
-  bool remembers_schemas = false;   // From one run to the next, so a schema need not come again.
+  bool raw_rows = false;                 // Rows as they were read, in place of records.
+  bool table_events = true;              // Schemas and DDL.
+  bool transaction_events = false;       // A begin and a commit around each transaction that has output.
+  bool remembers_schemas = false;        // From one run to the next, so a schema need not come again.
   bool holds_back_transactions = false;  // A failure leaves no part of one in the output.
   unavailable_policy unavailable = unavailable_policy::mark;
   std::size_t memory_bytes = 0;  // Its share of the memory limit.
@@ -100,7 +100,9 @@ class batch_encoder {
   // Only this may throw unfit_value, and must then leave the chunk as it was.
   virtual void add_change(const origin& /*from*/, const record& /*change*/, std::string_view /*row_id*/) {}
   // `after` is the table's definition afterwards, or null. False when the sink has no record for such DDL.
-  virtual bool add_ddl(const origin& /*from*/, const ddl_outcome& /*ddl*/, const table* /*after*/) { return true; }
+  virtual bool add_ddl(const origin& /*from*/, const ddl_outcome& /*ddl*/, const table* /*after*/) {
+    return true;
+  }
   // For `raw_rows`, and with an `error` for the sink of the rejects: one row, or several that may fold.
   virtual void add_raw(std::span<const origin> /*run*/, std::string_view /*error*/) {}
   // Also for a transaction that had no output. Never for one that failed.

@@ -29,9 +29,9 @@ enum class ordering {
 
 struct source_traits {
   ordering order = ordering::interleaved;
-  bool is_live = false;            // It gives each row once, and a signal is the usual way to end it.
-  bool brings_definitions = false;  // So a table that the dictionary lacks deserves a warning.
-  std::string time_zone = "UTC";   // Of the times that name none.
+  bool is_live = false;               // It gives each row once, and a signal is the usual way to end it.
+  bool brings_definitions = false;    // So a table that the dictionary lacks deserves a warning.
+  std::string time_zone = "UTC";      // Of the times that name none.
   std::size_t large_value_bytes = 0;  // The most that one value may have.
 };
 
@@ -57,7 +57,8 @@ class decoder : public statement_speller {
  public:
   virtual void use(const dictionary& tables) = 0;
   // `row_id` is left empty where the row's is not known.
-  virtual std::optional<parse_failure> decode(const row& source, bool is_committed, record& change, std::string_view& row_id) = 0;
+  virtual std::optional<parse_failure> decode(const row& source, bool is_committed, record& change,
+                                              std::string_view& row_id) = 0;
   // For a log in which several rows can make one change.
   virtual bool may_fold(std::span<const batch_row> /*run*/) const { return false; }
   virtual std::span<held_change> fold(std::span<const batch_row> /*run*/) { return {}; }
@@ -119,8 +120,12 @@ class source {
 
   // A source whose order is `committed` needs neither. The sequencer may add to the input names, and throws
   // damaged_state for a resume point that it cannot read.
-  virtual std::unique_ptr<sequencer> make_sequencer(const source_start& /*start*/, const selection& /*wanted*/,
-      std::vector<std::string>& /*input_names*/, stage_report& /*report*/) const { return nullptr; }
+  virtual std::unique_ptr<sequencer> make_sequencer(const source_start& /*start*/,
+                                                    const selection& /*wanted*/,
+                                                    std::vector<std::string>& /*input_names*/,
+                                                    stage_report& /*report*/) const {
+    return nullptr;
+  }
   virtual std::unique_ptr<log_rules> make_rules() const { return nullptr; }
 };
 

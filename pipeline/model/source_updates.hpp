@@ -12,8 +12,8 @@
 
 namespace redoflow {
 
-// Commits up to these positions lie before the start, or in a snapshot. Their rows are left out, and their DDL is
-// not followed, since the definitions have it already.
+// Commits up to these positions lie before the start, or in a snapshot. Their rows are left out, and their
+// DDL is not followed, since the definitions have it already.
 struct start_positions {
   std::uint64_t of_all = 0;
   std::map<std::pair<std::string, std::string>, std::uint64_t> by_table;

@@ -4,7 +4,6 @@
 #include <new>
 #include "pipeline/base/errors.hpp"
 
-
 namespace redoflow {
 
 void write_stored_row(archive_writer& archive, const row& source) {

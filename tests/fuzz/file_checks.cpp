@@ -81,9 +81,9 @@ std::string describe(const file_reading& found) {
   return text + (found.failure ? "refused" : "accepted");
 }
 
-std::string decoded(block& work, const scan::kernel& kernel) {
+std::string decoded(dump_block& work, const scan::kernel& kernel) {
   static const selection everything({});
-  row_decoder(everything, {}, kernel).decode(work);
+  dump_splitter({.scanning = {&kernel}}, everything).split(work);
   std::string text = work.text.failure ? work.text.failure->what() : "";
   for (const std::size_t offset : work.row_offsets) {
     const row& each = work.row_at(offset);
@@ -97,7 +97,7 @@ std::string decoded(block& work, const scan::kernel& kernel) {
 
 void check_decoding(const block_reader::opener& open, const scan::kernel& kernel) {
   block_reader blocks(open, dump_columns, {});
-  block work;
+  dump_block work;
   blocks.next(work.text);
   const std::string want = decoded(work, *scan::available_kernels().back());
   require_same(decoded(work, kernel), want, "kernels decode the same rows");

@@ -8,9 +8,9 @@
 
 #include "pipeline/engine/checkpoint/frames.hpp"
 #include "pipeline/engine/transaction/tracking_assembler.hpp"
-#include "pipeline/sources/oracle/dump/dump_splitter.hpp"
+#include "pipeline/sources/oracle/dump/dump_source.hpp"
 #include "tests/fuzz/support.hpp"
-#include "tests/pipeline/simulated_disk.hpp"
+#include "tests/pipeline/engine/simulated_disk.hpp"
 
 namespace redoflow::fuzz {
 namespace {
@@ -46,32 +46,36 @@ void lay_out(simulated_disk& disk, std::string contents, std::string_view journa
 std::optional<std::string> go_on(simulated_disk& disk, const run_options& options,
                                  std::optional<std::string_view> dump) {
   static const selection wanted({});
-  struct : sink {
-    void write(std::string_view /*lines*/) override {}
+  struct : sink_of<list_chunk<int>> {
+    std::unique_ptr<batch_encoder> make_encoder(const selection& /*wanted*/) override { return nullptr; }
+    std::size_t take(list_chunk<int>& /*output*/, const chunk_outline& /*outline*/) override { return 0; }
   } nowhere;
+  const dump_source input(options);
+  const run_plan plan(options, input, {nowhere});
+  static const stop_signal never;
   std::vector<std::string> files = {"dump"};
   std::optional<state_folder> state;
-  std::deque<block> blocks;
-  std::optional<assembler> assembly;
+  std::deque<dump_block> blocks;
+  std::optional<tracking_assembler> assembly;
   try {
     state.emplace(disk, "/s", std::vector<setting>{});
-    assembly.emplace(options, run_targets{.records = nowhere, .state = &*state, .storage = &disk}, wanted,
-                     files);
+    assembly.emplace(plan, input, source_start{&state->found().reading, false, never},
+                     run_targets{.records = nowhere, .state = &*state, .storage = &disk}, wanted, files);
   } catch (const storage_error&) {
     return std::nullopt;
   }
 
-  static row_decoder decoder(wanted, {}, *options.scanning.kernel);
+  static dump_splitter rows_of({}, wanted);
   block_reader reader([&] { return stream_of(std::string(dump.value_or(""))); }, dump_columns,
                       {.block_bytes = 1024, .tracked = tracked_input{{"dump", true}, nullptr}});
   std::string rows;
   std::vector<block*> freed;
   for (batch out; !out.ends_run;) {
     if (!assembly->has_batch()) {
-      block& work = blocks.emplace_back();
+      dump_block& work = blocks.emplace_back();
       if (dump) reader.next(work.text);
-      work.text.make_crc();
-      decoder.decode(work);
+      work.needs_crc = true;
+      rows_of.split(work);
       work.is_interrupted = !dump;
       work.ends_input = work.text.ends_file || !dump;
       assembly->take(work);
@@ -80,7 +84,7 @@ std::optional<std::string> go_on(simulated_disk& disk, const run_options& option
     for (const batch_row& each : out.rows)
       rows += fmt::format("{} {} {}\n", describe_row(files[each.source->file], *each.source), each.seq,
                           each.source->sql());
-    rows += out.failure.value_or("");
+    if (out.failure) rows += out.failure->what();
     for (const auto& each : {out.checkpoint_before, out.checkpoint}) {
       if (each) state->save(each->reading, {}, each->journal.get());
     }
@@ -98,7 +102,9 @@ void check_input(std::string_view input) {
   input.remove_prefix(1);
   const std::string contents(take_part(input));
   const std::string_view journal = take_part(input);
-  run_options options = {.assume_committed = (choices & 1) != 0, .allow_gaps = true};
+  run_options options;
+  options.assume_committed = (choices & 1) != 0;
+  options.allow_gaps = true;
   if ((choices & 3) == 2) options.max_transaction_length = std::chrono::seconds(5);
   options.checkpoint_interval = {};
 

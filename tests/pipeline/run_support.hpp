@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "pipeline/engine/run.hpp"
+#include "pipeline/sinks/file/line_sink.hpp"
+#include "pipeline/sources/oracle/dump/dump_source.hpp"
 
 namespace redoflow::testing {
 
@@ -30,10 +32,32 @@ class temporary_file {
   std::string path_ = std::filesystem::temp_directory_path() / "redoflow-test-XXXXXX";
 };
 
-struct string_sink : sink {
+struct string_output : byte_output {
   std::string text;
   void write(std::string_view lines) override { text += lines; }
 };
+
+inline run_options reading(const std::string& path, std::optional<dictionary> tables) {
+  run_options options;
+  options.files = {path};
+  options.tables = std::move(tables);
+  return options;
+}
+
+// The output must outlive the sink.
+inline std::shared_ptr<byte_output> borrowed(byte_output& output) {
+  return {std::shared_ptr<void>(), &output};
+}
+
+// `complete` sets the other targets.
+inline run_result run_to_lines(const run_options& options, byte_output& out,
+                               const std::function<void(run_targets&)>& complete) {
+  dump_source input(options);
+  line_sink records(borrowed(out), options, options.parsing.db_time_zone);
+  run_targets targets = {records};
+  complete(targets);
+  return run(options, input, targets);
+}
 
 struct finished_run {
   run_result result;
@@ -46,11 +70,14 @@ inline finished_run run_on_several(const std::vector<std::string_view>& inputs, 
   std::deque<temporary_file> files;
   options.files.clear();
   for (const std::string_view input : inputs) options.files.push_back(files.emplace_back(input).path());
-  string_sink records;
-  string_sink rejects;
+  string_output records;
+  string_output rejects;
   finished_run done;
-  done.result =
-      run(options, {records, &rejects, [&](const std::string& text) { done.warnings.push_back(text); }});
+  line_sink rejected(borrowed(rejects), options);
+  done.result = run_to_lines(options, records, [&](run_targets& targets) {
+    targets.rejects = &rejected;
+    targets.log = {[&](log_level, std::string_view text) { done.warnings.emplace_back(text); }};
+  });
   done.records = std::move(records.text);
   done.rejects = std::move(rejects.text);
   return done;

@@ -209,7 +209,6 @@ class Sqlite(Database):
 
 class Postgresql(Database):
     name_in_errors = "PostgreSQL"
-    advice = "the server's log says why"  # Only the server knows a trigger's reason, and its words may quote a value.
 
     def __init__(self, fixture):
         super().__init__(fixture("postgresql"))

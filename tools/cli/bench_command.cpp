@@ -99,7 +99,7 @@ void save(const std::string& path, const std::string& text) {
     file_output file(path);
     file.write(text);
     file.finish();
-  } catch (const sink::closed&) {
+  } catch (const output_closed&) {
     return;
   }
 }

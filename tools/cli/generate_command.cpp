@@ -118,7 +118,7 @@ void generate(const generate_options& options) {
     }
     summary = workload::write_dump(spec, dump, file);
     file.finish();
-  } catch (const sink::closed&) {
+  } catch (const output_closed&) {
     return;  // The reader has seen enough, as with `| head`.
   }
   if (isatty(STDERR_FILENO) != 0) {

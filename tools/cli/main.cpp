@@ -6,7 +6,6 @@
 
 #include "tools/cli/bench_command.hpp"
 #include "tools/cli/capture/capture_command.hpp"
-#include "tools/cli/capture/check_command.hpp"
 #include "tools/cli/capture/status_command.hpp"
 #include "tools/cli/generate_command.hpp"
 #include "tools/cli/investigate/explain_command.hpp"
@@ -40,11 +39,8 @@ int dispatch(std::vector<std::string> arguments) {
   app.get_formatter()->column_width(36);
   int exit_code = exit_done;
   add_run_commands(app, exit_code);
-#ifdef REDOFLOW_ODBC
-  add_capture_command(app, exit_code);
-  add_check_command(app, exit_code);
+  add_capture_commands(app, exit_code);
   add_status_command(app, exit_code);
-#endif
   add_inspect_command(app, exit_code);
   add_explain_command(app, exit_code);
   add_repro_command(app, exit_code);
@@ -55,17 +51,20 @@ int dispatch(std::vector<std::string> arguments) {
   add_manual_command(app, REDOFLOW_VERSION);
   app.footer(examples);  // Last, since commands inherit it.
   enforce_option_rules(app);
+  const auto refuse = [&](std::string_view fault) {
+    const std::string command =
+        app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
+    throw usage_error(fmt::format("{}. See `redoflow {}--help`.", fault, command));
+  };
   std::reverse(arguments.begin(), arguments.end());  // CLI11 takes them from the back.
   try {
     app.parse(std::move(arguments));
   } catch (const CLI::Success& answer) {
     return app.exit(answer);
+  } catch (const CLI::ExtrasError&) {
+    refuse(describe_stray_argument(app));
   } catch (const CLI::ParseError& error) {
-    const std::string command =
-        app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name() + " ";
-    const bool has_stray = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
-    throw usage_error(fmt::format("{}. See `redoflow {}--help`.",
-                                  has_stray ? describe_stray_argument(app) : error.what(), command));
+    refuse(error.what());
   }
   if (!app.get_subcommands().empty()) return exit_code;
   fmt::print(stderr, "{}", app.help());
@@ -83,10 +82,10 @@ int main(int argc, char** argv) {
   try {
     return dispatch(take_arguments(argc, argv));
   } catch (const redoflow::usage_error& error) {
-    say("error", error.what());
+    say(redoflow::log_level::error, error.what());
     return exit_usage;
   } catch (const std::exception& error) {
-    say("error", error.what());
+    say(redoflow::log_level::error, error.what());
     return exit_failed;
   }
 }

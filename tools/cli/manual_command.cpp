@@ -48,7 +48,7 @@ void add_manual_command(CLI::App& app, std::string_view version) {
     manual.add_subcommand(name, help)->callback([&app, write] {
       try {
         file_output("-").write(write(describe_command(app, app.get_name())));
-      } catch (const sink::closed&) {
+      } catch (const output_closed&) {
         return;
       }
     });

@@ -27,10 +27,13 @@ void add_run_command(CLI::App& app, run_mode mode, int& exit_code) {
   CLI::App& command = add_command(app, replays ? "replay" : "parse",
                                   replays ? "Dumps in; committed changes out, in commit order"
                                           : "One record for each statement, in input order",
-                                  replays ? replay_examples : parse_examples,
-                                  [job, &exit_code] { exit_code = carry_out(std::move(*job)); });
+                                  replays ? replay_examples : parse_examples, [job, &exit_code] {
+                                    prepare(*job);
+                                    exit_code = carry_out(*job);
+                                  });
   add_reading_options(command, *job);
-  add_writing_options(command, *job);
+  add_writing_options(command, *job, replays ? in_replay : in_parse);
+  add_connector_options(command, *job, source_listings(), replays ? in_replay : in_parse);
   add_config_option(command, &job->option_files);
 }
 

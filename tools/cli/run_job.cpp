@@ -8,10 +8,11 @@
 #include <optional>
 
 #include "pipeline/engine/checkpoint/state_folder.hpp"
+#include "pipeline/sinks/file/connector.hpp"
 #include "pipeline/sinks/file/file_output.hpp"
+#include "pipeline/sinks/file/line_sink.hpp"
 #include "pipeline/sources/oracle/dump/dictionary_file.hpp"
 #include "tools/cli/kernel_choice.hpp"
-#include "tools/cli/output_file.hpp"
 #include "tools/cli/overwrite_check.hpp"
 #include "tools/cli/passwords.hpp"
 #include "tools/cli/stats.hpp"
@@ -33,20 +34,11 @@ std::optional<std::uint64_t> input_size(const std::vector<std::string>& files) {
   return total;
 }
 
-// A password that has slipped out of its option becomes an input.
-void check_options_and_inputs(const run_options& options) {
-  const bool reads_files = !options.open_source && !options.is_live;
-  for (std::size_t i = 0; reads_files && i < options.files.size(); ++i)
-    check_is_no_stray_password(options.files[i], fmt::format("input {}", i + 1));
-  check_options(options);
-}
-
 void read_dictionaries(run_job& job) {
   for (const std::string& path : job.dictionaries) {
     check_is_no_stray_password(path, "a file of --dictionary");
-    if (!job.options.tables) job.options.tables.emplace();
     for (const std::string& text : load_dictionary(path, job.options.encoding, *job.options.tables))
-      say("warning", text);
+      say(log_level::warning, text);
   }
 }
 
@@ -64,28 +56,10 @@ void prepare_spill_folder(run_job& job) {
   }
 }
 
-bool is_server_address(std::string_view output) {
-  return output.starts_with("postgresql://") || output.starts_with("postgres://") ||
-         output.starts_with("kafka://");
-}
-
-std::unique_ptr<destination> open_destination(const run_job& job, const destination_context& context,
-                                              const writing_state* written) {
-  for (const destination_opener& open : job.openers) {
-    if (std::unique_ptr<destination> opened = open(context)) return opened;
-  }
-  // The rest of it may hold a password.
-  if (is_server_address(job.output)) {
-    throw usage_error(fmt::format("-o: this build has no output of the kind '{}'",
-                                  job.output.substr(0, job.output.find(':'))));
-  }
-  return std::make_unique<output_file>(job.output, file_access::usual, written, &writing_state::records);
-}
-
 void write_stats(file_output& target, const std::string& text) {
   try {
     target.write(text);
-  } catch (const sink::closed&) {
+  } catch (const output_closed&) {
     return;
   }
   target.finish();
@@ -97,24 +71,30 @@ int report_left_out(const run_job& job, const run_result& result) {
     return fmt::format("{} row{}", count, count == 1 ? " was" : "s were");
   };
   if (const std::uint64_t repeated = result.totals[counter::rows_repeated]; repeated > 0)
-    say("note", rows(repeated) + " in an earlier input too, and left out.");
+    say(log_level::note, rows(repeated) + " in an earlier input too, and left out.");
   if (const std::uint64_t discarded = result.totals[counter::rows_discarded]; discarded > 0)
-    say("warning", rows(discarded) + " discarded with old transactions.");
+    say(log_level::warning, rows(discarded) + " discarded with old transactions.");
   const std::uint64_t rejected = result.totals[counter::rejected] + result.rejected_before;
   if (rejected == 0) return exit_done;
-  say("warning",
+  say(log_level::warning,
       fmt::format("{} rejected{}.", rows(rejected),
                   job.rejects.empty() ? " and not kept; --rejects FILE keeps them" : "; see " + job.rejects));
   return exit_rejected;
 }
 
-void complete(run_options& options) {
+void complete(run_job& job) {
+  run_options& options = job.options;
+  job.log = terminal_log();
+  job.without_passwords = without_passwords;
+  if (job.connecting.has("--rotate")) job.output_content = content::folder;
+  if (!job.dictionaries.empty()) options.tables.emplace();
   // Whoever asks for little memory also gets less of it in flight.
   options.block_bytes = std::clamp<std::size_t>(options.memory_limit / 256, 128 << 10, options.block_bytes);
   options.scanning.kernel = &chosen_kernel();
-  if (!options.files.empty() || !options.statements.empty()) return;
+  if (!options.files.empty() || !options.statements.empty() || !job.live_source.empty()) return;
   options.files = {"-"};
-  if (isatty(STDIN_FILENO) != 0) say("note", "reading standard input; end it with Ctrl-D, or name a file.");
+  if (isatty(STDIN_FILENO) != 0)
+    say(log_level::note, "reading standard input; end it with Ctrl-D, or name a file.");
 }
 
 }  // namespace
@@ -127,7 +107,7 @@ void check_files(const run_job& job, const std::vector<std::string>& more_output
   const bool writes_records = job.output_content == content::records;
   if (writes_records && job.output.starts_with(sqlite)) {
     files.replica = job.output.substr(sqlite.size());
-  } else if (!writes_records || !is_server_address(job.output)) {
+  } else if (!writes_records || writes_files(job)) {
     files.outputs.push_back(job.output);
   }
   const bool is_plain = files.outputs.size() > more_outputs.size();
@@ -142,58 +122,67 @@ void check_files(const run_job& job, const std::vector<std::string>& more_output
   check_is_no_address("--spill-dir", job.options.spill_folder);
 }
 
-void prepare_reading(run_job& job) {
-  complete(job.options);
-  check_options_and_inputs(job.options);
+void prepare(run_job& job) {
+  complete(job);
+  // A password that has slipped out of its option becomes an input.
+  for (std::size_t i = 0; reads_files(job) && i < job.options.files.size(); ++i)
+    check_is_no_stray_password(job.options.files[i], fmt::format("input {}", i + 1));
+  check_job(job);
   check_files(job);
   read_dictionaries(job);
   prepare_spill_folder(job);
 }
 
-int carry_out(run_job job) {
-  run_options& options = job.options;
-  complete(options);
-  runner start = job.find_runner ? job.find_runner(job) : nullptr;
-  if (!start) {
-    check_options_and_inputs(options);
-    start = run;
+int carry_out(const run_job& job) {
+  const run_options& options = job.options;
+  const bool is_capture = !job.live_source.empty();
+  const stop_on_signal signals;
+  // The source comes first, so that a wrong login creates no file.
+  std::unique_ptr<source> input;
+  try {
+    input = open_source(job, signals.request());
+  } catch (const stop_signal::stopped&) {
+    return exit_done;
   }
-  check_files(job);
-  read_dictionaries(job);
-  prepare_spill_folder(job);
+  if (is_capture && job.state.empty())
+    say(log_level::note, "without --state, the next run will not go on where this one stops.");
 
   std::optional<state_folder> state;
-  if (!job.state.empty()) state.emplace(real_files(), job.state, settings_of(options));
-  const writing_state* written = state ? &state->found().writing : nullptr;
-  progress_line progress(input_size(options.files), job.output == "-" && isatty(STDOUT_FILENO) != 0);
-  const auto warn = [&](const std::string& text) {
-    progress.clear();
-    say("warning", text);
-  };
-  const stop_on_signal signals;
-  const output_position last_mark = state ? written->records : output_position{};
-  const auto records =
-      open_destination(job, {job.output, options, signals.request(), warn, last_mark}, written);
-  std::optional<output_file> rejects;
+  if (!job.state.empty()) state.emplace(real_files(), job.state, settings_of(options, is_capture));
+  const writing_state written = state ? state->found().writing : writing_state{};
+  sink_context context = {job, signals.request(), input->traits(), written.records, written.is_running};
+  const std::unique_ptr<sink> records = sink_connector(job).open_sink(context);
+  std::optional<line_sink> rejects;
   std::optional<file_output> stats;
+  context.saved = written.rejects;
   if (!job.rejects.empty())
-    rejects.emplace(job.rejects, file_access::owner_only, written, &writing_state::rejects);
+    rejects.emplace(open_file(job.rejects, file_access::owner_only, context), options);
   if (!job.stats.empty()) stats.emplace(job.stats);
 
-  run_result result = start(options, {records->lines(), rejects ? &rejects->lines() : nullptr, warn,
-                                      [&](const counts& totals) { progress.update(totals); },
-                                      state ? &*state : nullptr, &signals.request()});
-  progress.clear();
-
+  if (context.source.is_live) stamp_log_lines();
+  progress_line progress(is_capture ? std::nullopt : input_size(options.files),
+                         job.output == "-" && isatty(STDOUT_FILENO) != 0);
+  const auto count = [&](const counts& totals) {
+    job.count(totals);
+    progress.update(totals);
+  };
+  run_result result = run(options, *input,
+                          {*records, rejects ? &*rejects : nullptr, job.log, count, state ? &*state : nullptr,
+                           &signals.request()});
+  progress_line::clear();
   std::string whereabouts = rejects ? rejects->finish(result) : "";
   whereabouts.insert(0, records->finish(result));
-  if (result.failure) say("error", *result.failure + whereabouts);
+  if (result.failure) {
+    job.fail(*result.failure);
+    say(log_level::error, *result.failure + whereabouts);
+  }
   if (stats) write_stats(*stats, format_stats(result, options, progress.seconds()));
+
   if (result.failure) return exit_failed;
   if (result.output_closed) return exit_done;
-  if (result.is_interrupted && !options.is_live) {
-    say("note", "stopped by a signal, between transactions." +
-                    (state ? " The same command goes on from there." : whereabouts));
+  if (result.is_interrupted && !is_capture) {
+    say(log_level::note, "stopped by a signal, between transactions." +
+                             (state ? " The same command goes on from there." : whereabouts));
     return stop_on_signal::exit_code();
   }
   const int exit_code = report_left_out(job, result);

@@ -1,39 +1,36 @@
-// Carries out `replay` or `parse`: opens the files, runs the pipeline, and reports.
+// Carries out `replay`, `parse` or `capture`: opens the source and the sink, runs the engine, and reports.
 #pragma once
 
+#include <functional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "tools/cli/destination.hpp"
+#include "pipeline/connectors/registry.hpp"
+#include "pipeline/engine/run.hpp"
 #include "tools/cli/output_names.hpp"
 
 namespace redoflow::cli {
 
-using runner = std::function<run_result(const run_options&, const run_targets&)>;
-
-struct run_job {
-  run_options options;
+struct run_job : job {
   std::vector<std::string> dictionaries;
   std::vector<std::string> option_files;  // --config and the like.
-  std::string output = "-";
   content output_content = content::records;
-  std::vector<destination_opener> openers;  // For the targets that are no files.
   std::string rejects;
   std::string stats;
-  std::string state;
-  // For an input that is no stream of rows: checks the job, and gives what replaces run(). Else gives null.
-  std::function<runner(const run_job&)> find_runner;
+  std::function<void(const counts&)> count = [](const counts&) {};
+  std::function<void(const std::string&)> fail = [](const std::string&) {};
 };
 
 // Refuses outputs whose names mislead, or that would overwrite what must stay. `more_outputs` are files that
 // the command names itself. Throws usage_error.
 void check_files(const run_job& job, const std::vector<std::string>& more_outputs = {});
 
-// For a command that calls run() itself: completes and checks the options, and reads the dictionaries.
-// Throws usage_error, and std::runtime_error.
-void prepare_reading(run_job& job);
+// Completes and checks the options, and reads the dictionaries. Afterwards the job no longer changes. Throws
+// usage_error before it has created any file, and std::runtime_error.
+void prepare(run_job& job);
 
-// Gives the exit code. Throws usage_error before it has created any file.
-int carry_out(run_job job);
+// For a job that has been prepared. Gives the exit code.
+int carry_out(const run_job& job);
 
 }  // namespace redoflow::cli

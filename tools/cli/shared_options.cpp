@@ -3,12 +3,11 @@
 #include <memory>
 #include <utility>
 
+#include <sstream>
 #include "pipeline/base/errors.hpp"
-#include "tools/cli/database_options.hpp"
 #include "tools/cli/format_options.hpp"
-#include "tools/cli/kafka/kafka_options.hpp"
 #include "tools/cli/limit_options.hpp"
-#include "tools/cli/rotation_option.hpp"
+#include "tools/cli/passwords.hpp"
 #include "tools/cli/value_options.hpp"
 
 namespace redoflow::cli {
@@ -33,6 +32,30 @@ void add_syntax_options(option_group& input, input_syntax& given) {
   input.choice("--crlf-in-values", {"keep", "lf"},
                "Read CRLF in a value as it is, or as LF, where lines end in CRLF (default: stop)",
                [&](int which) { given.crlf_in_values = static_cast<crlf_meaning>(which); });
+}
+
+void add_connector_option(CLI::App& command, run_job& job, const connector_option& option) {
+  using kind = connector_option::kind;
+  option_group group(command, std::string(option.heading));
+  const std::string name(option.name);
+  const std::string value_name(option.value_name);
+  const std::string help(option.help);
+  const auto take = [&job, &option, name](const std::string& text) {
+    if (option.type == kind::number) read_number(name, text, 1, option.most);
+    if (option.type == kind::duration) read_duration(name, text);
+    if (option.type == kind::file) check_is_no_stray_password(text, "the file of " + name);
+    if (option.type == kind::file || option.type == kind::secret_file) job.option_files.push_back(text);
+    job.connecting.add(name, text);
+    if (option.type == kind::assignments) check_names_differ(name, job.connecting.all(name));
+  };
+  if (option.type == kind::flag) return group.flag(name, help, [take] { take(""); });
+  if (option.type == kind::repeated || option.type == kind::assignments)
+    return group.each(name, value_name, help, take);
+  if (option.type != kind::choice) return group.once(name, value_name, help, take);
+  std::vector<std::string> words;
+  std::istringstream listed(value_name);
+  for (std::string word; std::getline(listed, word, '|');) words.push_back(word);
+  group.choice(name, words, help, [take, words](int which) { take(words[which]); });
 }
 
 void add_selection_options(CLI::App& command, run_job& job) {
@@ -106,18 +129,23 @@ void add_pipeline_options(CLI::App& command, run_job& job) {
   add_limit_options(command, options.parsing.limits);
 }
 
-void add_writing_options(CLI::App& command, run_job& job) {
+void add_connector_options(CLI::App& command, run_job& job, const std::vector<connector_listing>& listings,
+                           command_set commands) {
+  for (const connector_listing& listed : listings) {
+    for (const connector_option& each : listed.options) {
+      if ((each.commands & commands) != 0) add_connector_option(command, job, each);
+    }
+  }
+}
+
+void add_writing_options(CLI::App& command, run_job& job, command_set commands) {
   run_options& options = job.options;
   option_group output(command, "Output");
   output.text("-o,--output", "TARGET", job.output,
               "A file, sqlite:PATH, postgresql://... or kafka://HOST:PORT/PREFIX (standard output)");
   add_format_options(output, options);
   output.text("--stats", "FILE", job.stats, "Write the ledger and other counts here, as JSON");
-  add_database_options(command, job);
-#ifdef REDOFLOW_KAFKA
-  add_kafka_options(command, job);
-#endif
-  add_rotation_option(command, job);
+  add_connector_options(command, job, sink_listings(), commands);
 
   option_group policy(command, policy_heading);
   policy.choice("--on-error", {"stop", "skip"}, "At a bad statement or value (stop)",
@@ -128,7 +156,7 @@ void add_writing_options(CLI::App& command, run_job& job) {
                 [&](int which) { options.formatting.unavailable = static_cast<unavailable_policy>(which); });
   if (options.mode == run_mode::replay) {
     policy.duration("--max-transaction-length", options.max_transaction_length,
-                    "Reject transactions that stay open longer, by redo time (none is)");
+                    "Reject a transaction that stays open longer than this (default: no limit)");
     policy.flag("--discard-old-transactions", options.discard_old_transactions,
                 "Drop and count those instead");
   }

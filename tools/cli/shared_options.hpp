@@ -18,6 +18,9 @@ void add_pipeline_options(CLI::App& command, run_job& job);
 void add_table_options(CLI::App& command, selection_options& selecting);
 
 // The output, the rejects and the state.
-void add_writing_options(CLI::App& command, run_job& job);
+void add_writing_options(CLI::App& command, run_job& job, command_set commands);
+
+void add_connector_options(CLI::App& command, run_job& job, const std::vector<connector_listing>& listings,
+                           command_set commands);
 
 }  // namespace redoflow::cli

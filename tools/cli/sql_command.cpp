@@ -80,10 +80,10 @@ std::string setup_script(const setup_choices& chosen) {
   const auto grant = [&](const std::string& what) {
     if (granted.insert(what).second) script += fmt::format("GRANT {} TO {}{};\n", what, user, all);
   };
-  grant(
-      fmt::format("CREATE SESSION, {}{}", mining_privilege(chosen.version), is_cdb ? ", SET CONTAINER" : ""));
+  grant(fmt::format("CREATE SESSION, {}{}", capture::mining_privilege(chosen.version),
+                    is_cdb ? ", SET CONTAINER" : ""));
   grant("EXECUTE ON SYS.DBMS_LOGMNR");
-  for (const oracle_view& view : needed_views) {
+  for (const capture::oracle_view& view : capture::needed_views) {
     if (is_cdb || !view.is_only_in_cdb) grant("SELECT ON " + view.grant_name());
   }
   if (is_cdb)

@@ -10,7 +10,7 @@ namespace redoflow::cli {
 inline void print_out(std::string_view text) {
   try {
     file_output("-").write(text);
-  } catch (const sink::closed&) {
+  } catch (const output_closed&) {
     return;
   }
 }

@@ -5,32 +5,17 @@
 #include <initializer_list>
 #include <utility>
 
-#include "pipeline/formats/json_text.hpp"
+#include "tools/cli/json_report.hpp"
 
 namespace redoflow::cli {
 
 std::string format_stats(const run_result& result, const run_options& options, double seconds) {
   using enum counter;
   using members = std::initializer_list<std::pair<std::string_view, counter>>;
-  byte_buffer text;
-  json_text json(text, *options.scanning.kernel);
+  json report = {{"rows", ledger_as_json(result.totals)}};
   const auto group = [&](std::string_view name, members counters) {
-    json.raw(fmt::format(R"("{}":{{)", name));
-    for (const auto& [key, which] : counters) json.raw(fmt::format(R"("{}":{},)", key, result.totals[which]));
-    json.close('}');
-    json.raw(",");
+    for (const auto& [key, which] : counters) report[name][key] = result.totals[which];
   };
-
-  json.raw("{");
-  group("rows", {{"read", read},
-                 {"emitted", emitted},
-                 {"continuation", continuation},
-                 {"merged", merged},
-                 {"control", control},
-                 {"rolled_back", rolled_back},
-                 {"filtered", filtered},
-                 {"open", open},
-                 {"rejected", rejected}});
   group("transactions", {{"committed", transactions_committed},
                          {"rolled_back", transactions_rolled_back},
                          {"open", transactions_open},
@@ -53,17 +38,12 @@ std::string format_stats(const run_result& result, const run_options& options, d
                             {"encode", encode_time},
                             {"write", write_time}});
 
-  json.raw(R"("tables":{)");
-  for (const auto& [name, changes] : result.tables) {
-    json.string(name);
-    json.raw(fmt::format(R"(:{{"insert":{},"update":{},"delete":{},"select_for_update":{}}},)", changes[0],
-                         changes[1], changes[2], changes[3]));
-  }
-  json.close('}');
-  json.raw(fmt::format(R"(,"seconds":{:.6f},"threads":{},"kernel":"{}"}})", seconds, options.threads,
-                       options.scanning.kernel->name));
-  json.raw("\n");
-  return std::string(text.view());
+  report["tables"] = json::object();
+  for (const auto& [name, changes] : result.tables) report["tables"][name] = changes_as_json(changes);
+  report.update({{"seconds", std::round(seconds * 1e6) / 1e6},
+                 {"threads", options.threads},
+                 {"kernel", options.scanning.kernel->name}});
+  return json_line(report);
 }
 
 }  // namespace redoflow::cli

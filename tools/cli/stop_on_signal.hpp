@@ -1,7 +1,6 @@
 // Turns the first SIGINT or SIGTERM into a request to stop. A second one ends the process at once.
 #pragma once
-
-#include "pipeline/sources/oracle/dump/byte_stream.hpp"
+#include "pipeline/base/stop_signal.hpp"
 
 namespace redoflow::cli {
 

@@ -6,6 +6,9 @@
 #include <cstdio>
 #include <utility>
 
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <atomic>
 #include "tools/cli/passwords.hpp"
 
 namespace redoflow::cli {
@@ -16,10 +19,27 @@ void show(const std::string& text) { std::fwrite(text.data(), 1, text.size(), st
 
 double megabytes(const counts& totals) { return static_cast<double>(totals[counter::input_bytes]) / 1e6; }
 
+std::atomic<bool> shows_progress = false;
+
+spdlog::logger& program_log() {
+  static spdlog::logger log = [] {
+    spdlog::logger made("redoflow", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    made.set_pattern("%n: %v");
+    return made;
+  }();
+  return log;
+}
+
 }  // namespace
 
-void say(std::string_view level, std::string_view text) {
-  show(fmt::format("redoflow: {}: {}\n", level, printable(without_passwords(text))));
+void say(log_level level, std::string_view text) {
+  constexpr std::string_view names[] = {"note", "warning", "error"};
+  progress_line::clear();
+  program_log().info("{}: {}", names[static_cast<int>(level)], printable(without_passwords(text)));
+}
+
+void stamp_log_lines() {
+  program_log().set_pattern("%Y-%m-%dT%T.%eZ %n: %v", spdlog::pattern_time_type::utc);
 }
 
 progress_line::progress_line(std::optional<std::uint64_t> input_bytes, bool shares_screen)
@@ -30,7 +50,7 @@ double progress_line::seconds() const { return std::chrono::duration<double>(clo
 void progress_line::update(const counts& totals) {
   if (!is_terminal_ || shares_screen_ || clock::now() - last_update_ < std::chrono::milliseconds(200)) return;
   last_update_ = clock::now();
-  is_shown_ = true;
+  shows_progress = true;
   const std::uint64_t done = totals[counter::input_bytes];
   const std::string share = input_bytes_ > done ? fmt::format("{:2}%  ", 100 * done / *input_bytes_) : "";
   show(fmt::format("\r\x1b[K{}{:.0f} MB  {} rows  {} records  {:.0f} MB/s", share, megabytes(totals),
@@ -38,7 +58,7 @@ void progress_line::update(const counts& totals) {
 }
 
 void progress_line::clear() {
-  if (std::exchange(is_shown_, false)) show("\r\x1b[K");
+  if (shows_progress.exchange(false)) show("\r\x1b[K");
 }
 
 void progress_line::summarise(const counts& totals) {

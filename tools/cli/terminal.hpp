@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "pipeline/base/errors.hpp"
+#include "pipeline/base/log.hpp"
 #include "pipeline/model/ledger.hpp"
 
 namespace redoflow::cli {
@@ -16,8 +17,13 @@ inline constexpr int exit_failed = 1;
 inline constexpr int exit_usage = 2;
 inline constexpr int exit_rejected = 3;
 
+// The program's one log. Any thread may call it.
 // "redoflow: warning: ...", with no password in it, and nothing that a terminal would act on.
-void say(std::string_view level, std::string_view text);
+void say(log_level level, std::string_view text);
+inline logger terminal_log() { return {say}; }
+
+// For a process that runs until it is stopped: from now on each line starts with the time, in UTC.
+void stamp_log_lines();
 
 // Shows nothing unless standard error is a terminal.
 class progress_line {
@@ -26,7 +32,7 @@ class progress_line {
   progress_line(std::optional<std::uint64_t> input_bytes, bool shares_screen);
 
   void update(const counts& totals);
-  void clear();
+  static void clear();
   void summarise(const counts& totals);
   double seconds() const;
 
@@ -36,7 +42,6 @@ class progress_line {
   std::optional<std::uint64_t> input_bytes_;
   bool is_terminal_;
   bool shares_screen_;
-  bool is_shown_ = false;
   clock::time_point start_ = clock::now();
   clock::time_point last_update_ = start_;
 };

@@ -13,7 +13,7 @@
 namespace redoflow {
 
 // Each write makes one piece. Both calls throw storage_error.
-class spool final : public sink {
+class spool final : public byte_output {
  public:
   // With no folder, in the system's temporary one.
   explicit spool(const std::string& folder) : file_(real_files(), folder, 256 << 10) {}

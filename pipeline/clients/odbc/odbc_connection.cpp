@@ -11,10 +11,10 @@
 #include <optional>
 #include <utility>
 
+#include <charconv>
 #include "grammar/scan/characters.hpp"
 #include "pipeline/base/byte_buffer.hpp"
 #include "pipeline/base/errors.hpp"
-#include <charconv>
 
 namespace redoflow::capture {
 namespace {

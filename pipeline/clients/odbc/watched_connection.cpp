@@ -8,8 +8,8 @@
 #include <thread>
 #include <utility>
 
+#include "pipeline/base/stop_signal.hpp"
 #include "pipeline/clients/odbc/odbc_connection.hpp"
-#include "pipeline/sources/oracle/dump/byte_stream.hpp"
 
 namespace redoflow::capture {
 namespace {

@@ -93,7 +93,8 @@ void rejoin_after(const failure& error, const logger& log) {
   // An outage may outlast the transaction that it ended.
   if (error.code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) throw restart_needed();
   if (!is_cured_by_rejoining(error.code)) return;
-  log.warn(fmt::format("Kafka: joining the group again, from its last commit, after: {}.", rd_kafka_err2str(error.code)));
+  log.warn(fmt::format("Kafka: joining the group again, from its last commit, after: {}.",
+                       rd_kafka_err2str(error.code)));
   throw restart_needed();
 }
 

@@ -10,8 +10,8 @@
 #include <string_view>
 
 #include "pipeline/base/errors.hpp"
-#include "pipeline/clients/rdkafka/settings.hpp"
 #include "pipeline/base/retry.hpp"
+#include "pipeline/clients/rdkafka/settings.hpp"
 
 namespace redoflow::kafka {
 
@@ -57,7 +57,8 @@ auto rejoining(const logger& log, Call call) {
 // For one request, and for all tries of it: long enough for a broker to restart.
 inline constexpr int request_milliseconds = 5'000;
 inline constexpr std::chrono::minutes patience{5};
-inline constexpr retry_policy broker_retries = {patience, std::chrono::milliseconds(10), std::chrono::milliseconds(200)};
+inline constexpr retry_policy broker_retries = {patience, std::chrono::milliseconds(10),
+                                                std::chrono::milliseconds(200)};
 
 class deadline {
  public:

@@ -80,10 +80,14 @@ address address::of(std::string_view text) {
 
 settings settings::of(const job& asked) {
   const option_values& options = asked.connecting;
-  settings chosen = {address::of(asked.output), {}, static_cast<int>(options.number("--kafka-partitions").value_or(-1)), asked.log};
+  settings chosen = {address::of(asked.output),
+                     {},
+                     static_cast<int>(options.number("--kafka-partitions").value_or(-1)),
+                     asked.log};
   if (const std::string file = options.text("--kafka-properties"); !file.empty())
     read_property_file(file, options.file_contents("--kafka-properties"), chosen.given);
-  for (const std::string& each : options.all("--kafka-property")) read_property(each, "--kafka-property", chosen.given);
+  for (const std::string& each : options.all("--kafka-property"))
+    read_property(each, "--kafka-property", chosen.given);
   return chosen;
 }
 

@@ -1,7 +1,7 @@
 // All that a worker must know to parse a raw row: its table's definition at that moment, and what a DDL did.
 //
-// Whoever publishes the rows follows the DDL, and keeps each version in a compacted topic under its checksum. A
-// row names its version in a header. So a worker has no state to hand over, and can start at any offset.
+// Whoever publishes the rows follows the DDL, and keeps each version in a compacted topic under its checksum.
+// A row names its version in a header. So a worker has no state to hand over, and can start at any offset.
 #pragma once
 
 #include <cstddef>

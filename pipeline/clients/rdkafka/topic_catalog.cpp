@@ -1,6 +1,5 @@
 #include "pipeline/clients/rdkafka/topic_catalog.hpp"
 
-
 #include "pipeline/clients/rdkafka/topic_names.hpp"
 
 namespace redoflow::kafka {

@@ -1,6 +1,5 @@
 #include "pipeline/clients/rdkafka/topic_reader.hpp"
 
-
 namespace redoflow::kafka {
 
 topic_reader::topic_reader(const settings& chosen, std::string name)

@@ -45,7 +45,7 @@ std::vector<setting> settings_of(const run_options& options, bool is_live) {
   for (const operation each : selecting.operations)
     operations.emplace_back(operation_names[static_cast<int>(each)]);
   std::vector<setting> settings = {
-      {"the command", is_live                    ? "capture"
+      {"the command", is_live                            ? "capture"
                       : options.mode == run_mode::replay ? "replay"
                                                          : "parse"},
       {"--format", std::string(format_names[static_cast<int>(options.formatting.format)])},

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-
 namespace redoflow {
 namespace {
 
@@ -63,7 +62,8 @@ std::shared_ptr<pending_checkpoint> state_keeper::make_checkpoint(bool is_last) 
   REDOFLOW_ASSERT(kept_.released.empty());  // Every committed row is in a batch.
   pending_checkpoint made = {{{token_}, kept_.transactions.facts(), kept_.overlap.state()}};
   kept_.inputs.save(made.reading);
-  if (made.reading.tracking.saw_closing_row && !made.reading.inputs.empty()) made.reading.inputs.back().columns |= closing_rows_bit;
+  if (made.reading.tracking.saw_closing_row && !made.reading.inputs.empty())
+    made.reading.inputs.back().columns |= closing_rows_bit;
   dictionary_.tables = kept_.released.tables();
   const std::uint64_t version = kept_.released.tables_version();
   journal_.save(dictionary_, std::exchange(saved_tables_version_, version) != version, is_last, made);

@@ -22,7 +22,7 @@ class state_keeper {
     stage_report& report;
     transaction_pool& pool;
     const sequencer& inputs;
- overlap_filter& overlap;
+    overlap_filter& overlap;
     tracker& transactions;
     release_queue& released;
   };

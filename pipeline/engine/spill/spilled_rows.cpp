@@ -107,7 +107,7 @@ row_place spilled_rows::first_in(row_place begin, row_place end) const {
 }
 
 row_place spilled_rows::find_newest(std::string_view row_id,
-                                       const std::function<bool(const row&)>& is_wanted) {
+                                    const std::function<bool(const row&)>& is_wanted) {
   const auto matches = [&](row_place index) {
     const row& each = *at(index).source;
     return each.row_id() == row_id && is_wanted(each);
@@ -122,9 +122,9 @@ row_place spilled_rows::find_newest(std::string_view row_id,
   using enum row_id_index::verdict;
   return index_
       ->find(row_id,
-             [&](row_place index) {
-               return !is_live(index) ? cancelled : matches(index) ? wanted : other;
-             })
+             [&](row_place index) { return !is_live(index)  ? cancelled
+                                           : matches(index) ? wanted
+                                                            : other; })
       .value_or(no_place);
 }
 

@@ -15,8 +15,8 @@ void loss_warnings::report_missing_starts() {
   if (commits_without_start_ == 0) return;
   if (!std::exchange(warned_of_start_, true)) {
     report_.warnings.push_back({"start", first_without_start_ +
-                                            ": this transaction commits, but its START is missing, so its "
-                                            "first changes may be too. Cure: mine from an earlier SCN."});
+                                             ": this transaction commits, but its START is missing, so its "
+                                             "first changes may be too. Cure: mine from an earlier SCN."});
   }
   report_.counted[counter::commits_without_start] += std::exchange(commits_without_start_, 0);
 }

@@ -12,7 +12,8 @@ namespace redoflow {
 
 class loss_warnings {
  public:
-  loss_warnings(const std::vector<std::string>& files, stage_report& report) : files_(files), report_(report) {}
+  loss_warnings(const std::vector<std::string>& files, stage_report& report)
+      : files_(files), report_(report) {}
 
   // These are not counted until the dump shows that it has START rows.
   void note_commit_without_start(const row& next);

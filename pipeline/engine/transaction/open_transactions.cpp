@@ -24,7 +24,9 @@ transaction* open_transactions::find(const row& next) const {
     transaction& each = *at->second;
     if (!pdb.empty() && !each.pdb.empty() && pdb != each.pdb) continue;
     if (found != nullptr) {
-      throw failure_at(files_[next.file], next, fmt::format("the row fits two open transactions, {:016X} and {:016X}, so one's end is missing. "
+      throw failure_at(
+          files_[next.file], next,
+          fmt::format("the row fits two open transactions, {:016X} and {:016X}, so one's end is missing. "
                       "Cure: mine from an earlier SCN, and export all COMMIT and ROLLBACK rows.",
                       found->id.value_or(0), at->first));
     }

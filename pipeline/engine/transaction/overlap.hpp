@@ -15,8 +15,8 @@
 #include <utility>
 #include <vector>
 
-#include "pipeline/model/row.hpp"
 #include "pipeline/model/log_rules.hpp"
+#include "pipeline/model/row.hpp"
 
 namespace redoflow {
 

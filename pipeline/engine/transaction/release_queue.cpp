@@ -7,10 +7,10 @@
 
 #include "parser/ddl/side_effects.hpp"
 #include "parser/table_plan.hpp"
+#include "pipeline/base/assert.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/engine/row_observer.hpp"
 #include "pipeline/model/source_updates.hpp"
-#include "pipeline/base/assert.hpp"
 
 namespace redoflow {
 namespace {
@@ -30,9 +30,11 @@ bool lacks_table_name(const row& source) {
 
 }  // namespace
 
-release_queue::release_queue(const run_plan& plan, const source& input, log_rules& rules, const selection& wanted,
-                             const std::vector<std::string>& files)
-    : plan_(plan), input_(input), rules_(rules),
+release_queue::release_queue(const run_plan& plan, const source& input, log_rules& rules,
+                             const selection& wanted, const std::vector<std::string>& files)
+    : plan_(plan),
+      input_(input),
+      rules_(rules),
       wanted_(wanted),
       files_(files),
       filter_(wanted),
@@ -73,7 +75,8 @@ void release_queue::fill(batch& out) {
     ready_.pop_back();
     const bool closes = take_rows(source, out);
     const bool has_commit = plan_.has_transactions() && !source.is_expired;
-    out.segments.push_back({has_commit ? &source : nullptr, out.rows.size(), closes, source.is_expired, source.rejection.get()});
+    out.segments.push_back(
+        {has_commit ? &source : nullptr, out.rows.size(), closes, source.is_expired, source.rejection.get()});
     if (!closes) enqueue(source);
     if (closes && !source.may_go_on) out.retired_transactions.push_back(&source);
   }
@@ -126,10 +129,12 @@ void release_queue::collect_run(transaction& source, batch& out) {
     run_.push_back({each, next});
     bytes += is_value_part(each.source->kind) ? each.source->sql_size : 0;
     if (bytes > redo_for_each_byte * plan_.large_value_bytes + (1 << 20)) {
-      throw failure_at(files_[head.file], head, fmt::format("the rows that write this change's large values are more than {} times the limit of {}. Cure: "
-          "raise it with --max-lob-size, or leave the table out.",
-          redo_for_each_byte,
-          size_text(plan_.large_value_bytes)));
+      throw failure_at(
+          files_[head.file], head,
+          fmt::format(
+              "the rows that write this change's large values are more than {} times the limit of {}. Cure: "
+              "raise it with --max-lob-size, or leave the table out.",
+              redo_for_each_byte, size_text(plan_.large_value_bytes)));
     }
   }
   if (!has_end && is_behind_another(run_.back().arrival)) find_change_ends(source);

@@ -8,18 +8,18 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/engine/batch.hpp"
-#include "pipeline/engine/transaction/transaction.hpp"
-#include "pipeline/engine/run_plan.hpp"
-#include "pipeline/model/selection.hpp"
 #include "pipeline/base/assert.hpp"
+#include "pipeline/engine/batch.hpp"
+#include "pipeline/engine/run_plan.hpp"
+#include "pipeline/engine/transaction/transaction.hpp"
+#include "pipeline/model/selection.hpp"
 
 namespace redoflow {
 
-
 class release_queue {
  public:
-  release_queue(const run_plan& plan, const source& input, log_rules& rules, const selection& wanted, const std::vector<std::string>& files);
+  release_queue(const run_plan& plan, const source& input, log_rules& rules, const selection& wanted,
+                const std::vector<std::string>& files);
 
   bool empty() const { return ready_.empty(); }
   void push(transaction& committed);
@@ -33,8 +33,10 @@ class release_queue {
   void define(const table& definition);
 
   // For the commits that are pushed from now on; there must be none in the queue. Null: all are wanted.
-  void set_starts(std::shared_ptr<const start_positions> starts) { REDOFLOW_ASSERT(empty());
- starts_ = std::move(starts); }
+  void set_starts(std::shared_ptr<const start_positions> starts) {
+    REDOFLOW_ASSERT(empty());
+    starts_ = std::move(starts);
+  }
   bool lies_before_start(std::uint64_t commit_scn) const;
 
  private:

@@ -51,9 +51,11 @@ void tell_of_open(transaction_pool& pool, row_observer& observer) {
 
 }  // namespace
 
-tracker::tracker(const run_plan& plan, log_rules& rules, const selection& wanted, const std::vector<std::string>& files,
-                 stage_report& report, transaction_pool& pool, release_queue& released)
-    : plan_(plan), rules_(rules),
+tracker::tracker(const run_plan& plan, log_rules& rules, const selection& wanted,
+                 const std::vector<std::string>& files, stage_report& report, transaction_pool& pool,
+                 release_queue& released)
+    : plan_(plan),
+      rules_(rules),
       wanted_(wanted),
       files_(files),
       report_(report),
@@ -90,8 +92,9 @@ void tracker::accept(row& next) {
   if (next.kind == row_kind::gap) return;
   if (next.kind == row_kind::internal) return accept_internal(next);
   if (!next.has_xid && !plan_.assume_committed) {
-    throw failure(next, "the row has no XID, so its transaction is not known. Cure: export XID, or XIDUSN, "
-                      "XIDSLT and XIDSQN; or give --assume-committed.");
+    throw failure(next,
+                  "the row has no XID, so its transaction is not known. Cure: export XID, or XIDUSN, "
+                  "XIDSLT and XIDSQN; or give --assume-committed.");
   }
   // Without an XID, nothing says which changes such a row ends.
   if (!next.has_xid && next.kind >= row_kind::start) return;
@@ -209,10 +212,9 @@ void tracker::accept_end(const row& next) {
   facts_.saw_end = true;
   open_ddl_.clear();
   transaction* ended = open_.find(next);
-  const bool is_old =
-      (overlap_ != nullptr && overlap_->is_behind(next)) ||
-      (plan_.is_live && (released_.lies_before_start(next.scn) ||
-                            wanted_.has_commit(next.scn, next.text(row_text::time)) == false));
+  const bool is_old = (overlap_ != nullptr && overlap_->is_behind(next)) ||
+                      (plan_.is_live && (released_.lies_before_start(next.scn) ||
+                                         wanted_.has_commit(next.scn, next.text(row_text::time)) == false));
   if (next.kind == row_kind::commit && (ended == nullptr || !ended->saw_start) && !is_old) {
     warnings_.note_commit_without_start(next);
     if (facts_.saw_start) warnings_.report_missing_starts();
@@ -236,7 +238,8 @@ void tracker::accept_end(const row& next) {
 
 void tracker::accept_gap(const row& next) {
   ++report_.counted[counter::gaps];
-  const std::string text = "LogMiner reports a gap in the redo (MISSING_SCN or corrupt blocks), so changes may be lost.";
+  const std::string text =
+      "LogMiner reports a gap in the redo (MISSING_SCN or corrupt blocks), so changes may be lost.";
   if (plan_.allow_gaps) return report_.warnings.push_back({"gap", failure(next, text).what()});
   ++report_.counted[counter::rejected];
   throw failure(next, text + " Cure: mine again with every log, or go on regardless with --allow-gaps.");
@@ -283,8 +286,9 @@ transaction& tracker::open(const row& next) {
 void tracker::hold(transaction& owner, const row& next) {
   if (owner.is_expired) return turn_away(next);
   if (owner.log.size() >= change_log::size_max) {
-    throw failure(next, "a transaction can hold 4.29 billion rows, and this one has more. Cure: replay its "
-                      "tables one by one, with --table.");
+    throw failure(next,
+                  "a transaction can hold 4.29 billion rows, and this one has more. Cure: replay its "
+                  "tables one by one, with --table.");
   }
   owner.log.add(next, facts_.arrivals);
   if (std::exchange(owner.last_block, block_) != block_) borrowers_->push_back(&owner);
@@ -318,9 +322,14 @@ void tracker::reject_undecided(transaction& ended) {
   auto index = ended.log.first_from(0);
   while (!ended.log.at(index).is_undecided) index = ended.log.first_from(index + 1);
   const row& doubtful = ended.log.at(index);
-  ended.rejection = std::make_unique<run_failure>(failure(doubtful, doubtful.is_undo
-      ? "the rows before this undo row do not show where the statement that it cancels begins, so none of its transaction can be emitted. Cure: export the INTERNAL rows too (OPERATION_CODE 0, also those with no owner) and the column RS_ID, as `redoflow sql dump` does."
-      : "this row looks like the undo of an earlier change, and the dump does not say whether it is, so none of its transaction can be emitted. Cure: export the column ROLLBACK too."));
+  ended.rejection = std::make_unique<run_failure>(failure(
+      doubtful,
+      doubtful.is_undo
+          ? "the rows before this undo row do not show where the statement that it cancels begins, so none "
+            "of its transaction can be emitted. Cure: export the INTERNAL rows too (OPERATION_CODE 0, also "
+            "those with no owner) and the column RS_ID, as `redoflow sql dump` does."
+          : "this row looks like the undo of an earlier change, and the dump does not say whether it is, so "
+            "none of its transaction can be emitted. Cure: export the column ROLLBACK too."));
 }
 
 void tracker::release_due(std::optional<std::uint64_t> before_scn) {

@@ -15,19 +15,20 @@
 #include <vector>
 
 #include "pipeline/engine/checkpoint/checkpoint.hpp"
+#include "pipeline/engine/run_plan.hpp"
 #include "pipeline/engine/transaction/age_limit.hpp"
 #include "pipeline/engine/transaction/loss_warnings.hpp"
 #include "pipeline/engine/transaction/open_transactions.hpp"
 #include "pipeline/engine/transaction/release_queue.hpp"
 #include "pipeline/engine/transaction/repeat_guard.hpp"
-#include "pipeline/engine/run_plan.hpp"
 
 namespace redoflow {
 
 class tracker {
  public:
-  tracker(const run_plan& plan, log_rules& rules, const selection& wanted, const std::vector<std::string>& files,
-          stage_report& report, transaction_pool& pool, release_queue& released);
+  tracker(const run_plan& plan, log_rules& rules, const selection& wanted,
+          const std::vector<std::string>& files, stage_report& report, transaction_pool& pool,
+          release_queue& released);
 
   // From now on, leaves out what an input repeats of the earlier ones.
   void filter_repeats(overlap_filter& overlap) { overlap_ = &overlap; }
@@ -74,7 +75,9 @@ class tracker {
   void release_ddl(std::optional<std::uint64_t> before_scn);
   void release_held();
   bool in_range(std::optional<std::uint64_t> scn, std::string_view time) const;
-  run_failure failure(const row& source, std::string_view cause) const { return failure_at(files_[source.file], source, cause); }
+  run_failure failure(const row& source, std::string_view cause) const {
+    return failure_at(files_[source.file], source, cause);
+  }
 
   // In tracker_repeats.cpp.
   bool is_repeat(const row& next);

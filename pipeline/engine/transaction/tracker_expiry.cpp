@@ -15,8 +15,9 @@ void tracker::start_clock(transaction& owner, const row& next) {
   owner.started = ages_.seconds_of(next);
   ages_.add(owner);
   if (owner.started || !ages_.is_set() || !is_change(next.kind)) return;
-  throw failure(next, "--max-transaction-length cannot be applied, since the row has no TIMESTAMP. Cure: "
-                    "export that column.");
+  throw failure(next,
+                "--max-transaction-length cannot be applied, since the row has no TIMESTAMP. Cure: "
+                "export that column.");
 }
 
 void tracker::expire(transaction& old, const row& next) {
@@ -67,7 +68,7 @@ void tracker::report_late_commit(transaction& ended) {
       "{}.",
       ended.id.value_or(0), ended.scn ? fmt::format(" at SCN {}", *ended.scn) : "",
       plan_.discard_old_transactions ? "replay its dumps with a greater --max-transaction-length"
-                                        : "replay the rejects, without --state");
+                                     : "replay the rejects, without --state");
   report_.warnings.push_back({"late " + text, text});
   pool_.give_back(ended);
 }

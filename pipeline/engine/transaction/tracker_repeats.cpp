@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "pipeline/engine/transaction/tracker.hpp"
 #include "pipeline/engine/row_observer.hpp"
+#include "pipeline/engine/transaction/tracker.hpp"
 
 namespace redoflow {
 namespace {
@@ -164,14 +164,14 @@ void tracker::check_for_gap(const row& first) const {
   if (first.kind == row_kind::start || !first.selected || !facts_.saw_start || plan_.allow_gaps ||
       plan_.is_live || !overlap_->starts_after_earlier_inputs())
     return;
-  throw failure(first, "this input starts after the one before it ends, and neither has this transaction's START, "
-      "so rows between them are missing. Cure: mine from the last SCN of the input before, or go "
-      "on regardless with --allow-gaps.");
+  throw failure(first,
+                "this input starts after the one before it ends, and neither has this transaction's START, "
+                "so rows between them are missing. Cure: mine from the last SCN of the input before, or go "
+                "on regardless with --allow-gaps.");
 }
 
 void tracker::end_file(const std::string& name) const {
-  if (overlap_ == nullptr || !overlap_->has_only_unchecked_repeats() || plan_.allow_gaps ||
-      plan_.is_live)
+  if (overlap_ == nullptr || !overlap_->has_only_unchecked_repeats() || plan_.allow_gaps || plan_.is_live)
     return;
   throw run_failure(name +
                     ": all of this input lies so far back in what has been read that its changes cannot be "
@@ -180,8 +180,9 @@ void tracker::end_file(const std::string& name) const {
 }
 
 void tracker::refuse_own_repeat(const row& repeated) const {
-  throw failure(repeated, "the input goes back over rows that it has had, as overlapping dumps do when they are "
-                    "pasted together. Cure: name each dump as a file of its own.");
+  throw failure(repeated,
+                "the input goes back over rows that it has had, as overlapping dumps do when they are "
+                "pasted together. Cure: name each dump as a file of its own.");
 }
 
 void tracker::note_cancelled(transaction& owner, place_range range) {

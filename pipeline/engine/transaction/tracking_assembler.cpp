@@ -3,16 +3,19 @@
 #include <utility>
 #include "pipeline/base/archive.hpp"
 
-
 namespace redoflow {
 
-tracking_assembler::tracking_assembler(const run_plan& plan, const source& input, const source_start& start, const run_targets& targets, const selection& wanted, std::vector<std::string>& files)
-    : is_live_(plan.is_live), files_(files),
+tracking_assembler::tracking_assembler(const run_plan& plan, const source& input, const source_start& start,
+                                       const run_targets& targets, const selection& wanted,
+                                       std::vector<std::string>& files)
+    : is_live_(plan.is_live),
+      files_(files),
       pool_(plan, targets.storage != nullptr ? *targets.storage : real_files(), report_.counted),
       rules_(input.make_rules()),
       released_(plan, input, *rules_, wanted, files),
       tracker_(plan, *rules_, wanted, files, report_, pool_, released_) {
-  if (targets.state == nullptr && files.size() > 1) tracker_.filter_repeats(overlap_.emplace(!plan.has_transactions()));
+  if (targets.state == nullptr && files.size() > 1)
+    tracker_.filter_repeats(overlap_.emplace(!plan.has_transactions()));
   try {
     sequencer_ = input.make_sequencer(start, wanted, files, report_);
   } catch (const damaged_state& error) {
@@ -20,7 +23,8 @@ tracking_assembler::tracking_assembler(const run_plan& plan, const source& input
   }
   if (targets.state == nullptr) return;
   overlap_.emplace(targets.state->found().reading.overlap);
-  state_.emplace(plan, *targets.state, state_keeper::stages{files, report_, pool_, *sequencer_, *overlap_, tracker_, released_});
+  state_.emplace(plan, *targets.state,
+                 state_keeper::stages{files, report_, pool_, *sequencer_, *overlap_, tracker_, released_});
 }
 
 // The first failure is the one to report.
@@ -83,7 +87,8 @@ void tracking_assembler::take_rows(block& work) {
   const bool has_moved = sequencer_->take(work, *this);
   if (state_) state_->end_block(work, has_moved);
   if (!work.ends_input) {
-    pool_.keep_within_limit(work.row_bytes.size() + work.joined_row.size() + entry_bytes * work.row_offsets.size());
+    pool_.keep_within_limit(work.row_bytes.size() + work.joined_row.size() +
+                            entry_bytes * work.row_offsets.size());
   } else if (!work.is_interrupted) {
     tracker_.end_input(files_[work.file], sequencer_->ends_inside_row(work));
   }
@@ -102,7 +107,8 @@ void tracking_assembler::fill(batch& out) {
   std::optional<run_failure> later_failure = std::exchange(failure_, std::nullopt);
   attempt([&] {
     released_.fill(out);
-    if (state_ && released_.empty() && !later_failure && !is_midway_) out.checkpoint = state_->checkpoint_if_due(ends_run_, pauses_);
+    if (state_ && released_.empty() && !later_failure && !is_midway_)
+      out.checkpoint = state_->checkpoint_if_due(ends_run_, pauses_);
   });
   has_batch_ = !failure_ && !released_.empty();
   if (!failure_) failure_ = std::move(later_failure);
@@ -130,9 +136,9 @@ void tracking_assembler::recycle(batch& written, std::vector<block*>& free_block
   written.pins.clear();
   written.checkpoint.reset();
   for (transaction* done : written.retired_transactions) {
- REDOFLOW_ASSERT(!done->is_open);
- pool_.give_back(*done);
-}
+    REDOFLOW_ASSERT(!done->is_open);
+    pool_.give_back(*done);
+  }
   written.retired_transactions.clear();
   if (written.aged_block != nullptr) {
     leaving_.push_back(

@@ -11,17 +11,18 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/engine/assembler.hpp"
 #include "pipeline/engine/checkpoint/state_keeper.hpp"
 #include "pipeline/engine/transaction/release_queue.hpp"
 #include "pipeline/engine/transaction/tracker.hpp"
-#include "pipeline/engine/assembler.hpp"
 
 namespace redoflow {
 
 class tracking_assembler final : public assembler, row_intake {
  public:
   // Adds to `files` the names that a state's rows refer to. Throws storage_error.
-  tracking_assembler(const run_plan& plan, const source& input, const source_start& start, const run_targets& targets, const selection& wanted, std::vector<std::string>& files);
+  tracking_assembler(const run_plan& plan, const source& input, const source_start& start,
+                     const run_targets& targets, const selection& wanted, std::vector<std::string>& files);
 
   const dictionary& tables() const override { return released_.tables(); }
   bool has_batch() const override { return has_batch_; }

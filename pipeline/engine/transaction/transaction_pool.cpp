@@ -20,8 +20,7 @@ std::size_t fixed_bytes(const transaction& each) {
 transaction_pool::transaction_pool(const run_plan& plan, file_system& files, counts& counted)
     : counted_(counted),
       limit_(plan.memory_limit / 4 * 3),  // The rest is for the allocator's waste and for reading back.
-      store_(files, plan.spill_folder,
-             std::clamp<std::size_t>(plan.memory_limit / 4, 4 << 10, 256 << 10)),
+      store_(files, plan.spill_folder, std::clamp<std::size_t>(plan.memory_limit / 4, 4 << 10, 256 << 10)),
       room_(limit_) {}
 
 transaction& transaction_pool::take() {

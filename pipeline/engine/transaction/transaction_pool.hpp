@@ -8,10 +8,10 @@
 #include <deque>
 #include <vector>
 
+#include "pipeline/engine/run_plan.hpp"
 #include "pipeline/engine/spill/spill_store.hpp"
 #include "pipeline/engine/transaction/transaction.hpp"
 #include "pipeline/model/ledger.hpp"
-#include "pipeline/engine/run_plan.hpp"
 
 namespace redoflow {
 

@@ -35,9 +35,12 @@ void repeat_filter::begin_transaction() {
   known_ = history_.find(at_);
   next_part_ = 0;
   is_used_.clear();
-  phase_ = known_.parts.empty() ? phase::delivering : known_.fingerprints.empty() ? phase::between_parts : phase::listed;
+  phase_ = known_.parts.empty()          ? phase::delivering
+           : known_.fingerprints.empty() ? phase::between_parts
+                                         : phase::listed;
   // With a state, `seq` counts on in the next input, and none of that input's changes is then a repeat.
-  if (phase_ == phase::listed && at_.seq <= known_.parts.back().last_seq) is_used_.resize(known_.fingerprints.size());
+  if (phase_ == phase::listed && at_.seq <= known_.parts.back().last_seq)
+    is_used_.resize(known_.fingerprints.size());
   if (phase_ != phase::delivering || at_.commit >= history_.last_commit()) return;
   if (!has_caught_up_ || !history_.can_take_late(at_)) history_.refuse(at_, conflict::unknown_transaction);
   warn_once(delivery_history::doubt::late_commit);
@@ -49,7 +52,8 @@ bool repeat_filter::use_up(std::uint64_t fingerprint) {
   const std::vector<std::uint64_t>& all = known_.fingerprints;
   const auto [first, end] = std::equal_range(all.begin(), all.end(), fingerprint);
   const auto uses_end = is_used_.begin() + (end - all.begin());
-  const auto unused = std::partition_point(is_used_.begin() + (first - all.begin()), uses_end, [](bool is_used) { return is_used; });
+  const auto unused = std::partition_point(is_used_.begin() + (first - all.begin()), uses_end,
+                                           [](bool is_used) { return is_used; });
   if (unused == uses_end) return false;
   *unused = true;
   return true;
@@ -70,7 +74,9 @@ void repeat_filter::choose_part(std::uint64_t fingerprint) {
   // Without a state, only its place in the log shows that a change is later.
   const delivered_part& last = known_.parts.back();
   phase_ = phase::seeking_end;
-  if (next_part_ == known_.parts.size() || at_.change > last.last_change || (next_part_ == 0 && at_.seq > last.last_seq)) deliver_rest(true);
+  if (next_part_ == known_.parts.size() || at_.change > last.last_change ||
+      (next_part_ == 0 && at_.seq > last.last_seq))
+    deliver_rest(true);
 }
 
 void repeat_filter::match_part(std::uint64_t fingerprint) {

@@ -1,8 +1,8 @@
 // Tells, change by change, what a target has already. It takes nothing for a repeat on trust.
 //
-// A transaction at or before the target's last commit must be in the target's history, and its changes must match
-// what that history says. Whatever follows them is new only while no later commit is out, as when the transaction was
-// cut between two inputs. All else is refused.
+// A transaction at or before the target's last commit must be in the target's history, and its changes must
+// match what that history says. Whatever follows them is new only while no later commit is out, as when the
+// transaction was cut between two inputs. All else is refused.
 #pragma once
 
 #include <cstdint>

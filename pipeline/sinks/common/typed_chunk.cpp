@@ -27,7 +27,8 @@ std::span<Item> make_array(scratch& room, std::size_t count) {
 
 }  // namespace
 
-std::shared_ptr<const table> visible_part(const table_name& name, const table& definition, const selection& wanted) {
+std::shared_ptr<const table> visible_part(const table_name& name, const table& definition,
+                                          const selection& wanted) {
   auto visible = std::make_shared<table>(definition);
   std::erase_if(visible->columns, [&](const column& each) { return !is_listed(each, name, wanted); });
   return visible;
@@ -48,12 +49,15 @@ typed_copier::slot_state& typed_copier::slot_for(const relation& decoded, std::s
   slot_state& slot = slots_[decoded.slot];
   if (slot.serial != decoded.serial || slot.table->owner != owner) {
     std::unordered_map<std::string_view, std::uint16_t> places;
-    for (std::size_t i = 0; decoded.definition && i < decoded.definition->columns.size() && places.size() < defined_max; ++i) {
+    for (std::size_t i = 0;
+         decoded.definition && i < decoded.definition->columns.size() && places.size() < defined_max; ++i) {
       const column& each = decoded.definition->columns[i];
       if (is_listed(each, decoded.name, wanted_)) places.emplace(each.name, places.size());
     }
-    slot = {decoded.serial, std::make_shared<decoded_table>(decoded_table{decoded.name, std::string(owner), decoded.definition, places.size()})};
-    for (const column& each : decoded.columns) slot.places.push_back(places.contains(each.name) ? places[each.name] : unplaced);
+    slot = {decoded.serial, std::make_shared<decoded_table>(decoded_table{
+                                decoded.name, std::string(owner), decoded.definition, places.size()})};
+    for (const column& each : decoded.columns)
+      slot.places.push_back(places.contains(each.name) ? places[each.name] : unplaced);
   }
   if (std::exchange(slot.batch, batch_) != batch_) {
     slot.use = out_->tables.size();
@@ -65,8 +69,9 @@ typed_copier::slot_state& typed_copier::slot_for(const relation& decoded, std::s
 }
 
 redo_position typed_copier::position_of(const origin& from) {
-  return {from.source.has_scn ? std::optional(from.source.scn) : std::nullopt, from.commit_scn(), from.transaction_id(),
-          out_->texts.copy(from.source.text(row_text::time)), out_->texts.copy(from.user())};
+  return {from.source.has_scn ? std::optional(from.source.scn) : std::nullopt, from.commit_scn(),
+          from.transaction_id(), out_->texts.copy(from.source.text(row_text::time)),
+          out_->texts.copy(from.user())};
 }
 
 inline void typed_copier::copy_field(const record& change, const field& value, slot_state& slot, field& out) {
@@ -79,15 +84,19 @@ inline void typed_copier::copy_field(const record& change, const field& value, s
   }
   const std::uint32_t size = value.kind == value_kind::null ? 0 : value.size;
   char* const text = out_->texts.room(size);
-  value.short_and_plain ? void(std::memcpy(text, value.data, short_size)) : void(std::copy_n(value.data, size, text));
+  value.short_and_plain ? void(std::memcpy(text, value.data, short_size))
+                        : void(std::copy_n(value.data, size, text));
   out_->texts.keep(text + size);
   // A LOB that is known only in part has no text to keep.
-  const bool keeps_text = value.kind == value_kind::unavailable && options_.unavailable == unavailable_policy::text && size != 0;
+  const bool keeps_text =
+      value.kind == value_kind::unavailable && options_.unavailable == unavailable_policy::text && size != 0;
   out = {text, size, place, keeps_text ? value_kind::text : value.kind};
 }
 
-typed_chunk::item& typed_copier::add_change(const origin& from, const record& change, std::string_view row_id) {
-  slot_state& slot = slot_for(*change.table, change.table->name.schema.empty() ? from.source.text(row_text::schema) : "");
+typed_chunk::item& typed_copier::add_change(const origin& from, const record& change,
+                                            std::string_view row_id) {
+  slot_state& slot =
+      slot_for(*change.table, change.table->name.schema.empty() ? from.source.text(row_text::schema) : "");
   const auto before = make_array<field>(out_->arrays, change.before.size());
   const auto after = make_array<field>(out_->arrays, change.after.size());
   const auto changed = make_array<std::uint16_t>(out_->arrays, change.changed.size());
@@ -102,21 +111,33 @@ typed_chunk::item& typed_copier::add_change(const origin& from, const record& ch
   for (std::size_t i = shared; i < after.size(); ++i) copy_field(change, change.after[i], slot, after[i]);
 
   const auto is_unavailable = [](const field& value) { return value.kind == value_kind::unavailable; };
-  const bool has_unavailable = change.has_unavailable && (std::any_of(before.begin(), before.end(), is_unavailable) || std::any_of(after.begin(), after.end(), is_unavailable));
-  const record copy = {change.op, nullptr, out_->texts.copy(row_id), before, after, changed, has_unavailable, change.repaired, change.lost_time_of_day};
+  const bool has_unavailable =
+      change.has_unavailable && (std::any_of(before.begin(), before.end(), is_unavailable) ||
+                                 std::any_of(after.begin(), after.end(), is_unavailable));
+  const record copy = {change.op,       nullptr,         out_->texts.copy(row_id), before, after, changed,
+                       has_unavailable, change.repaired, change.lost_time_of_day};
   return out_->changes.emplace_back(typed_chunk::item{
-      {copy, position_of(from), from.commit != nullptr ? std::optional(from.seq) : std::nullopt, from.source.is_undo,
-       from.source.is_snapshot(), options_.include_sql ? out_->texts.copy(from.statement()) : ""},
-      slot.use, !out_->tables[slot.use].undefined.empty()});
+      {copy, position_of(from), from.commit != nullptr ? std::optional(from.seq) : std::nullopt,
+       from.source.is_undo, from.source.is_snapshot(),
+       options_.include_sql ? out_->texts.copy(from.statement()) : ""},
+      slot.use,
+      !out_->tables[slot.use].undefined.empty()});
 }
 
 void typed_copier::add_ddl(const origin& from, const ddl_outcome& ddl, const table* after) {
-  out_->ddl = {ddl_kind_names[static_cast<std::size_t>(ddl.kind)], ddl.table, out_->texts.copy(ddl.old_table),
-               after != nullptr ? visible_part(ddl.table, *after, wanted_) : nullptr, ddl.rows_affected,
-               ddl.not_followed.empty(), position_of(from), out_->texts.copy(from.statement())};
+  out_->ddl = {ddl_kind_names[static_cast<std::size_t>(ddl.kind)],
+               ddl.table,
+               out_->texts.copy(ddl.old_table),
+               after != nullptr ? visible_part(ddl.table, *after, wanted_) : nullptr,
+               ddl.rows_affected,
+               ddl.not_followed.empty(),
+               position_of(from),
+               out_->texts.copy(from.statement())};
 }
 
-void relation_set::announce(const table_name& name, std::shared_ptr<const table> visible) { definitions_[name_parts(name)] = std::move(visible); }
+void relation_set::announce(const table_name& name, std::shared_ptr<const table> visible) {
+  definitions_[name_parts(name)] = std::move(visible);
+}
 
 growing_relation& relation_set::relation_of(const decoded_table& decoded) {
   std::shared_ptr<const table> definition;
@@ -126,7 +147,8 @@ growing_relation& relation_set::relation_of(const decoded_table& decoded) {
     REDOFLOW_ASSERT(found != definitions_.end() && found->second->revision == decoded.definition->revision);
     definition = found->second;
   }
-  const auto name = std::tie(decoded.name.pdb, decoded.owner.empty() ? decoded.name.schema : decoded.owner, decoded.name.name);
+  const auto name = std::tie(decoded.name.pdb, decoded.owner.empty() ? decoded.name.schema : decoded.owner,
+                             decoded.name.name);
   auto found = tables_.find(name);
   if (found == tables_.end()) {
     found = tables_.try_emplace(name).first;
@@ -134,8 +156,10 @@ growing_relation& relation_set::relation_of(const decoded_table& decoded) {
   }
   growing_relation& known = found->second;
   if (known.serial == 0 || known.definition != definition) {
-    known = {{{std::get<0>(name), std::get<1>(name), std::get<2>(name)}, definition, {}, known.slot, ++serial_}};
-    if (definition) known.columns.assign(definition->columns.begin(), definition->columns.begin() + decoded.defined);
+    known = {
+        {{std::get<0>(name), std::get<1>(name), std::get<2>(name)}, definition, {}, known.slot, ++serial_}};
+    if (definition)
+      known.columns.assign(definition->columns.begin(), definition->columns.begin() + decoded.defined);
   }
   return known;
 }
@@ -154,9 +178,12 @@ const change_event& relation_set::resolve(typed_chunk& from, std::size_t index) 
       if (value.column < use.table->defined) continue;
       const std::size_t number = value.column - use.table->defined;
       if (use.resolved_columns[number] == unplaced) {
-        const auto [found, is_new] = known.undefined.try_emplace(use.undefined[number].name, known.columns.size());
+        const auto [found, is_new] =
+            known.undefined.try_emplace(use.undefined[number].name, known.columns.size());
         if (is_new && known.columns.size() == unplaced) {
-          throw std::runtime_error("table " + known.name.name + " has had more than 65535 different columns. Cure: check that this is SQL_REDO as LogMiner wrote it.");
+          throw std::runtime_error("table " + known.name.name +
+                                   " has had more than 65535 different columns. Cure: check that this is "
+                                   "SQL_REDO as LogMiner wrote it.");
         }
         if (is_new) known.columns.push_back(use.undefined[number]);
         use.resolved_columns[number] = found->second;

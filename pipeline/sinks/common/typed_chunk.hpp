@@ -1,8 +1,9 @@
-// A batch's changes as typed events that own their values, for a sink that needs them beyond the parallel stage.
+// A batch's changes as typed events that own their values, for a sink that needs them beyond the parallel
+// stage.
 //
-// Each thread's decoder numbers a table's columns in an order of its own. So the copier numbers them by the table's
-// definition, and the relation_set adds any others in the order of the output. What the sink sees then does not
-// depend on how the threads shared the work.
+// Each thread's decoder numbers a table's columns in an order of its own. So the copier numbers them by the
+// table's definition, and the relation_set adds any others in the order of the output. What the sink sees
+// then does not depend on how the threads shared the work.
 #pragma once
 
 #include <cstdint>
@@ -22,19 +23,20 @@
 namespace redoflow {
 
 // The selected columns of a definition.
-std::shared_ptr<const table> visible_part(const table_name& name, const table& definition, const selection& wanted);
+std::shared_ptr<const table> visible_part(const table_name& name, const table& definition,
+                                          const selection& wanted);
 
 // A table as a decoder has it.
 struct decoded_table {
-  table_name name;  // As the statements spell it.
+  table_name name;    // As the statements spell it.
   std::string owner;  // The row's, where they name no schema.
   std::shared_ptr<const table> definition;
   std::size_t defined = 0;  // Columns from here on are not in the definition.
 };
 
-  struct growing_relation : relation {
-    std::unordered_map<std::string, std::uint16_t> undefined;  // Indexes into `columns`.
-  };
+struct growing_relation : relation {
+  std::unordered_map<std::string, std::uint16_t> undefined;  // Indexes into `columns`.
+};
 
 struct typed_chunk : chunk {
   struct table_use {

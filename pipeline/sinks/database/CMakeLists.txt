@@ -1,16 +1,10 @@
-# A target of its own, so that whoever embeds the pipeline links no database client.
 option(REDOFLOW_POSTGRESQL "Build the output to PostgreSQL" ON)
 find_package(SQLite3 REQUIRED)
-
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-if(NOT REDOFLOW_POSTGRESQL)
-  list(FILTER sources EXCLUDE REGEX "/postgresql[^/]*$")
-endif()
-add_library(redoflow_database STATIC ${sources})
-target_link_libraries(redoflow_database PUBLIC redoflow_pipeline PRIVATE SQLite::SQLite3)
-
+redoflow_module(database USES redoflow_formats redoflow_sinks_common SQLite::SQLite3)
 if(REDOFLOW_POSTGRESQL)
   find_package(PostgreSQL REQUIRED)
-  target_link_libraries(redoflow_database PRIVATE PostgreSQL::PostgreSQL)
-  target_compile_definitions(redoflow_database PUBLIC REDOFLOW_POSTGRESQL)
+  target_link_libraries(redoflow_module_database PRIVATE PostgreSQL::PostgreSQL)
+  target_compile_definitions(redoflow_module_database PRIVATE REDOFLOW_POSTGRESQL)
+else()
+  set_source_files_properties(postgresql.cpp postgresql_connection.cpp postgresql_copy.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()

@@ -113,7 +113,8 @@ const std::shared_ptr<const row_plan>& catalog::bind(const record& change) {
   if (changed) publish(std::move(*changed));
   if (changed || bound.plan->table != *bound.table) {
     const bool has_grown = !bound.plan || bound.plan->source->columns.size() != source.columns.size();
-    bound.plan = std::make_shared<row_plan>(row_plan{*bound.table, bound.places, has_grown ? std::make_shared<relation>(source) : bound.plan->source});
+    bound.plan = std::make_shared<row_plan>(row_plan{
+        *bound.table, bound.places, has_grown ? std::make_shared<relation>(source) : bound.plan->source});
   }
   return bound.plan;
 }

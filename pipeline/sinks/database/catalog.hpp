@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "pipeline/sinks/database/delivery_builder.hpp"
+#include "pipeline/sinks/database/journal_rows.hpp"
 #include "pipeline/sinks/database/names.hpp"
 #include "pipeline/sinks/database/options.hpp"
 #include "redoflow/pipeline.hpp"
-#include "pipeline/sinks/database/journal_rows.hpp"
 
 namespace redoflow::grammar::ddl {
 struct statement;
@@ -24,8 +24,8 @@ namespace redoflow::database {
 // Where a relation's changes go.
 struct binding {
   std::uint64_t serial = 0;
-  const shared_table* table = nullptr;  // Always the newest shape.
-  std::vector<std::size_t> places;      // By the relation's column: the table's.
+  const shared_table* table = nullptr;   // Always the newest shape.
+  std::vector<std::size_t> places;       // By the relation's column: the table's.
   std::shared_ptr<const row_plan> plan;  // As last made.
 };
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "pipeline/sinks/database/replica_writer.hpp"
 #include "pipeline/base/retry.hpp"
+#include "pipeline/sinks/database/replica_writer.hpp"
 
 namespace redoflow::database {
 
@@ -157,7 +157,8 @@ void committer::with_retries(const std::function<void()>& attempt) {
     } catch (const passing_error& error) {
       database_.reset();
       if (!may_retry_ || !retry.may_retry()) throw;
-      if (!retry.has_waited()) options_.log.warn(outages_.emplace_back(fmt::format("{} Trying again.", error.what())));
+      if (!retry.has_waited())
+        options_.log.warn(outages_.emplace_back(fmt::format("{} Trying again.", error.what())));
     } catch (const std::exception&) {
       database_.reset();  // Which rolls back.
       throw;

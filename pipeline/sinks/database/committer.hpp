@@ -13,10 +13,10 @@
 #include <set>
 #include <thread>
 
+#include <future>
 #include "pipeline/sinks/database/delivery.hpp"
 #include "pipeline/sinks/database/merge.hpp"
 #include "pipeline/sinks/database/options.hpp"
-#include <future>
 
 namespace redoflow::database {
 
@@ -61,7 +61,7 @@ class committer {
   std::mutex mutex_;  // Over all of it, and held while a delivery is written.
   std::condition_variable changed_;
   std::optional<delivery> waiting_;
-  std::promise<void> committed_;  // For `waiting_`.
+  std::promise<void> committed_;        // For `waiting_`.
   std::shared_future<void> last_sent_;  // The caller's own.
   std::exception_ptr failure_;
   bool is_closing_ = false;

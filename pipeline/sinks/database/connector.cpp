@@ -69,12 +69,13 @@ void check_exactness(const run_options& run) {
 
 replica_options replica_options_of(const job& asked) {
   const option_values& given = asked.connecting;
-  replica_options replica = {.wanted = std::make_shared<const selection>(asked.options.selecting),
-                             .journal_only = given.has("--journal-only"),
-                             .stop_on_breaking_change = given.has("--stop-on-breaking-change"),
-                             .delivery_bytes = std::min<std::size_t>(asked.options.memory_limit / 8, 64 << 20),
-                             .spool_folder = asked.options.spill_folder,
-                             .log = asked.log};
+  replica_options replica = {
+      .wanted = std::make_shared<const selection>(asked.options.selecting),
+      .journal_only = given.has("--journal-only"),
+      .stop_on_breaking_change = given.has("--stop-on-breaking-change"),
+      .delivery_bytes = std::min<std::size_t>(asked.options.memory_limit / 8, 64 << 20),
+      .spool_folder = asked.options.spill_folder,
+      .log = asked.log};
   for (const std::string& each : given.all("--key")) add_key(read_key(each), replica.keys);
   replica.merge_interval = given.duration("--merge-interval").value_or(replica.merge_interval);
   replica.retry_for = given.duration("--retry-for").value_or(replica.retry_for);
@@ -91,10 +92,11 @@ std::unique_ptr<sink> open_replica(const sink_context& context) {
 
 }  // namespace
 
-REDOFLOW_CONNECTOR = {.check = [](const job& asked) {
-                        replica_options_of(asked);
-                        check_exactness(asked.options);
-                      },
+REDOFLOW_CONNECTOR = {.check =
+                          [](const job& asked) {
+                            replica_options_of(asked);
+                            check_exactness(asked.options);
+                          },
                       .open_sink = open_replica};
 
 }  // namespace redoflow::database

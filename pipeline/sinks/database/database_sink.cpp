@@ -15,14 +15,23 @@ constexpr std::chrono::milliseconds delivery_age_min{250};
 
 }  // namespace
 
-database_sink::database_sink(std::unique_ptr<dialect> sql, replica_options options, const sink_context& context)
-    : asked_(context.asked), sql_(std::move(sql)), options_(std::move(options)), committer_(*sql_, options_), found_(committer_.state()),
-      steps_(options_.spool_folder, step_bytes(options_)), tables_(*sql_, options_, found_, steps_), journal_(*sql_),
-      history_(found_.position.commit_scn, [this](const std::string& query) {
-                send();
-                return committer_.select(query);
-              }),
-      position_(found_.position), last_change_(position_.changes) {
+database_sink::database_sink(std::unique_ptr<dialect> sql, replica_options options,
+                             const sink_context& context)
+    : asked_(context.asked),
+      sql_(std::move(sql)),
+      options_(std::move(options)),
+      committer_(*sql_, options_),
+      found_(committer_.state()),
+      steps_(options_.spool_folder, step_bytes(options_)),
+      tables_(*sql_, options_, found_, steps_),
+      journal_(*sql_),
+      history_(found_.position.commit_scn,
+               [this](const std::string& query) {
+                 send();
+                 return committer_.select(query);
+               }),
+      position_(found_.position),
+      last_change_(position_.changes) {
   const bool is_same = context.saved.name == std::string(name_prefix) + found_.id;
   if (context.saved.size > (is_same ? static_cast<std::uint64_t>(position_.changes) : 0)) {
     throw std::runtime_error(
@@ -39,12 +48,16 @@ database_sink::database_sink(std::unique_ptr<dialect> sql, replica_options optio
 
 sink_needs database_sink::needs() const {
   // The memory is for two deliveries, their room to grow, and the merge of a step.
-  return {.transaction_events = true, .holds_back_transactions = true, .unavailable = asked_.options.formatting.unavailable,
+  return {.transaction_events = true,
+          .holds_back_transactions = true,
+          .unavailable = asked_.options.formatting.unavailable,
           .memory_bytes = 5 * options_.delivery_bytes};
 }
 
 std::size_t database_sink::take(replica_chunk& changes, const chunk_outline& outline) {
-  outline.walk(changes, [&](std::size_t begin, std::size_t end) {
+  outline.walk(
+      changes,
+      [&](std::size_t begin, std::size_t end) {
         for (; begin < end; ++begin) take_item(changes, begin);
       },
       [&](const chunk_event& event) {
@@ -70,14 +83,16 @@ void database_sink::take_item(replica_chunk& changes, std::size_t index) {
     add_change(*change, entry, std::string_view(changes.rows).substr(entry.row_start, entry.row_size));
   } catch (const refusal& error) {
     const table_name& table = change != nullptr ? change->row.table->name : changes.ddl->name;
-    throw std::runtime_error(fmt::format("{}XID {:016X}, table {}: {}", at.scn ? fmt::format("SCN {}, ", *at.scn) : "",
-                                         entry.at.transaction, dotted_name(table.schema, table.name), error.what()));
+    throw std::runtime_error(fmt::format("{}XID {:016X}, table {}: {}",
+                                         at.scn ? fmt::format("SCN {}, ", *at.scn) : "", entry.at.transaction,
+                                         dotted_name(table.schema, table.name), error.what()));
   }
 }
 
 // False for a repeat. Otherwise begins the change's row in `row_`.
 bool database_sink::admit(const redo_position& at, const replica_chunk::entry& entry) {
-  if (!at.scn) throw refusal("the row has no SCN, so a rerun could not tell it from a new one. Cure: export SCN too.");
+  if (!at.scn)
+    throw refusal("the row has no SCN, so a rerun could not tell it from a new one. Cure: export SCN too.");
   if (std::max(entry.at.change, entry.at.commit) > INT64_MAX)
     throw refusal("the SCN is larger than any of Oracle's. Cure: export the dump again.");
   if (!filter_.is_new(entry.at, entry.fingerprint)) {
@@ -91,7 +106,8 @@ bool database_sink::admit(const redo_position& at, const replica_chunk::entry& e
   return true;
 }
 
-void database_sink::add_change(const change_event& change, const replica_chunk::entry& entry, std::string_view ready_row) {
+void database_sink::add_change(const change_event& change, const replica_chunk::entry& entry,
+                               std::string_view ready_row) {
   const row_plan* plan = entry.plan;
   if (tables_.is_current(plan, *change.row.table)) {
     row_ += ready_row;
@@ -114,7 +130,9 @@ void database_sink::add_ddl(const ddl_event& ddl) {
   // If the database refuses it, all before it is committed.
   if (ddl.kind != "create" && ddl.kind != "truncate") send();
   const shared_table table = tables_.follow(ddl);
-  steps_.trace(fmt::format("table {}: {} at SCN {}.", dotted_name(ddl.name.schema, ddl.name.name), ddl.kind, history_.commit()), false);
+  steps_.trace(fmt::format("table {}: {} at SCN {}.", dotted_name(ddl.name.schema, ddl.name.name), ddl.kind,
+                           history_.commit()),
+               false);
   if (!table || (ddl.kind != "truncate" && ddl.kind != "drop")) return;
   journal_.add_event(ddl, *table, row_);
   steps_.add_row(table, row_);
@@ -130,7 +148,8 @@ void database_sink::end_transaction() {
   filter_.end_transaction();
   if (last_change_ == position_.changes) return;
   if (history_.unrecorded() > 0) record_fingerprints();
-  if (position_.commit_scn != history_.commit() || position_.xid != history_.xid_text()) ++position_.transactions;
+  if (position_.commit_scn != history_.commit() || position_.xid != history_.xid_text())
+    ++position_.transactions;
   position_.changes = last_change_;
   position_.commit_scn = history_.commit();
   position_.xid = history_.xid_text();
@@ -145,7 +164,8 @@ void database_sink::send() {
 
 pending_commit database_sink::commit() {
   send();
-  const output_position reached = {std::string(name_prefix) + found_.id, static_cast<std::uint64_t>(position_.changes)};
+  const output_position reached = {std::string(name_prefix) + found_.id,
+                                   static_cast<std::uint64_t>(position_.changes)};
   return std::async(std::launch::deferred, [reached, done = committer_.last_sent()] {
     done.get();
     return std::optional(reached);
@@ -162,12 +182,14 @@ std::string database_sink::finish(run_result& result) {
     committer_.send(std::move(last));
     const std::int64_t missing = count_missing_rows(committer_.state()) - count_missing_rows(found_);
     if (!result.failure && !result.is_interrupted) tables_.warn_of_unused_keys();
-    if (missing > 0) asked_.log.warn(fmt::format("updates and deletes of rows that the replica lacked: {}.", missing));
+    if (missing > 0)
+      asked_.log.warn(fmt::format("updates and deletes of rows that the replica lacked: {}.", missing));
   } catch (const std::runtime_error& error) {
     result.failure = error.what();  // It is about earlier changes than any other failure.
     position_ = committer_.give_up(asked_.without_passwords(error.what()));
   }
-  return position_.commit_scn ? fmt::format(" The replica holds whole transactions, up to commit SCN {}.", *position_.commit_scn)
+  return position_.commit_scn ? fmt::format(" The replica holds whole transactions, up to commit SCN {}.",
+                                            *position_.commit_scn)
                               : " The replica holds no transaction.";
 }
 

@@ -2,8 +2,8 @@
 //
 //   replica_encoder -> repeat_filter -> catalog -> delivery_builder ==thread==> committer -> replica_writer
 //
-// The database sees nothing of a source transaction before its commit, and takes the position along with the rows.
-// Memory holds two deliveries; the rest of a larger transaction waits on disk.
+// The database sees nothing of a source transaction before its commit, and takes the position along with the
+// rows. Memory holds two deliveries; the rest of a larger transaction waits on disk.
 #pragma once
 
 #include <chrono>

@@ -6,7 +6,6 @@
 #include "pipeline/model/row.hpp"
 #include "pipeline/sinks/database/replica_table.hpp"
 
-
 namespace redoflow::database {
 namespace {
 

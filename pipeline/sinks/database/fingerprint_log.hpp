@@ -1,7 +1,7 @@
 // A replica's history of deliveries: each change leaves its fingerprint in redoflow_transactions.
 //
-// Any number of transactions may share a commit, as those of a snapshot do. So this lists where their fingerprints
-// are, and holds only a page of the fingerprints themselves.
+// Any number of transactions may share a commit, as those of a snapshot do. So this lists where their
+// fingerprints are, and holds only a page of the fingerprints themselves.
 #pragma once
 
 #include <cstdint>
@@ -23,7 +23,8 @@ class fingerprint_log final : public delivery_history {
   // Must see every transaction that has ended so far.
   using query = std::function<std::string(const std::string& sql)>;
 
-  fingerprint_log(std::optional<std::int64_t> last_commit, query select) : last_commit_(last_commit), select_(std::move(select)) {}
+  fingerprint_log(std::optional<std::int64_t> last_commit, query select)
+      : last_commit_(last_commit), select_(std::move(select)) {}
 
   std::uint64_t last_commit() const override { return last_commit_.value_or(0); }
   delivered_transaction find(const position& first) override;

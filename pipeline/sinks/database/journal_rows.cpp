@@ -28,7 +28,8 @@ std::string_view operation_name(const change_event& change) {
 
 }  // namespace
 
-std::optional<std::size_t> journal_rows::add_change(const change_event& change, const row_plan& plan, std::string& out) {
+std::optional<std::size_t> journal_rows::add_change(const change_event& change, const row_plan& plan,
+                                                    std::string& out) {
   const replica_table& table = *plan.table;
   out_ = &out;
   warnings_.clear();
@@ -64,8 +65,8 @@ void journal_rows::sort_fields(const record& change, const row_plan& plan) {
     logged_[column] = value.kind == value_kind::unavailable ? journal::unavailable : known;
     if (value.kind != value_kind::unavailable || known != journal::set) return;
     warnings_.push_back(
-                 fmt::format("the redo does not hold a value of column {}, so the replica keeps what it had.",
-                             table.columns[column].source_name));
+        fmt::format("the redo does not hold a value of column {}, so the replica keeps what it had.",
+                    table.columns[column].source_name));
   };
   for (const field& value : is_delete ? change.before : change.after)
     mark(value, is_update || is_delete ? journal::seen : journal::set);
@@ -94,7 +95,8 @@ void journal_rows::check_key(const record& change, const replica_table& table) c
 
 void journal_rows::put_head(const redo_position& at, std::string_view op, std::string_view row_id) {
   const auto put_text = [&](std::string_view text, storage form, value_kind kind) {
-    if (text.empty() || sql_.put({form}, with_text({}, text, kind), *out_) == fit::none) put_cell(*out_, cell_kind::null);
+    if (text.empty() || sql_.put({form}, with_text({}, text, kind), *out_) == fit::none)
+      put_cell(*out_, cell_kind::null);
   };
   put_cells(*out_, at.scn.value_or(0), op);
   put_text(at.time, storage::date, value_kind::date);
@@ -123,9 +125,9 @@ bool journal_rows::put_value(const relation& source, const replica_table& table,
   const fit result = sql_.put(target.form, given, *out_);
   if (result == fit::escaped) {
     warnings_.push_back(
-                 fmt::format("PostgreSQL's text cannot hold NUL, so column {} has U+FDD0 for it, and U+FDD1 "
-                             "before a real U+FDD0 or U+FDD1.",
-                             target.source_name));
+        fmt::format("PostgreSQL's text cannot hold NUL, so column {} has U+FDD0 for it, and U+FDD1 "
+                    "before a real U+FDD0 or U+FDD1.",
+                    target.source_name));
   }
   return result != fit::none;
 }

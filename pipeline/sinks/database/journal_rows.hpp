@@ -1,5 +1,5 @@
-// Makes a journal's rows from changes, from the cell `_scn` on. The cells before it count changes, so the serial stage
-// adds those.
+// Makes a journal's rows from changes, from the cell `_scn` on. The cells before it count changes, so the
+// serial stage adds those.
 #pragma once
 
 #include <memory>
@@ -20,7 +20,7 @@ struct row_plan {
   static constexpr std::size_t unplaced = SIZE_MAX;
 
   shared_table table;
-  std::vector<std::size_t> places;          // By the relation's column: the table's.
+  std::vector<std::size_t> places;         // By the relation's column: the table's.
   std::shared_ptr<const relation> source;  // A copy.
 };
 
@@ -29,8 +29,8 @@ class journal_rows {
  public:
   explicit journal_rows(const dialect& sql) : sql_(sql) {}
 
-  // Every column of the change must have a place. Appends to `out`, but only a part of the row when a value does
-  // not fit. Gives that value's column. Throws `refusal`.
+  // Every column of the change must have a place. Appends to `out`, but only a part of the row when a value
+  // does not fit. Gives that value's column. Throws `refusal`.
   std::optional<std::size_t> add_change(const change_event& change, const row_plan& plan, std::string& out);
   // Of the last change.
   const std::vector<std::string>& warnings() const { return warnings_; }

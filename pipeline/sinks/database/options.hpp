@@ -31,7 +31,7 @@ struct replica_options {
 
   std::size_t delivery_bytes = 16 << 20;  // Of rows. One delivery is gathered while another is written.
   std::string spool_folder;
-  const stop_signal* interrupt = nullptr;        // Ends the retries.
+  const stop_signal* interrupt = nullptr;  // Ends the retries.
   logger log;
 };
 

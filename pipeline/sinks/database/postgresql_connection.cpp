@@ -199,7 +199,7 @@ class postgresql_connection final : public connection {
     if (is_of("54000", "54011"))
       throw database_error(message +
                            " Cure: leave columns out with --exclude-columns, or keep this table in SQLite.");
-    throw database_error(message);
+    throw database_error(message + " Cure: remove the cause in the database, and run again.");
   }
 
   std::unique_ptr<PGconn, decltype(&PQfinish)> server_{nullptr, PQfinish};

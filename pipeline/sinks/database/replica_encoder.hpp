@@ -1,8 +1,8 @@
 // The parallel half of a replica: makes each change's row of the journal ahead of the serial stage.
 //
-// A row depends on its table's shape, which only the serial stage may change. So the encoder goes by the plan that
-// the serial stage has last shared, and keeps a typed copy of the change too. Where there is no plan yet, or it has
-// turned out to be old, the serial stage makes the row from that copy.
+// A row depends on its table's shape, which only the serial stage may change. So the encoder goes by the plan
+// that the serial stage has last shared, and keeps a typed copy of the change too. Where there is no plan
+// yet, or it has turned out to be old, the serial stage makes the row from that copy.
 #pragma once
 
 #include <cstdint>
@@ -27,7 +27,7 @@ struct replica_chunk final : typed_chunk {
     std::size_t row_size = 0;
   };
 
-  std::vector<entry> entries;  // One for each change, and one for the DDL.
+  std::vector<entry> entries;                          // One for each change, and one for the DDL.
   std::vector<std::shared_ptr<const row_plan>> plans;  // By `tables`.
   std::string rows;
 
@@ -47,9 +47,11 @@ class shared_plans {
 
  private:
   mutable std::mutex mutex_;
-  std::map<std::tuple<std::string, std::string, std::string>, std::shared_ptr<const row_plan>, std::less<>> plans_;
+  std::map<std::tuple<std::string, std::string, std::string>, std::shared_ptr<const row_plan>, std::less<>>
+      plans_;
 };
 
-std::unique_ptr<batch_encoder> make_replica_encoder(const dialect& sql, const shared_plans& plans, const selection& wanted, const format_options& options);
+std::unique_ptr<batch_encoder> make_replica_encoder(const dialect& sql, const shared_plans& plans,
+                                                    const selection& wanted, const format_options& options);
 
 }  // namespace redoflow::database

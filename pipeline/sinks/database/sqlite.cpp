@@ -142,7 +142,7 @@ class sqlite_connection final : public connection {
     throw database_error(message + (status == SQLITE_NOTADB ? " Cure: name a database, or a new file."
                                     : status == SQLITE_FULL || status == SQLITE_IOERR
                                         ? " Cure: make room on its disk, and run again."
-                                        : ""));
+                                        : " Cure: remove the cause in the database, and run again."));
   }
 
   std::string path_;

@@ -42,44 +42,58 @@ void check_rotation(const job& asked) {
   std::error_code error;
   if (asked.output == "-" || (fs::exists(asked.output, error) && !fs::is_directory(asked.output, error)))
     throw usage_error("--rotate needs a folder as -o");
-  const auto full = [&](const fs::path& name) { return fs::weakly_canonical(fs::absolute(name), error) / ""; };
-  if (full(asked.output) == full(asked.state)) throw usage_error("--rotate needs another folder than --state");
+  const auto full = [&](const fs::path& name) {
+    return fs::weakly_canonical(fs::absolute(name), error) / "";
+  };
+  if (full(asked.output) == full(asked.state))
+    throw usage_error("--rotate needs another folder than --state");
 }
 
 std::shared_ptr<byte_output> open_folder(const sink_context& context) {
   const output_position& last = context.saved;
-  auto files = std::make_shared<rotating_output>(real_files(), context.asked.output, rotation_of(context.asked), last);
+  auto files =
+      std::make_shared<rotating_output>(real_files(), context.asked.output, rotation_of(context.asked), last);
   const std::filesystem::path path = last.name;
   std::error_code error;
   if (last.size > 0 && path.parent_path() != files->folder() && std::filesystem::exists(path, error))
-    context.asked.log.warn(fmt::format("the output so far ends with the first {} bytes of {}.", last.size, last.name));
+    context.asked.log.warn(
+        fmt::format("the output so far ends with the first {} bytes of {}.", last.size, last.name));
   return files;
 }
 
 std::unique_ptr<sink> open_lines(const sink_context& context) {
   const job& asked = context.asked;
-  return std::make_unique<line_sink>(asked.connecting.has("--rotate") ? open_folder(context) : open_file(asked.output, file_access::usual, context),
+  return std::make_unique<line_sink>(asked.connecting.has("--rotate")
+                                         ? open_folder(context)
+                                         : open_file(asked.output, file_access::usual, context),
                                      asked.options, context.source.time_zone);
 }
 
 }  // namespace
 
-std::shared_ptr<byte_output> open_file(const std::string& path, file_access access, const sink_context& context) {
+std::shared_ptr<byte_output> open_file(const std::string& path, file_access access,
+                                       const sink_context& context) {
   const output_position& saved = context.saved;
   std::shared_ptr<byte_output> opened;
   bool continues_saved = false;
   if (context.asked.state.empty() || !is_plain_file(path)) {
     opened = std::make_shared<file_output>(path, access);
   } else {
-    auto appended = std::make_shared<appending_output>(real_files(), path, access, context.was_cut_off ? &saved : nullptr, compression_named_by(path));
+    auto appended = std::make_shared<appending_output>(
+        real_files(), path, access, context.was_cut_off ? &saved : nullptr, compression_named_by(path));
     if (!appended->can_be_continued(saved)) {
-      throw usage_error(path + " cannot be appended to: it is cut short, or not compressed as its name says. Cure: move it away, or give a new name for the rest of the output.");
+      throw usage_error(path +
+                        " cannot be appended to: it is cut short, or not compressed as its name says. Cure: "
+                        "move it away, or give a new name for the rest of the output.");
     }
     continues_saved = appended->path() == saved.name;
     opened = appended;
   }
   if (context.was_cut_off && !saved.name.empty() && !continues_saved) {
-    context.asked.log.warn(fmt::format("the last run did not finish. Only the first {} bytes of {} count; whatever follows them there is written again.", saved.size, saved.name));
+    context.asked.log.warn(
+        fmt::format("the last run did not finish. Only the first {} bytes of {} count; whatever follows them "
+                    "there is written again.",
+                    saved.size, saved.name));
   }
   return opened;
 }
@@ -87,7 +101,8 @@ std::shared_ptr<byte_output> open_file(const std::string& path, file_access acce
 connector_listing file_listing() {
   static constexpr connector files = {.check = check_rotation, .open_sink = open_lines};
   return {.options = {{"Output", "--rotate", connector_option::kind::repeated, "SIZE|DURATION",
-                       "Make -o a folder of zstd files, each ended at 64M, say, or 5m; or both", in_all_runs, "--rotate needs a folder as -o"}},
+                       "Make -o a folder of zstd files, each ended at 64M, say, or 5m; or both", in_all_runs,
+                       "--rotate needs a folder as -o"}},
           .built_in = &files};
 }
 

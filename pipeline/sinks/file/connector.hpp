@@ -12,6 +12,7 @@ namespace redoflow {
 connector_listing file_listing();
 
 // A file of records or of rejects: replaced without a state, and appended to with one.
-std::shared_ptr<byte_output> open_file(const std::string& path, file_access access, const sink_context& context);
+std::shared_ptr<byte_output> open_file(const std::string& path, file_access access,
+                                       const sink_context& context);
 
 }  // namespace redoflow

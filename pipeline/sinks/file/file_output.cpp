@@ -16,7 +16,8 @@
 namespace redoflow {
 
 file_output::file_output(const std::string& path, file_access allowed)
-    : given_path_(path), path_(path == "-" ? "standard output" : path),
+    : given_path_(path),
+      path_(path == "-" ? "standard output" : path),
       compressor_(compressor::make(compression_named_by(path),
                                    [this](std::string_view bytes) { write_out(bytes); })) {
   constexpr int flags = O_WRONLY | O_CREAT | O_CLOEXEC;
@@ -60,7 +61,7 @@ void file_output::write_out(std::string_view bytes) {
     const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
     if (count >= 0) {
       bytes.remove_prefix(count);
- bytes_written_ += count;
+      bytes_written_ += count;
     } else if (errno == EPIPE) {
       throw output_closed{};
     } else if (errno == EAGAIN) {
@@ -79,8 +80,8 @@ pending_commit file_output::commit() {
   });
 }
 
-// What still lies in a pipe dies with its reader, so it does not count as delivered. False when the reader has taken
-// nothing for a second.
+// What still lies in a pipe dies with its reader, so it does not count as delivered. False when the reader
+// has taken nothing for a second.
 bool file_output::await_delivery(std::int64_t bytes) const {
   constexpr int patience_milliseconds = 1000;
   struct stat status = {};
@@ -112,7 +113,8 @@ std::string file_output::finish(run_result& result) {
   } catch (const std::runtime_error& error) {
     if (!result.failure) result.failure = error.what();
   }
-  if (!partial_path_.empty()) return " The existing file is unchanged; this run's lines are in " + partial_path_ + ".";
+  if (!partial_path_.empty())
+    return " The existing file is unchanged; this run's lines are in " + partial_path_ + ".";
   return is_plain_file(given_path_) ? " The lines so far are in " + given_path_ + "." : "";
 }
 

@@ -7,10 +7,10 @@
 #include <memory>
 #include <string>
 
+#include <atomic>
 #include "pipeline/base/file_system.hpp"
 #include "pipeline/model/byte_output.hpp"
 #include "pipeline/sinks/file/compressor.hpp"
-#include <atomic>
 
 namespace redoflow {
 

@@ -21,7 +21,10 @@ class line_sink final : public sink_of<text_chunk> {
   // `time_zone` is the source's. The options must outlive the sink.
   line_sink(std::shared_ptr<byte_output> output, const run_options& options, std::string time_zone);
   // For rejected rows, which are always raw.
-  line_sink(std::shared_ptr<byte_output> output, const run_options& options) : line_sink(std::move(output), options, "UTC") { is_raw_ = true; }
+  line_sink(std::shared_ptr<byte_output> output, const run_options& options)
+      : line_sink(std::move(output), options, "UTC") {
+    is_raw_ = true;
+  }
 
   sink_needs needs() const override;
   std::unique_ptr<batch_encoder> make_encoder(const selection& wanted) override;

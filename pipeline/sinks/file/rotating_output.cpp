@@ -121,10 +121,10 @@ void rotating_output::acknowledge(const output_position& saved) {
 std::string rotating_output::finish(run_result& result) {
   const std::lock_guard lock(mutex_);
   try {
-  if (timer_failure_) std::rethrow_exception(timer_failure_);
-  if (open_ && is_synced_) seal();
-  publish_covered();
-  if (!open_ && sealed_.empty()) return {};
+    if (timer_failure_) std::rethrow_exception(timer_failure_);
+    if (open_ && is_synced_) seal();
+    publish_covered();
+    if (!open_ && sealed_.empty()) return {};
   } catch (const std::runtime_error& error) {
     if (!result.failure) result.failure = error.what();
   }

@@ -29,8 +29,7 @@ struct rotation {
 class rotating_output final : public byte_output {
  public:
   // `saved` is from the state's last checkpoint.
-  rotating_output(file_system& files, const std::string& folder, rotation due,
-                  output_position saved);
+  rotating_output(file_system& files, const std::string& folder, rotation due, output_position saved);
   ~rotating_output() override;
 
   const file_system::path& folder() const { return folder_; }

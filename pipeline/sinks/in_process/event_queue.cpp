@@ -7,8 +7,12 @@ class event_encoder final : public batch_encoder {
  public:
   event_encoder(const selection& wanted, const format_options& options) : copier_(wanted, options) {}
 
-  void begin(chunk& output, const batch_tables& /*tables*/) override { copier_.begin(static_cast<typed_chunk&>(output)); }
-  void add_change(const origin& from, const record& change, std::string_view row_id) override { copier_.add_change(from, change, row_id); }
+  void begin(chunk& output, const batch_tables& /*tables*/) override {
+    copier_.begin(static_cast<typed_chunk&>(output));
+  }
+  void add_change(const origin& from, const record& change, std::string_view row_id) override {
+    copier_.add_change(from, change, row_id);
+  }
   bool add_ddl(const origin& from, const ddl_outcome& ddl, const table* after) override {
     copier_.add_ddl(from, ddl, after);
     return true;
@@ -29,10 +33,13 @@ std::size_t event_queue::take(typed_chunk& changes, const chunk_outline& outline
   scratch& texts = filling_.changes.texts;
   for (const chunk_event& event : outline.events) {
     if (event.what == chunk_event::kind::schema) {
-      filling_.others.emplace_back(event.at, schema_event{*event.name, visible_part(*event.name, *event.definition, wanted_)});
+      filling_.others.emplace_back(
+          event.at, schema_event{*event.name, visible_part(*event.name, *event.definition, wanted_)});
     } else if (const commit_facts* commit = event.commit) {
-      const redo_position at = {commit->scn, commit->scn, commit->id, texts.copy(commit->time), texts.copy(commit->user)};
-      event.what == chunk_event::kind::begin ? filling_.others.emplace_back(event.at, begin_event{at}) : filling_.others.emplace_back(event.at, commit_event{at});
+      const redo_position at = {commit->scn, commit->scn, commit->id, texts.copy(commit->time),
+                                texts.copy(commit->user)};
+      event.what == chunk_event::kind::begin ? filling_.others.emplace_back(event.at, begin_event{at})
+                                             : filling_.others.emplace_back(event.at, commit_event{at});
     }
   }
   if (!send()) throw output_closed{};
@@ -42,7 +49,8 @@ std::size_t event_queue::take(typed_chunk& changes, const chunk_outline& outline
 void event_queue::put_text(std::string_view text, bool is_warning) {
   if (text.empty()) return;
   const std::string_view kept = filling_.changes.texts.copy(text);
-  is_warning ? filling_.others.emplace_back(0, warning_event{kept}) : filling_.others.emplace_back(0, rejects_event{kept});
+  is_warning ? filling_.others.emplace_back(0, warning_event{kept})
+             : filling_.others.emplace_back(0, rejects_event{kept});
   send();
 }
 
@@ -58,7 +66,7 @@ bool event_queue::send() {
   if (spare_.empty()) return true;
   filling_ = std::move(spare_.back());
   spare_.pop_back();
- return true;
+  return true;
 }
 
 const stream_event* event_queue::next() {
@@ -75,7 +83,8 @@ const stream_event* event_queue::next() {
   }
   if (next_other_ < taken_.others.size() && taken_.others[next_other_].first <= next_change_) {
     const stream_event& other = taken_.others[next_other_++].second;
-    if (const auto* schema = std::get_if<schema_event>(&other)) relations_.announce(schema->name, schema->definition);
+    if (const auto* schema = std::get_if<schema_event>(&other))
+      relations_.announce(schema->name, schema->definition);
     return &other;
   }
   const std::size_t index = next_change_++;
@@ -86,7 +95,8 @@ const stream_event* event_queue::next() {
 bool event_queue::wait(std::chrono::milliseconds patience) {
   if (has_next()) return true;
   std::unique_lock lock(mutex_);
-  return is_ready() || (patience.count() > 0 && changed_.wait_for(lock, patience, [&] { return is_ready(); }));
+  return is_ready() ||
+         (patience.count() > 0 && changed_.wait_for(lock, patience, [&] { return is_ready(); }));
 }
 
 void event_queue::close() {

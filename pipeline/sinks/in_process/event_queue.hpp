@@ -1,5 +1,5 @@
-// Carries a run's output to the thread that asks for it, as events. Only a few batches wait, so a slow taker slows
-// the run.
+// Carries a run's output to the thread that asks for it, as events. Only a few batches wait, so a slow taker
+// slows the run.
 #pragma once
 
 #include <chrono>
@@ -34,7 +34,8 @@ class event_queue final : public sink_of<typed_chunk> {
   void close();
 
   sink_needs needs() const override {
-    return {.transaction_events = options_.formatting.transaction_markers, .unavailable = options_.formatting.unavailable};
+    return {.transaction_events = options_.formatting.transaction_markers,
+            .unavailable = options_.formatting.unavailable};
   }
   std::unique_ptr<batch_encoder> make_encoder(const selection& wanted) override;
 

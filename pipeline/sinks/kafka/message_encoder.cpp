@@ -36,9 +36,12 @@ std::optional<key_step> step_of(const message& one, const message_list& of_chang
 
 }  // namespace
 
-message_encoder::message_encoder(const message_options& options, const selection& wanted, version_shelf& versions)
-    : options_(options), format_(make_format(options.run.formatting, options.time_zone, wanted, *options.run.scanning.kernel)),
-      versions_(versions), raw_topic_(raw_topic(options.prefix)) {
+message_encoder::message_encoder(const message_options& options, const selection& wanted,
+                                 version_shelf& versions)
+    : options_(options),
+      format_(make_format(options.run.formatting, options.time_zone, wanted, *options.run.scanning.kernel)),
+      versions_(versions),
+      raw_topic_(raw_topic(options.prefix)) {
   format_->list_messages_in(&listed_);
 }
 
@@ -49,14 +52,16 @@ void message_encoder::add_change(const origin& from, const record& change, std::
   const extent topic = out_->keep(topic_for(name.pdb, schema_of(from, change), name.name));
   const bool is_keyed = change.table->definition && !change.table->definition->key.empty();
   for (const message& each : listed_.items) {
-    message_chunk::stored_message next = {is_keyed && each.key.size == 0 ? routing::lacks_key : routing::by_key, topic,
-                                          out_->keep(each.key.in(listed_.texts)), each.value};
+    message_chunk::stored_message next = {
+        is_keyed && each.key.size == 0 ? routing::lacks_key : routing::by_key, topic,
+        out_->keep(each.key.in(listed_.texts)), each.value};
     if (options_.run.formatting.format == output_format::debezium && each.other_key.size != 0) {
       next.header_name = each.role == message_role::removal ? "__debezium.newkey" : "__debezium.oldkey";
       next.header_value = out_->keep(each.other_key.in(listed_.texts));
     }
     if (const std::optional<key_step> step = step_of(each, listed_))
-      next.move = {*step, from.transaction_id().value_or(0), is_real_row_id(row_id) ? checksum_of(row_id) : 0};
+      next.move = {*step, from.transaction_id().value_or(0),
+                   is_real_row_id(row_id) ? checksum_of(row_id) : 0};
     out_->messages.push_back(next);
   }
   add_entry(from);
@@ -66,7 +71,8 @@ bool message_encoder::add_ddl(const origin& from, const ddl_outcome& ddl, const 
   if (!format_->has_record_for(ddl.kind)) return false;
   listed_.clear();
   format_->write_ddl(from, ddl, after, out_->bytes);
-  add_listed_events(topic_for(from.source.text(row_text::pdb), ddl.table.schema, ddl.table.name), routing::every_partition);
+  add_listed_events(topic_for(from.source.text(row_text::pdb), ddl.table.schema, ddl.table.name),
+                    routing::every_partition);
   add_entry(from);
   return true;
 }
@@ -74,7 +80,8 @@ bool message_encoder::add_ddl(const origin& from, const ddl_outcome& ddl, const 
 // The key is the topic that the records will go to, so all of that topic's rows share a partition.
 void message_encoder::add_raw(std::span<const origin> run, std::string_view /*error*/) {
   const row& named = naming_row(run);
-  header_ = named.kind == row_kind::ddl ? version_of_ddl(named, *batch_) : version_of_table(named, batch_->tables);
+  header_ =
+      named.kind == row_kind::ddl ? version_of_ddl(named, *batch_) : version_of_table(named, batch_->tables);
   header_ += more_rows_mark;
   std::uint32_t emitted_rows = 0;
   for (const origin& each : run) {
@@ -83,7 +90,8 @@ void message_encoder::add_raw(std::span<const origin> run, std::string_view /*er
     write_raw_row(each, {}, json, true);
     const extent value = last_line(out_->bytes, start);
     if (&each == &run.back()) header_.pop_back();
-    out_->messages.push_back({routing::by_key, out_->keep(raw_topic_), out_->keep(topic_), value, version_header, out_->keep(header_)});
+    out_->messages.push_back({routing::by_key, out_->keep(raw_topic_), out_->keep(topic_), value,
+                              version_header, out_->keep(header_)});
     if (each.source.kind < row_kind::internal) ++emitted_rows;
   }
   add_entry(run.front());
@@ -91,7 +99,8 @@ void message_encoder::add_raw(std::span<const origin> run, std::string_view /*er
 }
 
 void message_encoder::end_transaction(const commit_facts* commit) {
-  if (options_.lists_transaction_ends) out_->entries.push_back({.messages_end = out_->messages.size(), .ends = commit});
+  if (options_.lists_transaction_ends)
+    out_->entries.push_back({.messages_end = out_->messages.size(), .ends = commit});
 }
 
 void message_encoder::add_event(const chunk_event& event, const dictionary& tables, message_chunk& out) {
@@ -99,47 +108,52 @@ void message_encoder::add_event(const chunk_event& event, const dictionary& tabl
   listed_.clear();
   format_->write_event(event, tables, out.bytes);
   if (event.name == nullptr) return add_listed_events(events_topic(options_.prefix), routing::by_key);
-  add_listed_events(topic_for(event.name->pdb, event.name->schema, event.name->name), routing::every_partition);
+  add_listed_events(topic_for(event.name->pdb, event.name->schema, event.name->name),
+                    routing::every_partition);
 }
 
 void message_encoder::add_entry(const origin& from) {
-  out_->entries.push_back({out_->messages.size(), from.place(), checksum_of(from.source.row_id(), checksum_of(from.statement(), from.source.scn))});
+  out_->entries.push_back(
+      {out_->messages.size(), from.place(),
+       checksum_of(from.source.row_id(), checksum_of(from.statement(), from.source.scn))});
 }
 
 void message_encoder::add_listed_events(std::string_view topic, routing route) {
-  for (const message& each : listed_.items) out_->messages.push_back({route, out_->keep(topic), {}, each.value});
+  for (const message& each : listed_.items)
+    out_->messages.push_back({route, out_->keep(topic), {}, each.value});
 }
 
-  const std::string& message_encoder::topic_for(std::string_view pdb, std::string_view schema, std::string_view table) {
-    table_name& last = last_table_;
-    if (last_topic_.empty() || last.name != table || last.schema != schema || last.pdb != pdb) {
-      last.pdb = pdb;
-      last.schema = schema;
-      last.name = table;
-      name_table_topic(options_.prefix, pdb, schema, table, last_topic_);
-    }
-    return last_topic_;
+const std::string& message_encoder::topic_for(std::string_view pdb, std::string_view schema,
+                                              std::string_view table) {
+  table_name& last = last_table_;
+  if (last_topic_.empty() || last.name != table || last.schema != schema || last.pdb != pdb) {
+    last.pdb = pdb;
+    last.schema = schema;
+    last.name = table;
+    name_table_topic(options_.prefix, pdb, schema, table, last_topic_);
   }
+  return last_topic_;
+}
 
-  // Both name the table in `topic_`, and give the version's id.
-  std::string message_encoder::version_of_ddl(const row& source, const batch_tables& work) {
-    const table_name& name = work.ddl->table;
-    name_table_topic({}, source.text(row_text::pdb), name.schema, name.name, topic_);
-    topic_.erase(0, 1);
-    return versions_.put({name, work.ddl_table, work.ddl});
+// Both name the table in `topic_`, and give the version's id.
+std::string message_encoder::version_of_ddl(const row& source, const batch_tables& work) {
+  const table_name& name = work.ddl->table;
+  name_table_topic({}, source.text(row_text::pdb), name.schema, name.name, topic_);
+  topic_.erase(0, 1);
+  return versions_.put({name, work.ddl_table, work.ddl});
+}
+const std::string& message_encoder::version_of_table(const row& source, const dictionary& tables) {
+  read_table_name(source, name_);
+  std::shared_ptr<const table> definition = find_definition(tables, name_);
+  name_table_topic({}, name_.pdb, name_.schema.empty() ? source.text(row_text::schema) : name_.schema,
+                   name_.name, topic_);
+  topic_.erase(0, 1);
+  known_table& known = known_[topic_];
+  if (known.id.empty() || known.version.definition != definition || known.version.name != name_) {
+    known.version = {name_, std::move(definition)};
+    known.id = versions_.put(known.version);
   }
-  const std::string& message_encoder::version_of_table(const row& source, const dictionary& tables) {
-    read_table_name(source, name_);
-    std::shared_ptr<const table> definition = find_definition(tables, name_);
-    name_table_topic({}, name_.pdb, name_.schema.empty() ? source.text(row_text::schema) : name_.schema,
-                     name_.name, topic_);
-    topic_.erase(0, 1);
-    known_table& known = known_[topic_];
-    if (known.id.empty() || known.version.definition != definition || known.version.name != name_) {
-      known.version = {name_, std::move(definition)};
-      known.id = versions_.put(known.version);
-    }
-    return known.id;
-  }
+  return known.id;
+}
 
 }  // namespace redoflow::kafka

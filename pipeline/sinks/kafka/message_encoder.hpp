@@ -64,7 +64,8 @@ struct message_chunk final : chunk {
     return {bytes.size() - text.size(), text.size()};
   }
   outgoing view(const stored_message& it) const {
-    return {it.route, it.topic.in(bytes), it.key.in(bytes), it.value.in(bytes), it.header_name, it.header_value.in(bytes)};
+    return {it.route,           it.topic.in(bytes), it.key.in(bytes),
+            it.value.in(bytes), it.header_name,     it.header_value.in(bytes)};
   }
 };
 

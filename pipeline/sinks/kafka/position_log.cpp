@@ -11,7 +11,8 @@
 namespace redoflow {
 template <typename Archive>
 void fields(Archive& archive, delivered_part& it) {
-  archive(it.commit, it.transaction, it.changes, it.digest, it.first_fingerprint, it.last_fingerprint, it.last_change, it.last_seq);
+  archive(it.commit, it.transaction, it.changes, it.digest, it.first_fingerprint, it.last_fingerprint,
+          it.last_change, it.last_seq);
 }
 }  // namespace redoflow
 
@@ -109,14 +110,18 @@ void position_log::seek_before(std::uint64_t commit_scn) {
 
 delivered_transaction position_log::find(const position& first) {
   if (first.commit == 0) {
-    throw run_failure(fmt::format("Kafka: transaction {:016X} has no SCN, so it has no position. Cure: export SCN, or give --assume-committed, which keeps none.", first.transaction));
+    throw run_failure(
+        fmt::format("Kafka: transaction {:016X} has no SCN, so it has no position. Cure: export SCN, or give "
+                    "--assume-committed, which keeps none.",
+                    first.transaction));
   }
   if (first.commit > last_commit()) return {};
   if (can_take_late(first)) return {recent_.find(first.commit, first.transaction)};
   if (older_.entries.empty() || older_.highest_before >= first.commit) seek_before(first.commit);
   for (;;) {
     std::vector<delivered_part> found = older_.find(first.commit, first.transaction);
-    const bool is_past = found.empty() ? older_.highest_before >= first.commit : older_.highest() > first.commit;
+    const bool is_past =
+        found.empty() ? older_.highest_before >= first.commit : older_.highest() > first.commit;
     if (is_past || !read_into(older_, older_max)) return {found};
   }
 }
@@ -127,16 +132,22 @@ void position_log::refuse(const position& at, conflict why) const {
       "Cure: give the dumps in their order, with one selection and with --state; or publish this one under "
       "another prefix; or go on without its older commits with --from-scn {5}.",
       name(), last_commit(), at.transaction, at.commit,
-      why == conflict::unknown_transaction ? "is not among those that were published, and would now be out of order"
-                                           : "was published with other changes than it has in this input",
+      why == conflict::unknown_transaction
+          ? "is not among those that were published, and would now be out of order"
+          : "was published with other changes than it has in this input",
       last_commit() + 1));
 }
 
 void position_log::warn(const position& at, doubt why) const {
   settings_.log.warn(why == doubt::late_commit
-      ? fmt::format("Kafka: the input has a commit at SCN {} after one at SCN {}, and they are published in that order.", at.commit, last_commit())
-      : fmt::format("Kafka: transaction {:016X}, committed at SCN {}, has fewer changes in this input than were published, "
-                    "so only its first or last could be compared. It is left out as a repeat, as are others like it.", at.transaction, at.commit));
+                         ? fmt::format("Kafka: the input has a commit at SCN {} after one at SCN {}, and "
+                                       "they are published in that order.",
+                                       at.commit, last_commit())
+                         : fmt::format("Kafka: transaction {:016X}, committed at SCN {}, has fewer changes "
+                                       "in this input than were published, "
+                                       "so only its first or last could be compared. It is left out as a "
+                                       "repeat, as are others like it.",
+                                       at.transaction, at.commit));
 }
 
 void position_log::add(const delivered_part& made) {

@@ -1,7 +1,8 @@
 // The position topic: a record of every source transaction, committed together with its messages.
 //
-// A last SCN alone could not tell a repeat from an older change that the topics never had. These records can. The
-// newest are kept in memory, and older ones are found by bisecting the topic, so a start reads little of it.
+// A last SCN alone could not tell a repeat from an older change that the topics never had. These records can.
+// The newest are kept in memory, and older ones are found by bisecting the topic, so a start reads little of
+// it.
 #pragma once
 
 #include <cstdint>
@@ -11,8 +12,8 @@
 #include <vector>
 
 #include "pipeline/clients/rdkafka/topic_reader.hpp"
-#include "pipeline/sinks/kafka/producer.hpp"
 #include "pipeline/sinks/common/repeat_filter.hpp"
+#include "pipeline/sinks/kafka/producer.hpp"
 
 namespace redoflow::kafka {
 

@@ -26,9 +26,9 @@ bool shared_keys::may_send(const key_move& move, const outgoing& message) {
   } else if (arrived != move.row && move.step == key_step::is_deleted) {
     warn(message.topic, "a row moved onto a key that another then left with a delete record");
   } else {
- return arrived == move.row;
-}
- return true;
+    return arrived == move.row;
+  }
+  return true;
 }
 
 void shared_keys::make_room(const key_move& next, std::string_view topic) {

@@ -23,35 +23,49 @@ constexpr std::chrono::minutes transaction_timeout{15};
 
 topic_sink::topic_sink(const sink_context& context)
     : settings_(settings::of(context.asked)),
-      options_{context.asked.options, context.source.time_zone, settings_.target.prefix, context.source.order == ordering::committed},
-      is_raw_(options_.run.formatting.format == output_format::raw), wanted_(options_.run.selecting) {}
+      options_{context.asked.options, context.source.time_zone, settings_.target.prefix,
+               context.source.order == ordering::committed},
+      is_raw_(options_.run.formatting.format == output_format::raw),
+      wanted_(options_.run.selecting) {}
 
 void topic_sink::connect(const output_position& saved) {
   const std::string& prefix = settings_.target.prefix;
   producer_.emplace(settings_, position_topic(prefix, is_raw_), transaction_timeout);
   if (is_raw_) {
     producer_->topics().open(dictionary_topic(prefix), 1, {{"cleanup.policy", "compact"}});
-    producer_->topics().open(raw_topic(prefix), settings_.partitions > 0 ? settings_.partitions : raw_partitions_by_default, {{"cleanup.policy", "delete"}});
+    producer_->topics().open(raw_topic(prefix),
+                             settings_.partitions > 0 ? settings_.partitions : raw_partitions_by_default,
+                             {{"cleanup.policy", "delete"}});
   }
   if (options_.run.mode == run_mode::parse || options_.run.assume_committed) {
-    return settings_.log.warn("Kafka: without commits there is no position, so a rerun publishes every change again, or with --state those since its last checkpoint.");
+    return settings_.log.warn(
+        "Kafka: without commits there is no position, so a rerun publishes every change again, or with "
+        "--state those since its last checkpoint.");
   }
   repeats_.emplace(log_.emplace(settings_, *producer_, position_topic(prefix, is_raw_)));
   last_committed_ = log_->last_commit();
   if (saved.size <= (saved.name == reached().name ? last_committed_ : 0)) return;
-  throw run_failure(fmt::format("Kafka: the state folder has gone past changes that {} does not have, so the topics would lack "
-      "them. Cure: give the output that the state was made with, or start with a new --state.", log_->name()));
+  throw run_failure(fmt::format(
+      "Kafka: the state folder has gone past changes that {} does not have, so the topics would lack "
+      "them. Cure: give the output that the state was made with, or start with a new --state.",
+      log_->name()));
 }
 
 sink_needs topic_sink::needs() const {
   const format_options& chosen = options_.run.formatting;
-  return {.raw_rows = is_raw_, .table_events = chosen.events, .transaction_events = log_.has_value(), .holds_back_transactions = true, .unavailable = chosen.unavailable};
+  return {.raw_rows = is_raw_,
+          .table_events = chosen.events,
+          .transaction_events = log_.has_value(),
+          .holds_back_transactions = true,
+          .unavailable = chosen.unavailable};
 }
 
 std::size_t topic_sink::take(message_chunk& messages, const chunk_outline& outline) {
   await_commit();
   std::size_t next_message = 0;
-  outline.walk(messages, [&](std::size_t begin, std::size_t end) {
+  outline.walk(
+      messages,
+      [&](std::size_t begin, std::size_t end) {
         for (const message_chunk::entry& each : std::span(messages.entries).subspan(begin, end - begin)) {
           hold(messages, std::exchange(next_message, each.messages_end), each.messages_end);
           each.ends != nullptr ? end_transaction(each.ends) : end_change(each);
@@ -87,7 +101,8 @@ void topic_sink::keep_held() {
   if (kept_end_ == 0) kept_.clear();
   for (; kept_end_ < held_.size(); ++kept_end_) {
     outgoing& each = held_[kept_end_];
-    for (std::string_view* text : {&each.topic, &each.key, &each.value, &each.header_value}) *text = kept_.copy(*text);
+    for (std::string_view* text : {&each.topic, &each.key, &each.value, &each.header_value})
+      *text = kept_.copy(*text);
   }
 }
 
@@ -120,7 +135,8 @@ void topic_sink::end_transaction(const commit_facts* commit) {
     if (log_) log_->add(made);
     is_whole_ = true;
   } else if (repeated_rows_ > 0) {
-    held_.resize(kept_end_ = 0);  // A repeat's `commit` marker. Otherwise it opens the run, and waits for a change.
+    held_.resize(kept_end_ =
+                     0);  // A repeat's `commit` marker. Otherwise it opens the run, and waits for a change.
   }
   if (commit != nullptr) note_sent(*commit);
   if (std::exchange(is_streaming_, false)) commit_now();
@@ -132,8 +148,10 @@ void topic_sink::send_held() {
   if (!producer_->is_in_transaction()) commit_due_ = deadline(commit_interval);
   is_whole_ = false;
   for (const outgoing& each : held_) {
-    if (const std::string_view id = each.header_value.substr(0, version_id_size); is_raw_ && !sent_versions_.contains(id)) {
-      producer_->send({routing::by_key, dictionary_topic(settings_.target.prefix), id, versions_.bytes_of(id)});
+    if (const std::string_view id = each.header_value.substr(0, version_id_size);
+        is_raw_ && !sent_versions_.contains(id)) {
+      producer_->send(
+          {routing::by_key, dictionary_topic(settings_.target.prefix), id, versions_.bytes_of(id)});
       sent_versions_.emplace(id);
     }
     producer_->send(each);
@@ -147,11 +165,12 @@ void topic_sink::begin_commit() {
   if (is_streaming_) return;
   is_whole_ = false;
   prepare_commit();
-  committing_ = std::async(producer_->is_in_transaction() ? std::launch::async : std::launch::deferred, [this] {
-    producer_->commit();
-    is_whole_ = true;
-    if (log_) last_committed_ = log_->last_commit();
-  });
+  committing_ =
+      std::async(producer_->is_in_transaction() ? std::launch::async : std::launch::deferred, [this] {
+        producer_->commit();
+        is_whole_ = true;
+        if (log_) last_committed_ = log_->last_commit();
+      });
 }
 
 void topic_sink::await_commit() {
@@ -191,7 +210,8 @@ std::string topic_sink::finish(run_result& result) {
     await_commit();
     if (is_whole_) commit_now();
   } catch (const std::runtime_error& error) {
-    if (result.failure != error.what()) result.failure = result.failure ? *result.failure + " " + error.what() : error.what();
+    if (result.failure != error.what())
+      result.failure = result.failure ? *result.failure + " " + error.what() : error.what();
   }
   drop_uncommitted();
   const std::uint64_t repeated = std::min(repeated_rows_, result.totals[counter::emitted]);

@@ -1,10 +1,11 @@
 // The sink of `-o kafka://`: Kafka transactions that end at source commits, and carry the position.
 //
-// Many source transactions share a Kafka one, and a failure must not take the whole ones with it. So each is held
-// back until its end. One that is too large for that, or that the broker may refuse, gets a Kafka transaction to
-// itself and streams through.
+// Many source transactions share a Kafka one, and a failure must not take the whole ones with it. So each is
+// held back until its end. One that is too large for that, or that the broker may refuse, gets a Kafka
+// transaction to itself and streams through.
 //
-// A commit runs on a thread of its own. A producer can send nothing meanwhile, so the next chunk waits for it.
+// A commit runs on a thread of its own. A producer can send nothing meanwhile, so the next chunk waits for
+// it.
 #pragma once
 
 #include <cstdint>

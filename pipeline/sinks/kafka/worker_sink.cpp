@@ -20,10 +20,11 @@ constexpr std::chrono::seconds worker_transaction_timeout{30};
 void worker_sink::open() {
   drop_uncommitted();
   offsets_.clear();
-  // The id is new at each joining. Where a broker has lost the marker of an abort, the old id's next commit would
-  // take the aborted messages with it.
+  // The id is new at each joining. Where a broker has lost the marker of an abort, the old id's next commit
+  // would take the aborted messages with it.
   std::random_device random;
-  const std::string id = fmt::format("{}-{:08x}{:08x}", worker_group(settings_.target.prefix), random(), random());
+  const std::string id =
+      fmt::format("{}-{:08x}{:08x}", worker_group(settings_.target.prefix), random(), random());
   try {
     producer_.emplace(settings_, id, worker_transaction_timeout);
   } catch (const failure& error) {
@@ -49,7 +50,8 @@ void worker_sink::prepare_commit() {
   for (const auto& [partition, offset] : std::exchange(offsets_, {}))
     rd_kafka_topic_partition_list_add(offsets.get(), input_topic_.c_str(), partition)->offset = offset;
   rd_kafka_consumer_group_metadata_t* found = nullptr;
-  const error_ptr error(rd_kafka_consumer_group_metadata_read(&found, membership_.data(), membership_.size()));
+  const error_ptr error(
+      rd_kafka_consumer_group_metadata_read(&found, membership_.data(), membership_.size()));
   REDOFLOW_ASSERT(!error);  // The source gives its membership before any row.
   const membership_ptr membership(found);
   producer_->send_offsets(*offsets, *membership);

@@ -1,7 +1,8 @@
 // The sink of a worker, whose source is a raw topic. Its position is the consumer group's offsets.
 //
-// The offsets are committed in one Kafka transaction with the records. The broker refuses that from a worker that has
-// lost its partitions, so each change comes out once. The source's resume token is its membership of the group.
+// The offsets are committed in one Kafka transaction with the records. The broker refuses that from a worker
+// that has lost its partitions, so each change comes out once. The source's resume token is its membership of
+// the group.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +15,8 @@ namespace redoflow::kafka {
 
 class worker_sink final : public topic_sink {
  public:
-  worker_sink(const sink_context& context, std::string input_topic) : topic_sink(context), input_topic_(std::move(input_topic)) {}
+  worker_sink(const sink_context& context, std::string input_topic)
+      : topic_sink(context), input_topic_(std::move(input_topic)) {}
 
   void open() override;
   void pause() override {
@@ -28,7 +30,9 @@ class worker_sink final : public topic_sink {
 
  private:
   std::size_t take(message_chunk& messages, const chunk_outline& outline) override;
-  void note_sent(const commit_facts& whole) override { offsets_[static_cast<std::int32_t>(whole.partition)] = static_cast<std::int64_t>(whole.next_offset); }
+  void note_sent(const commit_facts& whole) override {
+    offsets_[static_cast<std::int32_t>(whole.partition)] = static_cast<std::int64_t>(whole.next_offset);
+  }
   void prepare_commit() override;
 
   const std::string input_topic_;

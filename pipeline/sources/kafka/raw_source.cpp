@@ -13,7 +13,9 @@ namespace redoflow::kafka {
 class raw_source::round_reader final : public reader {
  public:
   round_reader(raw_source& owner, const stop_signal& stop)
-      : owner_(owner), stop_(stop), partitions_(owner.await_topic(stop)),
+      : owner_(owner),
+        stop_(stop),
+        partitions_(owner.await_topic(stop)),
         versions_(owner.settings_, dictionary_topic(owner.input_prefix_)),
         feed_(owner.settings_, owner.topic_, worker_group(owner.settings_.target.prefix)) {}
 
@@ -49,11 +51,14 @@ class raw_source::round_reader final : public reader {
   void cut(raw_block& work) {
     batch_tables& tables = work.committed;
     std::size_t count = 0;
-    for (std::size_t bytes = 0; count < waiting_.size() && bytes < owner_.context_.asked.options.block_bytes && !tables.ddl; ++count) {
+    for (std::size_t bytes = 0;
+         count < waiting_.size() && bytes < owner_.context_.asked.options.block_bytes && !tables.ddl;
+         ++count) {
       const raw_run& run = waiting_[count];
       if (run.rows.front()->partition >= partitions_) throw restart_needed();  // The topic has grown.
       for (const message_ptr& each : run.rows) bytes += each->len;
-      table_versions::entry* const found = run.version_id.size() == version_id_size ? &versions_.find(run.version_id) : nullptr;
+      table_versions::entry* const found =
+          run.version_id.size() == version_id_size ? &versions_.find(run.version_id) : nullptr;
       if (found != nullptr && !found->version.ddl) versions_.install(*found);
       if (count == 0) {
         tables.tables = versions_.tables();
@@ -81,8 +86,11 @@ class raw_source::round_reader final : public reader {
 };
 
 raw_source::raw_source(const source_context& context)
-    : context_(context), settings_(settings::of(context.asked)), input_prefix_(address::of(context.asked.options.files.front()).prefix),
-      topic_(raw_topic(input_prefix_)), idle_limit_(context.asked.connecting.duration("--stop-when-idle")) {}
+    : context_(context),
+      settings_(settings::of(context.asked)),
+      input_prefix_(address::of(context.asked.options.files.front()).prefix),
+      topic_(raw_topic(input_prefix_)),
+      idle_limit_(context.asked.connecting.duration("--stop-when-idle")) {}
 
 std::unique_ptr<reader> raw_source::open(const source_start& start) {
   is_acknowledged_ = false;
@@ -95,7 +103,9 @@ std::int32_t raw_source::await_topic(const stop_signal& stop) const {
   const topic_catalog topics(asking);
   for (backoff retry({idle_limit_, broker_retries.longest_wait, broker_retries.longest_wait}, &stop);;) {
     if (const std::int32_t partitions = topics.partitions_of(topic_)) return partitions;
-    if (!retry.has_waited()) settings_.log.warn(fmt::format("Kafka: waiting for `redoflow replay --format raw` to create {}.", topic_));
+    if (!retry.has_waited())
+      settings_.log.warn(
+          fmt::format("Kafka: waiting for `redoflow replay --format raw` to create {}.", topic_));
     if (retry.wait()) continue;
     if (stop.is_raised()) throw stop_signal::stopped{};
     throw run_failure(fmt::format("Kafka: there is no topic {}. Cure: check the prefix.", topic_));

@@ -31,7 +31,9 @@ class raw_source final : public source {
   std::unique_ptr<splitter> make_splitter(const selection& wanted) const override {
     return std::make_unique<raw_splitter>(context_.make_raw_reader(wanted), topic_);
   }
-  std::unique_ptr<decoder> make_decoder(const selection& wanted) const override { return context_.make_raw_decoder(wanted); }
+  std::unique_ptr<decoder> make_decoder(const selection& wanted) const override {
+    return context_.make_raw_decoder(wanted);
+  }
 
  private:
   class round_reader;

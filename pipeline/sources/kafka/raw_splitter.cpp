@@ -6,7 +6,9 @@
 
 namespace redoflow::kafka {
 
-std::string partition_name(const std::string& topic, std::int32_t partition) { return fmt::format("{}/{}", topic, partition); }
+std::string partition_name(const std::string& topic, std::int32_t partition) {
+  return fmt::format("{}/{}", topic, partition);
+}
 
 void raw_splitter::split(block& any) {
   auto& work = static_cast<raw_block&>(any);
@@ -28,17 +30,23 @@ void raw_splitter::split(block& any) {
   }
 }
 
-bool raw_splitter::add_run(raw_block& work, const raw_run& run, const std::optional<input_error>& error) const {
+bool raw_splitter::add_run(raw_block& work, const raw_run& run,
+                           const std::optional<input_error>& error) const {
   std::vector<batch_row>& rows = work.committed.rows;
   const bool is_ddl = work.committed.ddl && &run == &work.runs.back();
   const std::size_t start = rows.size();
   for (const message_ptr& message : run.rows) {
-    row* const next = rows.size() < work.row_offsets.size() ? &work.row_at(work.row_offsets[rows.size()]) : nullptr;
-    if (next == nullptr || next->line != rows.size() + 1 || next->continues || !next->is_utf8 || !next->has_seq ||
-        run.version_id.size() != version_id_size || is_ddl != (next->kind == row_kind::ddl)) {
-      work.failure.emplace(fmt::format("{}:{}: {}", partition_name(topic_, message->partition), message->offset,
-          next == nullptr && error && !run.version_id.empty() ? error->what()
-          : "this message is no row that `redoflow replay --format raw` published. Cure: keep other producers off the topic, and move the group's offset past it."));
+    row* const next =
+        rows.size() < work.row_offsets.size() ? &work.row_at(work.row_offsets[rows.size()]) : nullptr;
+    if (next == nullptr || next->line != rows.size() + 1 || next->continues || !next->is_utf8 ||
+        !next->has_seq || run.version_id.size() != version_id_size ||
+        is_ddl != (next->kind == row_kind::ddl)) {
+      work.failure.emplace(
+          fmt::format("{}:{}: {}", partition_name(topic_, message->partition), message->offset,
+                      next == nullptr && error && !run.version_id.empty()
+                          ? error->what()
+                          : "this message is no row that `redoflow replay --format raw` published. Cure: "
+                            "keep other producers off the topic, and move the group's offset past it."));
       rows.resize(start);
       return false;
     }

@@ -1,5 +1,5 @@
-// Makes committed rows from a raw topic's messages. There is nothing to assemble: the publisher has ordered the rows,
-// delimited the runs and followed the DDL. Each run counts as a transaction.
+// Makes committed rows from a raw topic's messages. There is nothing to assemble: the publisher has ordered
+// the rows, delimited the runs and followed the DDL. Each run counts as a transaction.
 #pragma once
 
 #include <cstdint>
@@ -30,7 +30,8 @@ std::string partition_name(const std::string& topic, std::int32_t partition);
 
 class raw_splitter final : public splitter {
  public:
-  raw_splitter(std::unique_ptr<raw_row_reader> rows, std::string topic) : rows_(std::move(rows)), topic_(std::move(topic)) {}
+  raw_splitter(std::unique_ptr<raw_row_reader> rows, std::string topic)
+      : rows_(std::move(rows)), topic_(std::move(topic)) {}
   void split(block& any) override;
 
  private:

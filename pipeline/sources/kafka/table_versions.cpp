@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-
 #include "pipeline/base/archive.hpp"
 
 namespace redoflow::kafka {
@@ -16,7 +15,8 @@ table_versions::entry& table_versions::find(std::string_view id) {
         id, reader_.name(), cause));
   };
   // It was committed with the row, but a commit does not reach all partitions at the same moment.
-  for (backoff retry({std::chrono::seconds(30), broker_retries.first_wait, broker_retries.longest_wait}); !unopened_.contains(id);) {
+  for (backoff retry({std::chrono::seconds(30), broker_retries.first_wait, broker_retries.longest_wait});
+       !unopened_.contains(id);) {
     if (const message_ptr message = reader_.next()) {
       unopened_.emplace(key_of(*message), value_of(*message));
     } else if (!retry.wait()) {

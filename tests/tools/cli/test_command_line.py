@@ -178,7 +178,7 @@ def test_the_scripts_export_what_the_readers_want():
         (["replay"], "--include-sql", ["true", "false"]),
         (["replay"], "--config", ["a", "b"]),
         (["replay"], "--rotate", ["1M", "2M"]),
-        (["replay"], "--key", ["S.T=A", "S.T=B"]),
+        (["replay", "-o", "sqlite:replica.db"], "--key", ["S.T=A", "S.T=B"]),
         (["replay", "-o", "kafka://127.0.0.1:1/x"], "--kafka-property", ["linger.ms=1", "linger.ms=2"]),
         (["capture", "--oracle", "127.0.0.1:1/x"], "--odbc-option", ["FBS=1", "fbs=2"]),
         (["explain"], "--row", ["S.T:A=1", "S.T:A=2"]),

@@ -49,13 +49,14 @@ def test_its_contents_replay_a_dump(usr):
 
 def test_it_depends_on_each_library_that_it_links(package, usr):
     depends = {each.split()[0] for each in run("dpkg-deb", "--field", package, "Depends").split(",")}
-    programs = [usr / "bin/redoflow", *usr.glob("lib/**/libredoflow.so.0")]
+    programs = [usr / "bin/redoflow", *usr.glob("lib/**/libredoflow.so.0"), *usr.glob("lib/**/redoflow/*.so")]
     libraries = {name for each in programs for name in re.findall(r"NEEDED +(\S+)", run("objdump", "-p", each))}
-    assert len(programs) == 2
+    assert len(programs) == 7
     assert "tzdata" in depends
     for library in libraries:
         owners = {line.split(":")[0] for line in run("dpkg-query", "--search", f"*/{library}").splitlines()}
-        assert owners & depends, library
+        provided = run("dpkg-query", "--show", "--showformat=${Provides} ", *owners).replace(",", " ").split()
+        assert (owners | set(provided)) & depends, library
     assert [name for name in depends if re.search("jdk|jre|java|python|-dev$", name)] == []
     assert "ldconfig" in run("dpkg-deb", "--info", package, "postinst")
 

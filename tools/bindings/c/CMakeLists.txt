@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(redoflow_c_objects OBJECT ${sources})
 redoflow_expose(redoflow_c_objects tools)
 target_include_directories(redoflow_c_objects PUBLIC include)
-target_link_libraries(redoflow_c_objects PUBLIC redoflow_pipeline)
+target_link_libraries(redoflow_c_objects PUBLIC redoflow_oracle_dump)
 set_source_files_properties(redoflow.cpp PROPERTIES COMPILE_DEFINITIONS REDOFLOW_VERSION="${PROJECT_VERSION}")
 
 # Puts the C interface into a shared library that exports only what this folder's exports.map names.

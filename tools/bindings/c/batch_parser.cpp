@@ -118,7 +118,7 @@ batch_parser::warnings batch_parser::follow_ddl(std::string_view sql, std::strin
                                                 std::string_view owner) {
   require_utf8(pdb, "container's name");
   require_utf8(owner, "owner");
-  if (!is_utf8(sql)) throw input_error(describe_failure("DDL", row{}, describe_bad_encoding(sql)));
+  if (!is_utf8(sql)) throw input_error(failure_at("DDL", row{}, describe_bad_encoding(sql)).what());
   dictionary tables = tables_;
   const ddl_outcome outcome = apply_ddl(tables, sql, {.pdb = pdb, .owner = owner});
   warnings said;

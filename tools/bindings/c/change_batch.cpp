@@ -106,7 +106,7 @@ void change_batch::add(const record& change, std::string_view sql) {
 }
 
 void change_batch::add(const parse_failure& failure, redoflow_cause cause) {
-  const std::string message = printable(describe_failure("statement", row{}, failure));
+  const std::string message = printable(failure_at("statement", row{}, failure).what());
   const redoflow_failure why = {keep<char>({message.c_str(), message.size() + 1}), failure.offset_bytes,
                                 cause};
   const redoflow_change shown = {.failure = keep<redoflow_failure>({&why, 1})};

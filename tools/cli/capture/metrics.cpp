@@ -3,17 +3,48 @@
 #include <arpa/inet.h>
 #include <fmt/format.h>
 
-#ifdef REDOFLOW_METRICS
-#include <prometheus/collectable.h>
-#include <prometheus/exposer.h>
-#include <prometheus/metric_family.h>
-#endif
+#include <stdexcept>
 
-#include "pipeline/base/errors.hpp"
-#include "pipeline/base/quantities.hpp"
+#include "pipeline/base/module.hpp"
 #include "pipeline/engine/checkpoint/state_folder.hpp"
+#include "tools/metrics/exposer.hpp"
 
 namespace redoflow::cli {
+namespace {
+
+std::vector<metric> metrics_of(const status_board& board) {
+  const capture_status status = board.status();
+  std::vector<figure> figures;
+  try {
+    figures = figures_of(status, state_folder::peek(real_files(), board.folder()));
+  } catch (const std::runtime_error&) {
+    figures = figures_of(status, std::nullopt);  // There may be no state, or none yet.
+  }
+  figures.push_back({"last_error_timestamp_seconds", "0 if there was none", status.last_error_at / 1000});
+  std::vector<metric> all;
+  all.reserve(figures.size());
+  for (const figure& each : figures) all.push_back({each.name, each.meaning, false, {{each.value}}});
+  all.push_back({"phase", "1 for what the run is doing", false, {}, "phase"});
+  for (const std::string_view name : phase_names)
+    all.back().samples.push_back({name == status.phase ? 1U : 0U, name});
+
+  using enum counter;
+  const counts totals = board.totals();
+  all.push_back({"rows_read_total", "Rows from LogMiner", true, {{totals[read]}}});
+  all.push_back({"rows_total", "What became of the rows that are decided", true, {}, "outcome"});
+  for (const counter each : {emitted, continuation, merged, control, rolled_back, filtered, rejected})
+    all.back().samples.push_back({totals[each], ledger_names[static_cast<int>(each)]});
+  all.push_back({"transactions_total",
+                 "Transactions that have ended",
+                 true,
+                 {{totals[transactions_committed], "committed"},
+                  {totals[transactions_rolled_back], "rolled_back"},
+                  {totals[transactions_expired], "expired"}},
+                 "outcome"});
+  return all;
+}
+
+}  // namespace
 
 // Only numeric addresses, since the server reads more into its text than a host and a port.
 std::string read_metrics_address(const std::string& text) {
@@ -31,91 +62,16 @@ std::string read_metrics_address(const std::string& text) {
   return fmt::format("{}:{}", host, port);
 }
 
-#ifdef REDOFLOW_METRICS
-namespace {
-using prometheus::MetricFamily;
-using prometheus::MetricType;
-
-void add_sample(MetricFamily& family, std::uint64_t value, std::string_view label = "",
-                std::string_view is = "") {
-  prometheus::ClientMetric& sample = family.metric.emplace_back();
-  sample.counter.value = sample.gauge.value = static_cast<double>(value);
-  if (!label.empty()) sample.label.push_back({std::string(label), std::string(is)});
-}
-
-class board_metrics : public prometheus::Collectable {
- public:
-  explicit board_metrics(const status_board& board) : board_(board) {}
-
-  std::vector<MetricFamily> Collect() const override {
-    std::vector<MetricFamily> all;
-    const auto family = [&](std::string_view name, std::string_view help, MetricType type) -> MetricFamily& {
-      return all.emplace_back(MetricFamily{fmt::format("redoflow_{}", name), std::string(help), type});
-    };
-    const capture_status status = board_.status();
-    for (const figure& each : figures(status))
-      add_sample(family(each.name, each.meaning, MetricType::Gauge), each.value);
-    add_sample(family("last_error_timestamp_seconds", "0 if there was none", MetricType::Gauge),
-               status.last_error_at / 1000);
-    MetricFamily& phases = family("phase", "1 for what the run is doing", MetricType::Gauge);
-    for (const std::string_view name : phase_names)
-      add_sample(phases, name == status.phase ? 1 : 0, "phase", name);
-
-    using enum counter;
-    const counts totals = board_.totals();
-    add_sample(family("rows_read_total", "Rows from LogMiner", MetricType::Counter), totals[read]);
-    MetricFamily& ledger =
-        family("rows_total", "What became of the rows that are decided", MetricType::Counter);
-    const std::pair<std::string_view, counter> outcomes[] = {
-        {"emitted", emitted},  {"continuation", continuation}, {"merged", merged},
-        {"control", control},  {"rolled_back", rolled_back},   {"filtered", filtered},
-        {"rejected", rejected}};
-    for (const auto& [name, which] : outcomes) add_sample(ledger, totals[which], "outcome", name);
-    MetricFamily& ended = family("transactions_total", "Transactions that have ended", MetricType::Counter);
-    add_sample(ended, totals[transactions_committed], "outcome", "committed");
-    add_sample(ended, totals[transactions_rolled_back], "outcome", "rolled_back");
-    add_sample(ended, totals[transactions_expired], "outcome", "expired");
-    return all;
-  }
-
- private:
-  // There may be no state, or none yet.
-  std::vector<figure> figures(const capture_status& status) const {
-    try {
-      return figures_of(status, state_folder::peek(real_files(), board_.folder()));
-    } catch (const std::runtime_error&) {
-      return figures_of(status, std::nullopt);
-    }
-  }
-
-  const status_board& board_;
-};
-
-struct metrics_server {
-  metrics_server(const std::string& address, const status_board& board)
-      : source(std::make_shared<board_metrics>(board)), exposer(address) {
-    exposer.RegisterCollectable(source);
-  }
-
-  std::shared_ptr<board_metrics> source;
-  prometheus::Exposer exposer;
-};
-
-}  // namespace
-
 std::shared_ptr<void> serve_metrics(const std::string& address, const status_board& board) {
+  const metrics_exposer expose =
+      *static_cast<const metrics_exposer*>(load_from_module("metrics", "redoflow_exposer"));
   try {
-    return std::make_shared<metrics_server>(address, board);
+    return expose(address, [&board] { return metrics_of(board); });
   } catch (const std::runtime_error&) {
     throw run_failure(fmt::format(
         "--metrics: cannot listen on {}. Cure: choose a free port, and an address of this machine.",
         address));
   }
 }
-#else
-std::shared_ptr<void> serve_metrics(const std::string& /*address*/, const status_board& /*board*/) {
-  throw usage_error("--metrics: this build has none. Cure: build with -DREDOFLOW_METRICS=ON.");
-}
-#endif
 
 }  // namespace redoflow::cli

@@ -11,7 +11,7 @@
 
 #include "pipeline/base/archive.hpp"
 #include "pipeline/base/file_system.hpp"
-#include "pipeline/sources/oracle/logminer/position.hpp"
+#include "pipeline/connectors/registry.hpp"
 #include "tools/cli/passwords.hpp"
 
 namespace redoflow::cli {
@@ -62,11 +62,8 @@ std::optional<capture_status> read_status(const std::string& folder) {
 std::vector<figure> figures_of(const std::optional<capture_status>& status,
                                const std::optional<checkpoint>& saved) {
   std::vector<figure> all;
-  if (saved && !saved->reading.source_position.empty()) {
-    const auto at = capture::position::from_bytes(saved->reading.source_position);
-    all.push_back({"restart_scn", "Durable; the logs from this SCN on must be kept", at.restart_scn()});
-    all.push_back({"checkpoint_scn", "Durable; commits below this SCN are in the output", at.next_scn});
-  }
+  if (saved && !saved->reading.token.empty())
+    all = source_connector({.live_source = "oracle://"}).describe_token(saved->reading.token);
   if (!status) return all;
   if (status->mined_scn != 0)
     all.push_back({"mined_scn", "Mined so far; may be ahead of the checkpoint", status->mined_scn});
@@ -110,7 +107,7 @@ status_board::~status_board() {
   if (lock_ >= 0) close(lock_);
 }
 
-void status_board::note(const capture::progress& now) {
+void status_board::note(const live_progress& now) {
   const std::lock_guard lock(mutex_);
   const std::string_view phase = phase_names[static_cast<int>(now.now)];
   if (std::exchange(status_.phase, phase) != phase) {
@@ -118,8 +115,8 @@ void status_board::note(const capture::progress& now) {
     changed_.notify_one();
   }
   if (now.current_as_of) status_.current_as_of = milliseconds_of(*now.current_as_of);
-  status_.mined_scn = now.mined_scn;
-  status_.flushed_scn = now.flushed_scn;
+  status_.mined_scn = now.read_position;
+  status_.flushed_scn = now.log_end;
   status_.snapshot_table = now.snapshot_table;
   status_.snapshot_tables_left = now.snapshot_tables_left;
   status_.snapshot_rows = now.snapshot_rows;

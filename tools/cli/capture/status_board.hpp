@@ -14,8 +14,7 @@
 #include <vector>
 
 #include "pipeline/engine/checkpoint/checkpoint.hpp"
-#include "pipeline/model/ledger.hpp"
-#include "pipeline/model/live_progress.hpp"
+#include "pipeline/model/connector.hpp"
 
 namespace redoflow::cli {
 
@@ -43,12 +42,6 @@ struct capture_status {
 // Nothing when the folder has none that can be read.
 std::optional<capture_status> read_status(const std::string& folder);
 
-// What both `status` and the metrics show.
-struct figure {
-  std::string_view name;
-  std::string_view meaning;
-  std::uint64_t value;
-};
 // Those that are known. Throws run_failure.
 std::vector<figure> figures_of(const std::optional<capture_status>& status,
                                const std::optional<checkpoint>& saved);
@@ -61,7 +54,7 @@ class status_board {
   status_board& operator=(const status_board&) = delete;
   ~status_board();
 
-  void note(const capture::progress& now);
+  void note(const live_progress& now);
   void note(const counts& totals);
   void fail(const std::string& error);  // The first counts.
 

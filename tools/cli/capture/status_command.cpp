@@ -8,8 +8,8 @@
 #include <memory>
 
 #include "pipeline/engine/checkpoint/state_folder.hpp"
-#include "pipeline/formats/json_text.hpp"
 #include "tools/cli/capture/status_board.hpp"
+#include "tools/cli/json_report.hpp"
 #include "tools/cli/standard_output.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -54,7 +54,7 @@ status_report report_on(const std::string& command, const checkpoint& saved,
     return made;
   }
   made.words.emplace_back("state", saved.writing.is_running ? "unfinished" : "stopped");
-  made.words.emplace_back("output", saved.writing.records.path);
+  made.words.emplace_back("output", saved.writing.records.name);
   if (command == "capture" || saved.reading.inputs.empty()) return made;
   const input_progress& last = saved.reading.inputs.back();
   made.words.emplace_back("last_input", last.name);
@@ -73,17 +73,12 @@ std::string report_text(const status_report& report) {
 }
 
 std::string report_json(const status_report& report) {
-  byte_buffer text;
-  json_text json(text, scan::best_kernel());
-  json.raw("{");
+  json members = json::object();
   for (const auto& [name, value] : report.words) {
-    if (value.empty()) continue;
-    json.string(fmt::format(R"("{}":)", name), printable(value));
-    json.raw(",");
+    if (!value.empty()) members[name] = printable(value);
   }
-  for (const figure& each : report.figures) json.raw(fmt::format(R"("{}":{},)", each.name, each.value));
-  json.close('}');
-  return std::string(text.view()) + "\n";
+  for (const figure& each : report.figures) members[each.name] = each.value;
+  return json_line(members);
 }
 
 int show_status(const status_choices& chosen) {

@@ -31,14 +31,15 @@ struct explain_job : run_job {
 };
 
 int show_fates(explain_job& job) {
-  prepare_reading(job);
+  prepare(job);
   report_run report;
-  const row_fates found = explain_rows(job.options, report.targets(), job.choice, job.limit);
+  const row_fates found = explain_rows(job.options, report.watcher(), job.choice, job.limit);
   const file_names files = input_names(job.options);
   const int exit_code =
       report.finish(found.run, job.as_json ? fates_as_json(found, files) : fates_as_text(found, files));
   if (found.rows.empty())
-    say("note", fmt::format("no row fits, of {} read.", grouped_digits(found.run.totals[counter::read])));
+    say(log_level::note,
+        fmt::format("no row fits, of {} read.", grouped_digits(found.run.totals[counter::read])));
   return exit_code;
 }
 
@@ -46,26 +47,28 @@ int show_history(explain_job& job, std::string_view row) {
   if (!job.choice.ids.empty() || job.choice.scn)
     throw usage_error("--row does not go with --xid or --scn; narrow a history with --from-scn and --to-scn");
   const row_query query(row, job.options.selecting.case_sensitive);
-  prepare_reading(job);
-  if (!job.as_json) {
-    job.options.formatting.make_own = [files = input_names(job.options)](const selection&) {
-      return make_history_format(files);
-    };
-  }
+  prepare(job);
+  const run_options& options = job.options;
+  const auto make_shown = [&](const selection& wanted) {
+    return job.as_json ? make_format(options.formatting, options.parsing.db_time_zone, wanted,
+                                     *options.scanning.kernel)
+                       : make_history_format(input_names(options));
+  };
   report_run report(true);
-  const row_history found = trace_row(job.options, report.targets(), query, job.limit);
+  const row_history found =
+      trace_row(job.options, report.watcher(), query, job.limit, make_shown, report.output());
   const int exit_code = report.finish(found.run, {});
   if (exit_code != exit_done || found.run.output_closed) return exit_code;
 
   if (found.has_more)
-    say("note",
+    say(log_level::note,
         fmt::format("only the first {} shown; --limit N shows more.", counted_noun(found.changes, "change")));
   if (found.changes == 0) {
-    say("note", found.run.tables.empty() ? "the input has no committed change of that table."
-                                         : "no committed change of that table fits.");
+    say(log_level::note, found.run.tables.empty() ? "the input has no committed change of that table."
+                                                  : "no committed change of that table fits.");
   }
   if (found.untied > 0) {
-    say("warning",
+    say(log_level::warning,
         fmt::format("the history may be incomplete: {} of that table did not log those columns. Cure: "
                     "check their names, or name the row as SCHEMA.TABLE:ROWID=...",
                     counted_noun(found.untied, "change")));
@@ -73,10 +76,11 @@ int show_history(explain_job& job, std::string_view row) {
   const counts& totals = found.run.totals;
   const std::uint64_t unread = totals[counter::rejected] + totals[counter::changes_without_text];
   if (unread > 0) {
-    say("warning", fmt::format("the history may be incomplete: {} of that table could not be read.",
-                               counted_noun(unread, "row")));
+    say(log_level::warning, fmt::format("the history may be incomplete: {} of that table could not be read.",
+                                        counted_noun(unread, "row")));
   }
-  if (totals[counter::gaps] > 0) say("warning", "the history may be incomplete: the redo has a gap.");
+  if (totals[counter::gaps] > 0)
+    say(log_level::warning, "the history may be incomplete: the redo has a gap.");
   return found.untied + unread + totals[counter::gaps] == 0 ? exit_done : exit_rejected;
 }
 

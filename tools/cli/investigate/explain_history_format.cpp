@@ -6,7 +6,7 @@
 
 #include "bench/harness/text_table.hpp"
 #include "pipeline/base/errors.hpp"
-#include "tools/investigate/inspect/silent_format.hpp"
+#include "pipeline/formats/record_format.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -30,7 +30,7 @@ std::string value_words(const field& value) {
   return quoted + '\'' + size_if_cut(start, value.size);
 }
 
-class history_format final : public silent_format {
+class history_format final : public record_format {
  public:
   explicit history_format(file_names files) : files_(std::move(files)) {}
 

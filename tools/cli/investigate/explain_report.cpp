@@ -105,25 +105,24 @@ std::string fates_as_text(const row_fates& found, const file_names& files) {
 }
 
 std::string fates_as_json(const row_fates& found, const file_names& files) {
-  auto listed = harness::json::array();
+  auto listed = json::array();
   for (const explained_row& each : found.rows) {
-    harness::json members = point_as_json(files, each.at);
-    if (each.id) members.add("xid", xid_digits(*each.id));
-    members.add("operation", kind_words(each.kind));
-    if (each.is_undo) members.add("rollback", harness::json(harness::json::type::boolean, "true"));
-    if (!each.table.empty()) members.add("table", each.table);
-    if (!each.row_id.empty()) members.add("row_id", each.row_id);
-    if (each.pieces > 1) members.add("continuations", std::uint64_t{each.pieces - 1});
-    members.add("fate", ledger_names[static_cast<std::size_t>(each.entry)]);
-    if (const std::string reason = reason_words(each, files); !reason.empty()) members.add("reason", reason);
-    if (each.other) members.add("see", place_as_json(files, *each.other));
-    if (!each.error.empty()) members.add("error", printable(each.error));
-    listed.push(std::move(members));
+    json members = point_as_json(files, each.at);
+    if (each.id) members["xid"] = xid_digits(*each.id);
+    members["operation"] = kind_words(each.kind);
+    if (each.is_undo) members["rollback"] = true;
+    if (!each.table.empty()) members["table"] = each.table;
+    if (!each.row_id.empty()) members["row_id"] = each.row_id;
+    if (each.pieces > 1) members["continuations"] = std::uint64_t{each.pieces - 1};
+    members["fate"] = ledger_names[static_cast<std::size_t>(each.entry)];
+    if (const std::string reason = reason_words(each, files); !reason.empty()) members["reason"] = reason;
+    if (each.other) members["see"] = place_as_json(files, *each.other);
+    if (!each.error.empty()) members["error"] = printable(each.error);
+    listed.push_back(std::move(members));
   }
-  auto report = harness::json::object();
-  report.add("rows", ledger_as_json(found.ledger))
-      .add("transactions", transactions_as_json(files, found.transactions));
-  return report.add("listed", std::move(listed)).line();
+  return json_line({{"rows", ledger_as_json(found.ledger)},
+                    {"transactions", transactions_as_json(files, found.transactions)},
+                    {"listed", listed}});
 }
 
 }  // namespace redoflow::cli

@@ -22,9 +22,9 @@ struct inspect_job : run_job {
 };
 
 int carry_out_inspect(inspect_job& job) {
-  prepare_reading(job);
+  prepare(job);
   report_run report;
-  const inspection found = inspect(job.options, report.targets(), job.top);
+  const inspection found = inspect(job.options, report.watcher(), job.top);
   const file_names files = input_names(job.options);
   return report.finish(found.run,
                        job.as_json ? inspection_as_json(found, files) : inspection_as_text(found, files));

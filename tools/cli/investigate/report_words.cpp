@@ -81,38 +81,32 @@ std::string paragraph(std::string_view lead, std::string_view text) {
   return lines + '\n';
 }
 
-harness::json ledger_as_json(const counts& ledger) {
-  auto members = harness::json::object();
-  for (std::size_t i = 0; i < std::size(ledger_names); ++i)
-    members.add(ledger_names[i], ledger[static_cast<counter>(i)]);
+json place_as_json(const file_names& files, input_place place) {
+  return {{"file", printable(files[place.file])}, {"line", place.line}};
+}
+
+json point_as_json(const file_names& files, const redo_point& point) {
+  json members = place_as_json(files, point.place);
+  if (point.scn) members["scn"] = *point.scn;
+  if (point.time) members["time"] = wall_time_text(*point.time);
   return members;
 }
 
-harness::json place_as_json(const file_names& files, input_place place) {
-  return harness::json::object().add("file", printable(files[place.file])).add("line", place.line);
-}
-
-harness::json point_as_json(const file_names& files, const redo_point& point) {
-  harness::json members = place_as_json(files, point.place);
-  if (point.scn) members.add("scn", *point.scn);
-  if (point.time) members.add("time", wall_time_text(*point.time));
-  return members;
-}
-
-harness::json transactions_as_json(const file_names& files,
-                                   const std::vector<transaction_facts>& transactions) {
+json transactions_as_json(const file_names& files, const std::vector<transaction_facts>& transactions) {
   constexpr const char* endings[] = {"committed", "rolled_back", "open", "repeated"};
-  auto items = harness::json::array();
+  auto items = json::array();
   for (const transaction_facts& each : transactions) {
-    auto members = harness::json::object();
-    if (each.id) members.add("xid", xid_digits(*each.id));
-    if (!each.user.empty()) members.add("user", each.user);
-    members.add("outcome", endings[static_cast<std::size_t>(each.how)]);
-    members.add("rows", each.rows).add("sql_bytes", each.sql_bytes);
-    if (const auto seconds = each.seconds()) members.add("seconds", static_cast<std::uint64_t>(*seconds));
-    if (!each.table.empty()) members.add("first_table", dotted_name(each.schema, each.table));
-    members.add("first", point_as_json(files, each.first)).add("last", point_as_json(files, each.last));
-    items.push(std::move(members));
+    auto members = json::object();
+    if (each.id) members["xid"] = xid_digits(*each.id);
+    if (!each.user.empty()) members["user"] = each.user;
+    members["outcome"] = endings[static_cast<std::size_t>(each.how)];
+    members["rows"] = each.rows;
+    members["sql_bytes"] = each.sql_bytes;
+    if (const auto seconds = each.seconds()) members["seconds"] = static_cast<std::uint64_t>(*seconds);
+    if (!each.table.empty()) members["first_table"] = dotted_name(each.schema, each.table);
+    members["first"] = point_as_json(files, each.first);
+    members["last"] = point_as_json(files, each.last);
+    items.push_back(std::move(members));
   }
   return items;
 }

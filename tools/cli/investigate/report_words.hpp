@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "bench/harness/json.hpp"
+#include "tools/cli/json_report.hpp"
 #include "tools/investigate/inspect/transaction_facts.hpp"
 
 namespace redoflow::cli {
@@ -32,10 +32,8 @@ std::string place_words(const file_names& files, input_place place);
 // Broken at blanks, with `lead` before the first line and as much room before the others. Made printable.
 std::string paragraph(std::string_view lead, std::string_view text);
 
-harness::json ledger_as_json(const counts& ledger);
-harness::json place_as_json(const file_names& files, input_place place);
-harness::json point_as_json(const file_names& files, const redo_point& point);
-harness::json transactions_as_json(const file_names& files,
-                                   const std::vector<transaction_facts>& transactions);
+json place_as_json(const file_names& files, input_place place);
+json point_as_json(const file_names& files, const redo_point& point);
+json transactions_as_json(const file_names& files, const std::vector<transaction_facts>& transactions);
 
 }  // namespace redoflow::cli

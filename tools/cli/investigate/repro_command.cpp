@@ -87,26 +87,27 @@ std::string replay_command(const repro::made_case& made) {
 void report_case(const repro::made_case& made, repro::masking masks) {
   constexpr std::string_view masked[] = {"nothing masked", "values and user names masked",
                                          "values and all names masked"};
-  if (made.original_failure) say("note", "the input fails at " + *made.original_failure);
-  say("note",
+  if (made.original_failure) say(log_level::note, "the input fails at " + *made.original_failure);
+  say(log_level::note,
       fmt::format("wrote {} of the transaction's {} rows, with {}. Read the files before you share them.",
                   made.rows, made.rows_in_transaction, masked[static_cast<int>(masks)]));
   if (!made.user_in_sight.empty()) {
-    say("warning",
+    say(log_level::warning,
         fmt::format("user {} is also a schema, so that name is in the case. Cure: add --mask-names.",
                     made.user_in_sight));
   }
   if (made.is_faithful) {
-    return say("note", made.failure
-                           ? "confirmed: the case fails in the same way."
-                           : "confirmed: the case replays without a failure, as the transaction does.");
+    return say(log_level::note,
+               made.failure ? "confirmed: the case fails in the same way."
+                            : "confirmed: the case replays without a failure, as the transaction does.");
   }
-  say("error", fmt::format("the case does not {}: {} Cure: {}.",
-                           made.original_failure ? "fail in the same way" : "replay as the transaction does",
-                           made.failure ? "it fails at " + *made.failure : "it replays without a failure.",
-                           masks == repro::masking::nothing
-                               ? "the fault needs rows of other transactions, so share more"
-                               : "cut it with --no-mask, and edit its values by hand"));
+  say(log_level::error,
+      fmt::format("the case does not {}: {} Cure: {}.",
+                  made.original_failure ? "fail in the same way" : "replay as the transaction does",
+                  made.failure ? "it fails at " + *made.failure : "it replays without a failure.",
+                  masks == repro::masking::nothing
+                      ? "the fault needs rows of other transactions, so share more"
+                      : "cut it with --no-mask, and edit its values by hand"));
 }
 
 int make_case(repro_job& job) {
@@ -116,7 +117,7 @@ int make_case(repro_job& job) {
   if (job.asked.folder.empty() || job.asked.folder == "-")
     throw usage_error("-o: a case is up to two files. Cure: name a folder.");
   check_output_name("-o", job.asked.folder, content::folder);
-  prepare_reading(job.reading);
+  prepare(job.reading);
   check_files(job.reading, {job.asked.dump_path(), job.asked.dictionary_path()});
   progress_line progress(std::nullopt, false);
   job.asked.progress = [&](const counts& totals) { progress.update(totals); };
@@ -126,7 +127,7 @@ int make_case(repro_job& job) {
     report_case(made, job.asked.masks);
     file_output("-").write(replay_command(made));
     return made.is_faithful ? exit_done : exit_failed;
-  } catch (const sink::closed&) {
+  } catch (const output_closed&) {
     return exit_failed;
   } catch (const std::exception&) {
     progress.clear();

@@ -28,10 +28,7 @@ struct undo_job {
 undo::script make_undo_script(const run_options& options, undo::request asked) {
   progress_line progress(std::nullopt, false);
   asked.progress = [&](const counts& totals) { progress.update(totals); };
-  asked.warn = [&](const std::string& text) {
-    progress.clear();
-    say("warning", text);
-  };
+  asked.log = terminal_log();
   try {
     undo::script made(options, asked);
     progress.clear();
@@ -46,12 +43,12 @@ int write_undo_script(undo_job& job) {
   if (job.asked.targets.empty())
     throw usage_error("--xid is missing. Cure: name the transaction; `redoflow inspect` lists some.");
   job.reading.output_content = content::sql;
-  prepare_reading(job.reading);
+  prepare(job.reading);
   undo::script script = make_undo_script(job.reading.options, job.asked);
   file_output out(job.reading.output, file_access::owner_only);
   try {
     script.write(out);
-  } catch (const sink::closed&) {
+  } catch (const output_closed&) {
     throw run_failure("the output was closed before the script's end, so do not run what was read.");
   }
   out.finish();

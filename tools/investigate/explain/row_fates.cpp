@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "pipeline/engine/transaction/transaction.hpp"
-#include "tools/investigate/inspect/silent_format.hpp"
+#include "pipeline/sources/oracle/dump/dump_source.hpp"
 
 namespace redoflow {
 namespace {
@@ -120,13 +120,13 @@ class fate_recorder final : public row_observer {
 
 }  // namespace
 
-row_fates explain_rows(run_options options, const run_targets& targets, const row_choice& choice,
+row_fates explain_rows(run_options options, const run_watcher& watcher, const row_choice& choice,
                        std::uint32_t rows_max) {
   fate_recorder observer(choice, rows_max);
-  options.observer = &observer;
   options.skip_errors = options.allow_gaps = true;
-  options.formatting.make_own = [](const selection&) { return std::make_unique<silent_format>(); };
-  return std::move(observer).finish(run(options, targets));
+  silent_sink nothing;
+  dump_source input(options);
+  return std::move(observer).finish(run(options, input, watcher.with(nothing, &observer)));
 }
 
 }  // namespace redoflow

@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/engine/run.hpp"
 #include "tools/investigate/inspect/transaction_facts.hpp"
+#include "tools/investigate/list_sink.hpp"
 
 namespace redoflow {
 
@@ -45,8 +45,8 @@ struct row_fates {
   std::vector<transaction_facts> transactions;  // Of those rows, in the order of their first.
 };
 
-// Describes at most `rows_max`. Nothing is written to the targets. Throws usage_error.
-row_fates explain_rows(run_options options, const run_targets& targets, const row_choice& choice,
+// Describes at most `rows_max`. Throws usage_error.
+row_fates explain_rows(run_options options, const run_watcher& watcher, const row_choice& choice,
                        std::uint32_t rows_max);
 
 }  // namespace redoflow

@@ -1,4 +1,4 @@
-// Threads encode the changes that may be the row's, each behind a small header. Only the last, serial stage
+// Threads encode the changes that may be the row's. Only the last, serial stage
 // knows which ROWID the row has at that time, so it decides.
 #include "tools/investigate/explain/row_history.hpp"
 
@@ -7,7 +7,7 @@
 #include <set>
 
 #include "pipeline/base/errors.hpp"
-#include "tools/investigate/inspect/silent_format.hpp"
+#include "pipeline/sources/oracle/dump/dump_source.hpp"
 
 namespace redoflow {
 namespace {
@@ -21,31 +21,30 @@ enum class relevance : std::uint8_t {
   ends_all_rows,
 };
 
-// The container's name, the ROWID and the encoded change follow it.
-struct candidate_header {
-  std::uint64_t pdb_size;
-  std::uint64_t row_id_size;
-  std::uint64_t text_size;
+struct candidate {
   relevance what;
+  std::string pdb;
+  std::string row_id;
+  std::string text;  // As it is shown.
 };
 
-class candidate_format final : public silent_format {
+class candidate_encoder final : public list_encoder<candidate> {
  public:
-  candidate_format(const row_query& query, std::unique_ptr<record_format> shown)
+  candidate_encoder(const row_query& query, std::unique_ptr<record_format> shown)
       : query_(query), shown_(std::move(shown)) {}
 
-  void write_change(const origin& from, const record& change, std::string_view row_id,
-                    byte_buffer& out) override {
+  void add_change(const origin& from, const record& change, std::string_view row_id) override {
     const std::optional<relevance> what = relevance_of(change, row_id);
     if (!what) return;
     shown_->write_change(from, change, row_id, text_);
-    append(*what, from, row_id, out);
+    append(*what, from, row_id);
   }
 
-  void write_ddl(const origin& from, const ddl_outcome& ddl, const table* after, byte_buffer& out) override {
+  bool add_ddl(const origin& from, const ddl_outcome& ddl, const table* after) override {
     shown_->write_ddl(from, ddl, after, text_);
     const bool empties = ddl.kind == ddl_kind::truncate || ddl.kind == ddl_kind::drop || ddl.rows_affected;
-    append(empties ? relevance::ends_all_rows : relevance::ddl, from, {}, out);
+    append(empties ? relevance::ends_all_rows : relevance::ddl, from, {});
+    return true;
   }
 
  private:
@@ -64,13 +63,9 @@ class candidate_format final : public silent_format {
     return after == answer::no ? relevance::if_row_id_ends : relevance::if_row_id;
   }
 
-  void append(relevance what, const origin& from, std::string_view row_id, byte_buffer& out) {
-    const std::string_view pdb = from.source.text(row_text::pdb);
-    const candidate_header header = {pdb.size(), row_id.size(), text_.size(), what};
-    out.append({reinterpret_cast<const char*>(&header), sizeof header});
-    out.append(pdb);
-    out.append(row_id);
-    out.append(text_.view());
+  void append(relevance what, const origin& from, std::string_view row_id) {
+    out_->items.push_back(
+        {what, std::string(from.source.text(row_text::pdb)), std::string(row_id), std::string(text_.view())});
     text_.clear();
   }
 
@@ -79,24 +74,15 @@ class candidate_format final : public silent_format {
   byte_buffer text_;
 };
 
-class history_sink final : public sink {
+class history_writer {
  public:
-  history_sink(sink& shown, std::uint64_t changes_max, row_history& found)
+  history_writer(byte_output& shown, std::uint64_t changes_max, row_history& found)
       : shown_(shown), changes_max_(changes_max), found_(found) {}
 
-  void write(std::string_view candidates) override {
-    const auto take = [&](std::size_t size) {
-      const std::string_view part = candidates.substr(0, size);
-      candidates.remove_prefix(size);
-      return part;
-    };
-    while (!candidates.empty()) {
-      candidate_header header = {};
-      std::memcpy(&header, take(sizeof header).data(), sizeof header);
-      std::set<std::string>& row_ids = row_ids_by_pdb_[std::string(take(header.pdb_size))];
-      const std::string row_id(take(header.row_id_size));
-      const std::string_view text = take(header.text_size);
-      if (!found_.has_more && belongs(header.what, row_id, row_ids)) shown_.write(text);
+  void take(std::span<const candidate> candidates) {
+    for (const candidate& each : candidates) {
+      if (!found_.has_more && belongs(each.what, each.row_id, row_ids_by_pdb_[each.pdb]))
+        shown_.write(each.text);
     }
   }
 
@@ -122,7 +108,7 @@ class history_sink final : public sink {
     return true;
   }
 
-  sink& shown_;
+  byte_output& shown_;
   const std::uint64_t changes_max_;
   row_history& found_;
   // Cloned containers share their ROWIDs. One has several when the columns are no key.
@@ -143,19 +129,18 @@ void check_table_is_selected(const selection_options& selecting, std::string_vie
 
 }  // namespace
 
-row_history trace_row(run_options options, const run_targets& targets, const row_query& query,
-                      std::uint64_t changes_max) {
-  const format_options shown = options.formatting;
+row_history trace_row(run_options options, const run_watcher& watcher, const row_query& query,
+                      std::uint64_t changes_max, const format_maker& make_shown, byte_output& out) {
   check_table_is_selected(options.selecting, query.table());
   options.selecting.tables = {query.table_pattern()};
   options.skip_errors = options.allow_gaps = true;
-  options.formatting.make_own = [&](const selection& wanted) {
-    return std::make_unique<candidate_format>(
-        query, make_format(shown, options.parsing.db_time_zone, wanted, *options.scanning.kernel));
-  };
   row_history found;
-  history_sink history(targets.records, changes_max, found);
-  found.run = run(options, {history, nullptr, targets.warn, targets.progress, nullptr, targets.interrupt});
+  history_writer history(out, changes_max, found);
+  list_sink<candidate> candidates(
+      [&](const selection& wanted) { return std::make_unique<candidate_encoder>(query, make_shown(wanted)); },
+      [&](std::span<candidate> next) { history.take(next); });
+  dump_source input(options);
+  found.run = run(options, input, watcher.with(candidates));
   return found;
 }
 

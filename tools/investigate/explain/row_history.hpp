@@ -6,8 +6,9 @@
 
 #include <cstdint>
 
-#include "pipeline/engine/run.hpp"
+#include "pipeline/formats/record_format.hpp"
 #include "tools/investigate/explain/row_query.hpp"
+#include "tools/investigate/list_sink.hpp"
 
 namespace redoflow {
 
@@ -18,8 +19,10 @@ struct row_history {
   std::uint64_t untied = 0;  // Changes of the table that nothing ties to this row or to another.
 };
 
-// Writes at most `changes_max` to the targets, in the options' format. Throws usage_error.
-row_history trace_row(run_options options, const run_targets& targets, const row_query& query,
-                      std::uint64_t changes_max);
+using format_maker = std::function<std::unique_ptr<record_format>(const selection&)>;
+
+// Writes at most `changes_max`. Throws usage_error.
+row_history trace_row(run_options options, const run_watcher& watcher, const row_query& query,
+                      std::uint64_t changes_max, const format_maker& make_shown, byte_output& out);
 
 }  // namespace redoflow

@@ -7,7 +7,8 @@
 #include <tuple>
 
 #include "pipeline/base/errors.hpp"
-#include "tools/investigate/inspect/silent_format.hpp"
+#include "pipeline/formats/record_format.hpp"
+#include "tools/investigate/list_sink.hpp"
 
 namespace redoflow {
 namespace {
@@ -70,7 +71,7 @@ void table_findings::add(const table_findings& other) {
   }
 }
 
-class change_checks::checker final : public silent_format {
+class change_checks::checker final : public list_encoder<no_finding> {
  public:
   checker(change_checks& owner, const selection& wanted) : owner_(owner), wanted_(wanted) {}
   checker(const checker&) = delete;
@@ -81,8 +82,7 @@ class change_checks::checker final : public silent_format {
     for (const auto& [name, found] : tables_) owner_.tables_.find(name)->second.add(found);
   }
 
-  void write_change(const origin& from, const record& change, std::string_view /*row_id*/,
-                    byte_buffer& /*out*/) override {
+  void add_change(const origin& from, const record& change, std::string_view /*row_id*/) override {
     const known_table& known = table_of(*change.table);
     table_findings& found = *known.found;
     const sightings here = {1, {from.source.file, from.source.line}};
@@ -93,9 +93,9 @@ class change_checks::checker final : public silent_format {
     if (change.table->name.name.starts_with("OBJ# ")) found.unnamed.add(here);
   }
 
-  void write_ddl(const origin& /*from*/, const ddl_outcome& ddl, const table* /*after*/,
-                 byte_buffer& /*out*/) override {
+  bool add_ddl(const origin& /*from*/, const ddl_outcome& ddl, const table* /*after*/) override {
     ++tables_[full_name(ddl.table)].ddl;
+    return true;
   }
 
  private:
@@ -146,7 +146,7 @@ class change_checks::checker final : public silent_format {
   std::vector<known_table> slots_;  // By relation::slot.
 };
 
-std::unique_ptr<record_format> change_checks::make_checker(const selection& wanted) {
+std::unique_ptr<batch_encoder> change_checks::make_checker(const selection& wanted) {
   return std::make_unique<checker>(*this, wanted);
 }
 

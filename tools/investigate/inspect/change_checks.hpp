@@ -13,7 +13,7 @@
 
 namespace redoflow {
 
-class record_format;
+class batch_encoder;
 class selection;
 
 // How many changes show something, and which comes first in the input.
@@ -44,7 +44,7 @@ class change_checks {
   explicit change_checks(int year_pivot) : year_pivot_(year_pivot) {}
 
   // For one thread. It writes nothing, and hands in its findings when it is destroyed.
-  std::unique_ptr<record_format> make_checker(const selection& wanted);
+  std::unique_ptr<batch_encoder> make_checker(const selection& wanted);
 
   // Both are for after the run.
   const std::map<std::string, table_findings>& tables() const { return tables_; }

@@ -96,7 +96,7 @@ class surveyor final : public row_observer {
     facts = {};
   }
 
-  void file_ended(std::uint32_t file, column_set columns) override {
+  void file_ended(std::uint32_t file, column_set columns) {
     constexpr std::pair<dump_column, std::string_view> needed[] = {
         {dump_column::rollback, "a savepoint rollback stops a replay"},
         {dump_column::csf, "a statement of over 4000 bytes stops a replay"},
@@ -233,14 +233,16 @@ class surveyor final : public row_observer {
 
 }  // namespace
 
-inspection inspect(run_options options, const run_targets& targets, std::size_t top) {
+inspection inspect(run_options options, const run_watcher& watcher, std::size_t top) {
   surveyor observer(options, top);
   change_checks checks(options.parsing.year_pivot);
-  options.observer = &observer;
   options.skip_errors = options.allow_gaps = true;
-  options.formatting.make_own = [&](const selection& wanted) { return checks.make_checker(wanted); };
-  run_result result =
-      run(options, {targets.records, nullptr, nullptr, targets.progress, nullptr, targets.interrupt});
+  silent_sink checked([&](const selection& wanted) { return checks.make_checker(wanted); });
+  dump_source input(options, {},
+                    [&](std::uint32_t file, column_set columns) { observer.file_ended(file, columns); });
+  run_targets targets = watcher.with(checked, &observer);
+  targets.log = {};
+  run_result result = run(options, input, targets);
   return std::move(observer).finish(std::move(result), checks, options.tables.has_value());
 }
 

@@ -10,9 +10,9 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/engine/run.hpp"
 #include "tools/investigate/inspect/dangers.hpp"
 #include "tools/investigate/inspect/transaction_facts.hpp"
+#include "tools/investigate/list_sink.hpp"
 
 namespace redoflow {
 
@@ -55,8 +55,7 @@ struct inspection {
   std::vector<danger> dangers;  // The gravest first.
 };
 
-// Each list of transactions has at most `top`. Nothing is written to the targets, and their warnings are
-// among the dangers. Throws usage_error.
-inspection inspect(run_options options, const run_targets& targets, std::size_t top);
+// Each list of transactions has at most `top`. The warnings are among the dangers. Throws usage_error.
+inspection inspect(run_options options, const run_watcher& watcher, std::size_t top);
 
 }  // namespace redoflow

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/model/conversions.hpp"
 #include "pipeline/engine/row_observer.hpp"
+#include "pipeline/model/conversions.hpp"
 
 namespace redoflow {
 

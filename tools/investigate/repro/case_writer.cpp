@@ -8,7 +8,8 @@
 
 namespace redoflow::repro {
 
-case_writer::case_writer(const run_options& options, const dictionary& tables, masking masks, sink& dump)
+case_writer::case_writer(const run_options& options, const dictionary& tables, masking masks,
+                         byte_output& dump)
     : kernel_(*options.scanning.kernel),
       tables_(tables),
       masks_(masks),

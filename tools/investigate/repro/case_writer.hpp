@@ -7,9 +7,9 @@
 #include <set>
 #include <string>
 
-#include "pipeline/engine/run.hpp"
 #include "pipeline/formats/json_text.hpp"
 #include "pipeline/sources/oracle/redo/row_builder.hpp"
+#include "tools/investigate/list_sink.hpp"
 #include "tools/investigate/repro/masking.hpp"
 #include "tools/investigate/repro/sql_mask.hpp"
 
@@ -17,7 +17,7 @@ namespace redoflow::repro {
 
 class case_writer {
  public:
-  case_writer(const run_options& options, const dictionary& tables, masking masks, sink& dump);
+  case_writer(const run_options& options, const dictionary& tables, masking masks, byte_output& dump);
 
   void add(const row& source);
   // Ends the dump, and gives the dictionary, which is empty when none of the tables is known.
@@ -35,7 +35,7 @@ class case_writer {
   const scan::kernel& kernel_;
   const dictionary& tables_;
   masking masks_;
-  sink& dump_;
+  byte_output& dump_;
   stand_ins made_up_;
   sql_mask sql_;
   const selection everything_{selection_options{}};

@@ -7,113 +7,59 @@
 #include <mutex>
 #include <utility>
 
-#include "parser/values/cursor.hpp"
 #include "pipeline/base/errors.hpp"
-#include "pipeline/formats/framing_format.hpp"
 #include "pipeline/sources/oracle/dump/dump_source.hpp"
 
 namespace redoflow::repro {
 namespace {
 
-class silent_format : public framing_format {
- public:
-  void write_change(const origin&, const record&, std::string_view, byte_buffer&) override {}
-  void write_ddl(const origin&, const ddl_outcome&, const table*, byte_buffer&) override {}
-  void write_schema(const table_name&, const table&, byte_buffer&) override {}
-  void write_marker(std::string_view, const commit_facts&, byte_buffer&) override {}
-  void write_raw_run(std::span<const origin>, const batch&, byte_buffer&) override {}
-  void write_transaction_end(byte_buffer&) override {}
-};
-
-class no_output final : public sink {
-  void write(std::string_view) override {}
-};
-
-// Reads back what describe_row() and describe_failure() write.
-replay_failure read_failure(const std::string& message, const std::vector<std::string>& files) {
-  replay_failure found = {message};
-  const std::size_t cause = message.rfind(": ", message.rfind(". Cure: "));
-  const std::size_t offset = message.rfind("byte offset ", cause);
-  found.cause = message.substr(std::min({cause, offset, message.size()}));
-  for (std::size_t i = 0; i < files.size() && found.line == 0; ++i) {
-    if (!message.starts_with(files[i] + ":")) continue;
-    cursor in{std::string_view(message).substr(files[i].size() + 1)};
-    const std::string_view line = in.take_while(scan::is_digit);
-    std::from_chars(line.begin(), line.end(), found.line);
-    found.file = i;
-    in.take(": ");
-    if (in.take("SCN ")) in.take_while([](char c) { return scan::is_digit(c) || c == ',' || c == ' '; });
-    if (xid id = 0;
-        in.take("XID ") && std::from_chars(in.rest.begin(), in.rest.end(), id, 16).ec == std::errc())
-      found.transaction = id;
-  }
-  return found;
-}
-
 // LogMiner may leave an XID's sequence unresolved, and then only its segment and slot tell.
 bool is_unresolved(xid id) { return (id & 0xFFFFFFFF) == 0xFFFFFFFF; }
 
-// What the parallel stage shares.
-struct row_search {
-  std::optional<xid> target;
-  std::mutex lock;
-  std::map<std::uint64_t, dictionary> tables_by_version;
-
-  bool may_be_own(const row& source) const {
-    if (!target || !source.has_xid) return !target && !source.has_xid;
-    return source.transaction == *target || (source.transaction >> 32 == *target >> 32 &&
-                                             (is_unresolved(source.transaction) || is_unresolved(*target)));
-  }
-};
-
-std::string_view bytes_of(const row& source) {
-  return {reinterpret_cast<const char*>(&source), source.size_bytes()};
+bool may_be_of(std::optional<xid> target, const row& source) {
+  if (!target || !source.has_xid) return !target && !source.has_xid;
+  return source.transaction == *target || (source.transaction >> 32 == *target >> 32 &&
+                                           (is_unresolved(source.transaction) || is_unresolved(*target)));
 }
 
-// Writes a row as it lies in memory, after the version of its dictionary. Both keep the next row aligned.
-class row_picker final : public silent_format {
- public:
-  explicit row_picker(row_search& search) : search_(search) {}
+// Both are valid until their batch has been written.
+struct picked_row {
+  const row* source;
+  const dictionary* tables;
+};
 
-  void write_raw_run(std::span<const origin> run, const batch& work, byte_buffer& out) override {
+class row_picker final : public list_encoder<picked_row> {
+ public:
+  explicit row_picker(std::optional<xid> target) : target_(target) {}
+
+  void add_raw(std::span<const origin> run, std::string_view /*error*/) override {
     for (const origin& each : run) {
-      if (!search_.may_be_own(each.source)) continue;
-      if (std::exchange(version_, work.tables_version) != work.tables_version) {
-        const std::lock_guard held(search_.lock);
-        search_.tables_by_version.try_emplace(work.tables_version, work.tables);
-      }
-      out.append({reinterpret_cast<const char*>(&work.tables_version), sizeof work.tables_version});
-      out.append(bytes_of(each.source));
+      if (may_be_of(target_, each.source)) out_->items.push_back({&each.source, &batch_->tables});
     }
   }
 
  private:
-  row_search& search_;
-  std::optional<std::uint64_t> version_;
+  std::optional<xid> target_;
 };
 
-class row_keeper final : public sink {
+class row_keeper {
  public:
   row_keeper(const run_options& options, const replay_failure* failing, std::optional<spool>& rows)
       : folder_(options.spill_folder), failing_(failing), rows_(rows) {
     start_again();
   }
 
-  void write(std::string_view bytes) override {
-    bool is_done = false;
-    while (!bytes.empty() && !is_done) {
-      const auto version = *reinterpret_cast<const std::uint64_t*>(bytes.data());
-      const row& next = *reinterpret_cast<const row*>(bytes.data() + sizeof version);
-      bytes.remove_prefix(sizeof version + next.size_bytes());
-      is_done = take(next, version);
-    }
+  void keep(std::span<const picked_row> picked) {
+    const bool is_done = std::any_of(picked.begin(), picked.end(), [&](const picked_row& each) {
+      return take(*each.source, *each.tables);
+    });
     rows_->write(kept_.view());
     kept_.clear();
-    if (is_done) throw closed{};
+    if (is_done) throw output_closed{};
   }
 
   cut::facts found;
-  std::uint64_t tables_version = 0;
+  dictionary tables;
 
  private:
   void start_again() {
@@ -124,7 +70,7 @@ class row_keeper final : public sink {
   }
 
   // True when no later row is needed.
-  bool take(const row& next, std::uint64_t version) {
+  bool take(const row& next, const dictionary& its_tables) {
     constexpr std::uint64_t rows_after_failure = 1000;  // Where no XID says what belongs to it.
     const bool is_failing = failing_ != nullptr && next.file == failing_->file && next.line == failing_->line;
     if (found.rows == 0 && is_unresolved(next.transaction) && !is_failing) return false;
@@ -135,8 +81,8 @@ class row_keeper final : public sink {
       found.fails_at_value_part = is_value_part(next.kind);
     }
     ++found.rows;
-    kept_.append(bytes_of(next));
-    if (!has_ddl_) tables_version = version;
+    kept_.append({reinterpret_cast<const char*>(&next), next.size_bytes()});
+    if (!has_ddl_) tables = its_tables;
     has_ddl_ = has_ddl_ || next.kind == row_kind::ddl;
 
     const bool ends = next.kind == row_kind::commit || next.kind == row_kind::rollback;
@@ -157,28 +103,29 @@ class row_keeper final : public sink {
 
 }  // namespace
 
-std::optional<replay_failure> find_failure(run_options options, const progress_report& progress) {
-  options.formatting.make_own = [](const selection&) { return std::make_unique<silent_format>(); };
-  no_output nothing;
-  const run_result result = run(options, {.records = nothing, .progress = progress});
+std::optional<replay_failure> find_failure(const run_options& options, const copy_finder& copies,
+                                           const progress_report& progress) {
+  silent_sink nothing;
+  dump_source input(options, copies);
+  const run_result result = run(options, input, {.records = nothing, .progress = progress});
   if (!result.failure) return std::nullopt;
-  return read_failure(*result.failure, input_names(options));
+  return replay_failure{result.fault.value_or(row_fault{.cause = *result.failure}), *result.failure};
 }
 
 // `parse` with raw output passes on every row, in input order and unparsed, and still follows DDL.
-cut::cut(run_options options, std::optional<xid> target, const replay_failure* failing,
-         const progress_report& progress) {
-  row_search search = {target};
+cut::cut(run_options options, const copy_finder& copies, std::optional<xid> target,
+         const replay_failure* failing, const progress_report& progress) {
   options.mode = run_mode::parse;
   options.allow_gaps = true;
-  options.formatting.format = output_format::raw;
-  options.formatting.make_own = [&](const selection&) { return std::make_unique<row_picker>(search); };
   selection_options& selecting = options.selecting;
   selecting.from_scn = selecting.to_scn = std::nullopt;
   selecting.from_time = selecting.to_time = "";
 
   row_keeper keeper(options, failing, rows_);
-  const run_result result = run(options, {.records = keeper, .progress = progress});
+  list_sink<picked_row> picked([&](const selection&) { return std::make_unique<row_picker>(target); },
+                               [&](std::span<picked_row> next) { keeper.keep(next); }, {.raw_rows = true});
+  dump_source input(options, copies);
+  const run_result result = run(options, input, {.records = picked, .progress = progress});
   found_ = keeper.found;
   if (failing != nullptr && !found_.failing_row) {
     throw run_failure(failing->message +
@@ -190,7 +137,7 @@ cut::cut(run_options options, std::optional<xid> target, const replay_failure* f
         fmt::format("XID {:016X}: the input has no row of it. Cure: check the XID and the selection.",
                     target.value_or(0)));
   }
-  tables_ = search.tables_by_version.at(keeper.tables_version);
+  tables_ = keeper.tables;
 }
 
 void cut::for_each_row(const std::function<void(const row&, std::uint64_t)>& visit) {

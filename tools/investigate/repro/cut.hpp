@@ -6,30 +6,29 @@
 #include <optional>
 #include <string>
 
-#include "pipeline/engine/run.hpp"
+#include "pipeline/sources/oracle/dump/dump_source.hpp"
+#include "tools/investigate/list_sink.hpp"
 #include "tools/investigate/spool.hpp"
 
 namespace redoflow::repro {
 
-struct replay_failure {
+// Its line is 0 when no row is at fault.
+struct replay_failure : row_fault {
   std::string message;
-  std::string cause;  // The part of it that holds no place and no name.
-  std::size_t file = 0;
-  std::uint64_t line = 0;  // 0 when no row is at fault.
-  std::optional<xid> transaction;
 };
 
 using progress_report = std::function<void(const counts&)>;
 
 // Replays, and writes nothing.
-std::optional<replay_failure> find_failure(run_options options, const progress_report& progress = {});
+std::optional<replay_failure> find_failure(const run_options& options, const copy_finder& copies = {},
+                                           const progress_report& progress = {});
 
 // The rows as LogMiner gave them, from START to COMMIT, with those that were undone.
 class cut {
  public:
   // The transaction of the `failing` row if there is one, else the first with this XID. Throws run_failure.
-  cut(run_options options, std::optional<xid> target, const replay_failure* failing,
-      const progress_report& progress);
+  cut(run_options options, const copy_finder& copies, std::optional<xid> target,
+      const replay_failure* failing, const progress_report& progress);
 
   // `visit` also gets the row's index.
   void for_each_row(const std::function<void(const row&, std::uint64_t)>& visit);

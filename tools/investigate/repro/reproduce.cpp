@@ -41,15 +41,10 @@ class spool_stream final : public byte_stream {
 // By their places in run_options::files.
 using file_copies = std::map<std::size_t, spool>;
 
-run_options reading_copies(run_options options, file_copies& copies) {
-  options.open_source = [&copies, plain = std::make_shared<run_options>(options)](const stop_signal& stop) {
-    auto source = std::make_unique<file_source>(*plain, nullptr, stop);
-    source->find_copy = [&copies](std::size_t file) -> std::shared_ptr<byte_stream> {
-      return copies.contains(file) ? std::make_shared<spool_stream>(copies.at(file)) : nullptr;
-    };
-    return source;
+copy_finder reading(file_copies& copies) {
+  return [&copies](std::size_t file) -> std::shared_ptr<byte_stream> {
+    return copies.contains(file) ? std::make_shared<spool_stream>(copies.at(file)) : nullptr;
   };
-  return options;
 }
 
 // A failure is found in one pass and cut in a second.
@@ -94,7 +89,7 @@ class case_maker {
     options.selecting.columns = input.selecting.columns;
     options.selecting.excluded_columns = input.selecting.excluded_columns;
     options.selecting.case_sensitive = input.selecting.case_sensitive;
-    std::optional<replay_failure> found = find_failure(reading_copies(options, copy));
+    std::optional<replay_failure> found = find_failure(options, reading(copy));
     if (!found) return found;
     rows_.for_each_row([&](const row& next, std::uint64_t index) {
       if (index + 1 != found->line) return;
@@ -124,7 +119,7 @@ class case_maker {
   std::uint64_t failing_line() const { return failing_line_; }
 
  private:
-  std::string write_rows(masking masks, std::uint64_t reach, sink& out) {
+  std::string write_rows(masking masks, std::uint64_t reach, byte_output& out) {
     const std::optional<std::uint64_t> failing = rows_.found().failing_row;
     const std::uint64_t middle = failing.value_or(0);
     case_writer writer(made_.options, rows_.tables(), masks, out);
@@ -174,12 +169,12 @@ made_case reproduce(const run_options& options, const request& asked) {
 
   file_copies copies;
   if (!asked.target) copy_pipes(options, copies);
-  const run_options input = reading_copies(options, copies);
-  std::optional<replay_failure> original = asked.target ? std::nullopt : find_failure(input, asked.progress);
+  std::optional<replay_failure> original =
+      asked.target ? std::nullopt : find_failure(options, reading(copies), asked.progress);
   if (!asked.target && !original)
     throw run_failure("the input replays without a failure. Cure: name a transaction with --xid.");
-  cut rows(input, original ? original->transaction : asked.target, original ? &*original : nullptr,
-           asked.progress);
+  cut rows(options, reading(copies), original ? original->transaction : asked.target,
+           original ? &*original : nullptr, asked.progress);
   made.rows_in_transaction = rows.found().rows;
 
   case_maker maker(rows, asked.masks, made);

@@ -6,7 +6,6 @@
 #include <map>
 #include <vector>
 
-#include "grammar/scan/characters.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/sources/oracle/dump/dump_source.hpp"
 #include "tools/investigate/undo/preconditions.hpp"
@@ -45,15 +44,14 @@ struct target_facts {
 };
 
 // The serial stage: keeps the targets' reversals, and watches what comes after them.
-class step_reader final : public sink {
+class step_reader {
  public:
   step_reader(const run_options& options, const request& asked, spool& blocks)
       : asked_(asked), files_(input_names(options)), blocks_(blocks), touched_(options.memory_limit) {}
 
-  void write(std::string_view bytes) override {
+  void read(std::span<const step> steps) {
     texts_.clear();
-    for (packed::unpacker in(bytes); !in.empty();) {
-      const step next = take_step(in);
+    for (const step& next : steps) {
       if (next.head.is_target) {
         take(next);
       } else if (touched_.may_hold(next.head)) {
@@ -147,36 +145,18 @@ class step_reader final : public sink {
   byte_buffer reversed_;
 };
 
-// A bad row stops the run only if it is a target's. Quotes in a JSON string are escaped, so a row's own
-// text cannot pass for one of these keys.
-class reject_watch final : public sink {
+// A bad row stops the run only if it is a target's.
+class reject_encoder final : public list_encoder<std::string> {
  public:
-  explicit reject_watch(const std::set<xid>& targets) {
-    for (const xid each : targets) own_marks_.push_back(fmt::format(R"(,"XID":"{:016X}")", each));
-  }
+  explicit reject_encoder(const std::set<xid>& targets) : targets_(targets) {}
 
-  void write(std::string_view lines) override {
-    constexpr std::string_view error_mark = R"(,"error":")";
-    std::size_t own = std::string_view::npos;
-    for (const std::string& mark : own_marks_) own = std::min(own, lines.find(mark));
-    if (own == std::string_view::npos) return;
-    std::string_view escaped = lines.substr(lines.find(error_mark, own) + error_mark.size());
-    escaped = escaped.substr(0, escaped.find("\"}\n"));
-    std::string message(escaped.size(), ' ');
-    char* out = message.data();
-    for (const char* in = escaped.begin(); in != escaped.end();) {
-      if (*in != '\\' || !scan::read_json_escape(in, escaped.end(), out)) *out++ = *in++;
-    }
-    message.resize(out - message.data());
-    // `undo` has no such option.
-    constexpr std::string_view skip_cure = ", or go on with --on-error skip.";
-    if (message.ends_with(skip_cure))
-      message.replace(message.size() - skip_cure.size(), skip_cure.size(), " and --partial.");
-    throw run_failure(message);
+  void add_raw(std::span<const origin> run, std::string_view error) override {
+    if (const std::optional<xid> id = run.front().transaction_id(); id && targets_.contains(*id))
+      out_->items.emplace_back(error);
   }
 
  private:
-  std::vector<std::string> own_marks_;
+  const std::set<xid>& targets_;
 };
 
 // To learn what a selection hides, the run must see it.
@@ -211,15 +191,27 @@ void check_is_whole(const target_facts& found, const counts& totals, xid target)
 script::script(run_options options, const request& asked) : blocks_(options.spill_folder) {
   const selection given(options.selecting);
   if (!asked.is_partial) widen(options.selecting);
-  choose_steps(options, asked.targets, asked.is_partial ? nullptr : &given);
   options.skip_errors = true;
 
   step_reader found(options, asked, blocks_);
-  reject_watch rejects(asked.targets);
-  const auto warn = [&](const std::string& text) {
-    if (!text.starts_with("rejected ")) asked.warn(text);
-  };
-  const run_result result = run(options, {found, &rejects, warn, asked.progress});
+  list_sink<step> steps(
+      [&](const selection& wanted) {
+        return make_step_encoder(asked.targets, wanted, asked.is_partial ? nullptr : &given, options.parsing);
+      },
+      [&](std::span<step> next) { found.read(next); });
+  list_sink<std::string> rejects(
+      [&](const selection&) { return std::make_unique<reject_encoder>(asked.targets); },
+      [](std::span<std::string> errors) {
+        if (!errors.empty()) throw run_failure(errors.front());
+      });
+  dump_source input(options);
+  const run_result result = run(options, input,
+                                {.records = steps,
+                                 .rejects = &rejects,
+                                 .log = asked.log,
+                                 .progress = asked.progress,
+                                 .warns_of_rejects = false,
+                                 .skip_cure = " and --partial"});
   if (result.failure) throw run_failure(*result.failure);
   std::uint64_t reversals = 0;
   bool lacks_start = false;
@@ -247,7 +239,7 @@ script::script(run_options options, const request& asked) : blocks_(options.spil
                          counted(reversals, "change"), fmt::join(asked.targets, "\n-- and of transaction "));
   const auto caution = [&](const std::string& text, const std::string& detail = "") {
     heading_ += "-- Warning: " + text + "\n";
-    asked.warn(text + detail);
+    asked.log.warn(text + detail);
   };
   if (asked.is_partial) caution("with --partial, a part of the transaction may stay as it is.");
   if (lacks_start) caution("the input does not show its START, so it may have earlier changes.");
@@ -275,7 +267,7 @@ script::script(run_options options, const request& asked) : blocks_(options.spil
   }
 }
 
-void script::write(sink& out) {
+void script::write(byte_output& out) {
   out.write(heading_ + std::string(settings) + preconditions_);
   byte_buffer room;
   for (std::size_t index = blocks_.size(); index-- > 0;) out.write(blocks_.read(index, room));

@@ -9,7 +9,7 @@
 #include <set>
 #include <string>
 
-#include "pipeline/engine/run.hpp"
+#include "tools/investigate/list_sink.hpp"
 #include "tools/investigate/spool.hpp"
 
 namespace redoflow::undo {
@@ -18,7 +18,7 @@ struct request {
   std::set<xid> targets;
   bool is_partial = false;      // Undo what is selected and at hand, though the transaction may have more.
   bool has_year_pivot = false;  // The user has said which century a year of two digits is in.
-  std::function<void(const std::string&)> warn;
+  logger log = {};
   std::function<void(const counts&)> progress;
 };
 
@@ -27,7 +27,7 @@ class script {
   // Throws run_failure, with cause and cure, where there can be no exact script.
   script(run_options options, const request& asked);
 
-  void write(sink& out);
+  void write(byte_output& out);
 
  private:
   spool blocks_;  // Each piece is reversed already.

@@ -42,16 +42,15 @@ std::string columns_of(const record& change, bool is_target) {
   return lines;
 }
 
-class step_format final : public record_format {
+class step_encoder final : public list_encoder<step> {
  public:
-  step_format(std::set<xid> targets, const selection& wanted, const selection* asked, parser_options parsing)
+  step_encoder(std::set<xid> targets, const selection& wanted, const selection* asked, parser_options parsing)
       : targets_(std::move(targets)),
         wanted_(wanted),
         asked_(asked),
         shifted_(with_other_century(std::move(parsing))) {}
 
-  void write_change(const origin& from, const record& change, std::string_view row_id,
-                    byte_buffer& out) override {
+  void add_change(const origin& from, const record& change, std::string_view row_id) override {
     if (change.op == operation::select_for_update) return;
     const std::string_view schema = schema_of(from, change);
     const std::string_view name = change.table->name.name;
@@ -72,23 +71,20 @@ class step_format final : public record_format {
       head.is_refused = true;
       made.block = std::move(error.message);
     }
-    packed::packer{out}(head, from.source.text(row_text::pdb), made.schema, name, made.block,
-                        columns_of(change, head.is_target), made.null_columns);
+    out_->items.push_back({head, std::string(from.source.text(row_text::pdb)), std::move(made.schema),
+                           std::string(name), std::move(made.block), columns_of(change, head.is_target),
+                           std::move(made.null_columns)});
   }
 
-  void write_ddl(const origin& from, const ddl_outcome& ddl, const table* /*after*/,
-                 byte_buffer& out) override {
+  bool add_ddl(const origin& from, const ddl_outcome& ddl, const table* /*after*/) override {
     const std::string& name = ddl.old_table.empty() ? ddl.table.name : ddl.old_table;
     step_head head = head_of(from, ddl.table.schema, name);
     head.is_refused = head.is_target;
-    const std::string_view text =
+    const char* const text =
         ": this is DDL, and the redo does not hold what it replaced. Cure: use FLASHBACK, or a backup.";
-    packed::packer{out}(head, from.source.text(row_text::pdb), ddl.table.schema, name, text,
-                        std::string_view(), std::string_view());
+    out_->items.push_back({head, std::string(from.source.text(row_text::pdb)), ddl.table.schema, name, text});
+    return true;
   }
-
-  void write_schema(const table_name&, const table&, byte_buffer&) override {}
-  void write_marker(std::string_view, const commit_facts&, byte_buffer&) override {}
 
  private:
   static parser_options with_other_century(parser_options parsing) {
@@ -159,10 +155,9 @@ class step_format final : public record_format {
 
 }  // namespace
 
-void choose_steps(run_options& options, const std::set<xid>& targets, const selection* asked) {
-  options.formatting.make_own = [targets, asked, parsing = options.parsing](const selection& wanted) {
-    return std::make_unique<step_format>(targets, wanted, asked, parsing);
-  };
+std::unique_ptr<batch_encoder> make_step_encoder(const std::set<xid>& targets, const selection& wanted,
+                                                 const selection* asked, const parser_options& parsing) {
+  return std::make_unique<step_encoder>(targets, wanted, asked, parsing);
 }
 
 }  // namespace redoflow::undo

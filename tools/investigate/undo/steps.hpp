@@ -7,9 +7,8 @@
 #include <set>
 #include <string_view>
 
-#include "pipeline/engine/run.hpp"
 #include "pipeline/model/row.hpp"
-#include "pipeline/sinks/in_process/entries.hpp"
+#include "tools/investigate/list_sink.hpp"
 
 namespace redoflow::undo {
 
@@ -36,24 +35,19 @@ struct step_head {
 
 struct step {
   step_head head;
-  std::string_view pdb;
-  std::string_view schema;
-  std::string_view table;
-  std::string_view text;  // The reversal, or what follows the row's place in a refusal.
+  std::string pdb;
+  std::string schema;
+  std::string table;
+  std::string text;  // The reversal, or what follows the row's place in a refusal.
   // A line for each. Of a target's insert: all of its table's. Of any other change: those that it gives a
   // value.
-  std::string_view columns;
-  std::string_view null_columns;  // As in `reversal`.
+  std::string columns;
+  std::string null_columns;  // As in `reversal`.
 };
 
-inline step take_step(packed::unpacker& in) {
-  step next;
-  in(next.head, next.pdb, next.schema, next.table, next.text, next.columns, next.null_columns);
-  return next;
-}
-
-// Makes a run write steps. A change of one of the `targets` that `asked` would hide, in whole or in part, is
+// A change of one of the `targets` that `asked` would hide, in whole or in part, is
 // refused.
-void choose_steps(run_options& options, const std::set<xid>& targets, const selection* asked);
+std::unique_ptr<batch_encoder> make_step_encoder(const std::set<xid>& targets, const selection& wanted,
+                                                 const selection* asked, const parser_options& parsing);
 
 }  // namespace redoflow::undo

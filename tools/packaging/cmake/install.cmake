@@ -38,7 +38,9 @@ function(redoflow_install_library component headers)
 endfunction()
 target_compile_features(redoflow_parser INTERFACE cxx_std_20)
 redoflow_install_library(parser parser/include redoflow_grammar)
-redoflow_install_library(pipeline pipeline/include)
+redoflow_install_library(pipeline pipeline/include redoflow_base redoflow_model redoflow_engine redoflow_formats
+  redoflow_oracle_redo redoflow_oracle_dump redoflow_sinks_common redoflow_file_sink redoflow_in_process_sink
+  redoflow_connectors)
 redoflow_install_library(c tools/bindings/c/include)
 
 write_basic_package_version_file(redoflow-config-version.cmake COMPATIBILITY SameMajorVersion)

@@ -13,7 +13,7 @@ endif()
 
 # Most of a file's time goes on library headers, so files compile in groups. Private names must differ within one.
 option(CMAKE_UNITY_BUILD "Compile several files as one unit" ${PROJECT_IS_TOP_LEVEL})
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -35,13 +35,49 @@ endif()
 
 find_package(fmt REQUIRED)
 
-# Lets `target` and its users include this top-level folder's headers as "folder/name.hpp". The project's root
-# is on no include path, so including a layer that is not linked fails to build.
+# Lets `target`, and its users unless PRIVATE follows, include the folder's headers by their paths from the project's
+# root. The root itself is on no include path, so including a folder that is not linked fails to build.
 function(redoflow_expose target folder)
-  set(root ${PROJECT_BINARY_DIR}/layers/${folder}.include)
-  file(MAKE_DIRECTORY ${root})
+  string(REPLACE / . name ${folder})
+  set(root ${PROJECT_BINARY_DIR}/layers/${name}.include)
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${root}/${parent})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${root}/${folder} SYMBOLIC)
-  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${root}>)
+  if(NOT ARGN)
+    set(ARGN PUBLIC)
+  endif()
+  target_include_directories(${target} ${ARGN} $<BUILD_INTERFACE:${root}>)
+endfunction()
+
+function(redoflow_folder target type)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(${target} ${type} ${sources})
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  redoflow_expose(${target} ${folder})
+endfunction()
+
+# Makes the current folder the library redoflow_NAME. Its users can include what it USES, but not what it LINKS.
+function(redoflow_layer name)
+  cmake_parse_arguments(it "" "" "USES;LINKS" ${ARGN})
+  redoflow_folder(redoflow_${name} STATIC)
+  target_link_libraries(redoflow_${name} PUBLIC ${it_USES} PRIVATE ${it_LINKS})
+endfunction()
+
+# Makes the current folder the module redoflow-NAME.so, which the executable loads when a run needs it.
+function(redoflow_module name)
+  cmake_parse_arguments(it "" "" USES ${ARGN})
+  set(target redoflow_module_${name})
+  redoflow_folder(${target} MODULE)
+  target_link_libraries(${target} PRIVATE ${it_USES})
+  target_link_options(${target} PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+  set_target_properties(${target} PROPERTIES
+    PREFIX "" OUTPUT_NAME redoflow-${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/modules)
+  install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR}/redoflow COMPONENT redoflow)
+endfunction()
+
+# For code that is not worth the optimiser's time. A level may follow.
+function(redoflow_cold target)
+  target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:-O0;${ARGN}>")
 endfunction()
 
 # Programs get mimalloc. Libraries leave the choice to their host, and sanitizers bring their own.

@@ -9,8 +9,8 @@
 #include <string>
 
 #include "pipeline/base/errors.hpp"
-#include "pipeline/base/stop_signal.hpp"
 #include "pipeline/base/file_system.hpp"
+#include "pipeline/base/stop_signal.hpp"
 
 namespace redoflow {
 

@@ -6,9 +6,15 @@
 
 namespace redoflow {
 
-dump_sequencer::dump_sequencer(const run_options& options, const source_start& start, const selection& wanted, std::vector<std::string>& files, stage_report& report, column_listener listener)
-    : redo_sequencer(start, wanted, options.parsing.limits.statement_bytes, files, report), options_(options), wanted_(wanted),
-      has_state_(start.saved != nullptr), was_cut_off_(start.was_cut_off), tell_of_columns_(std::move(listener)) {
+dump_sequencer::dump_sequencer(const run_options& options, const source_start& start, const selection& wanted,
+                               std::vector<std::string>& files, stage_report& report,
+                               column_listener listener)
+    : redo_sequencer(start, wanted, options.parsing.limits.statement_bytes, files, report),
+      options_(options),
+      wanted_(wanted),
+      has_state_(start.saved != nullptr),
+      was_cut_off_(start.was_cut_off),
+      tell_of_columns_(std::move(listener)) {
   if (!has_state_) return;
   inputs_ = start.saved->inputs;
   abandoned_input_ = start.saved->abandoned_input;
@@ -31,7 +37,9 @@ bool dump_sequencer::take(block& any, row_intake& engine) {
   begin_block(work);
   take_rows(work, engine);
   if (ends_inside_row(work)) {
-    report_.warnings.push_back({"growing", files_[work.file] +
+    report_.warnings.push_back(
+        {"growing",
+         files_[work.file] +
              ": the file ends in what may be half a row, which is left for the next run. If the file is "
              "complete, end its last row with a line end (a statement with ';'), or name it again before "
              "the next file; if it was cut short, copy it again."});
@@ -58,9 +66,11 @@ void dump_sequencer::begin_block(const dump_block& work) {
   if (work.row_offsets.empty()) return;
   is_dump_ = work.text.layout->form != syntax::statements;
   if (!is_dump_ && options_.mode == run_mode::replay)
-    fail(work.file, 0, "this is statement text, which has no transactions. Cure: use `redoflow parse`, or give a dump.");
+    fail(work.file, 0,
+         "this is statement text, which has no transactions. Cure: use `redoflow parse`, or give a dump.");
   // JSON may leave a null out, so only a header shows at once that the column is missing.
-  if (wanted_.names_pdbs() && work.text.layout->form == syntax::csv && (columns_ & bit_of(dump_column::src_con_name)) == 0)
+  if (wanted_.names_pdbs() && work.text.layout->form == syntax::csv &&
+      (columns_ & bit_of(dump_column::src_con_name)) == 0)
     fail(work.file, 0, "--pdb needs the column SRC_CON_NAME. Cure: export it too.");
 }
 
@@ -126,10 +136,16 @@ void dump_sequencer::meet_first_row(dump_block& work, row_intake& engine) {
   if (seam != row_intake::seam::overlaps && !options_.allow_gaps) {
     // Without SCNs, nothing tells a mended file from another of its name.
     if (!abandoned.empty() && (first.has_scn || abandoned != inputs_.back().name)) {
-      fail(first.file, 0, abandoned + " has not been read to its end, and this input starts after what was read of it. Cure: name that file first, or go on without the rest of it with --allow-gaps.");
+      fail(first.file, 0,
+           abandoned +
+               " has not been read to its end, and this input starts after what was read of it. Cure: name "
+               "that file first, or go on without the rest of it with --allow-gaps.");
     }
     if (std::exchange(follows_killed_pipe_, false) && first.has_scn && seam == row_intake::seam::leaves_gap) {
-      fail(first.file, 0, "the last run did not finish, and this input starts after its last checkpoint, so rows that its pipe gave in between would be lost. Cure: feed it from an earlier SCN, or go on regardless with --allow-gaps.");
+      fail(first.file, 0,
+           "the last run did not finish, and this input starts after its last checkpoint, so rows that its "
+           "pipe gave in between would be lost. Cure: feed it from an earlier SCN, or go on regardless with "
+           "--allow-gaps.");
     }
   }
   // If only its header is known, a mended file may have another.

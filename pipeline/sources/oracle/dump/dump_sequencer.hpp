@@ -1,5 +1,5 @@
-// The serial half of reading dumps: checks what can only be said of a whole file, and keeps track of how far each
-// input has been read.
+// The serial half of reading dumps: checks what can only be said of a whole file, and keeps track of how far
+// each input has been read.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,8 @@ using column_listener = std::function<void(std::uint32_t file, column_set column
 
 class dump_sequencer final : public redo_sequencer {
  public:
-  dump_sequencer(const run_options& options, const source_start& start, const selection& wanted, std::vector<std::string>& files, stage_report& report, column_listener listener);
+  dump_sequencer(const run_options& options, const source_start& start, const selection& wanted,
+                 std::vector<std::string>& files, stage_report& report, column_listener listener);
 
   bool take(block& any, row_intake& engine) override;
   bool ends_inside_row(const block& any) const override;

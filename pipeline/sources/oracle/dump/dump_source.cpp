@@ -13,7 +13,10 @@ namespace {
 class dump_reader final : public reader {
  public:
   dump_reader(const run_options& options, const source_start& start, copy_finder copies)
-      : options_(options), earlier_(start.saved != nullptr ? &start.saved->inputs : nullptr), stop_(start.stop), find_copy_(std::move(copies)) {}
+      : options_(options),
+        earlier_(start.saved != nullptr ? &start.saved->inputs : nullptr),
+        stop_(start.stop),
+        find_copy_(std::move(copies)) {}
 
   std::vector<std::string> input_names() const override { return redoflow::input_names(options_); }
   void next(block& any) override;
@@ -89,7 +92,8 @@ class json_lines_reader final : public raw_row_reader {
   }
 
  private:
-  const std::shared_ptr<const file_layout> layout_ = std::make_shared<file_layout>(file_layout{syntax::json_lines});
+  const std::shared_ptr<const file_layout> layout_ =
+      std::make_shared<file_layout>(file_layout{syntax::json_lines});
   dump_splitter splitter_;
   dump_block own_;
 };
@@ -102,16 +106,21 @@ std::vector<std::string> input_names(const dump_options& options) {
   return names;
 }
 
-std::unique_ptr<reader> dump_source::open(const source_start& start) { return std::make_unique<dump_reader>(options_, start, copies_); }
+std::unique_ptr<reader> dump_source::open(const source_start& start) {
+  return std::make_unique<dump_reader>(options_, start, copies_);
+}
 
-std::unique_ptr<raw_row_reader> make_raw_row_reader(const decoding_options& options, const selection& wanted) {
+std::unique_ptr<raw_row_reader> make_raw_row_reader(const decoding_options& options,
+                                                    const selection& wanted) {
   return std::make_unique<json_lines_reader>(options, wanted);
 }
 
 connector_listing dump_listing() {
   static constexpr connector dumps = {
       .check = [](const job& asked) { check_dump_options(asked.options); },
-      .open_source = [](const source_context& context) -> std::unique_ptr<source> { return std::make_unique<dump_source>(context.asked.options); }};
+      .open_source = [](const source_context& context) -> std::unique_ptr<source> {
+        return std::make_unique<dump_source>(context.asked.options);
+      }};
   return {.built_in = &dumps};
 }
 
@@ -121,7 +130,8 @@ void check_dump_options(const dump_options& options) {
   } catch (const std::invalid_argument& error) {
     throw usage_error(error.what());
   }
-  if (const char mark = options.dump_syntax.separator; scan::is_letter(mark) || scan::is_digit(mark) || (mark & 0x80) != 0 ||
+  if (const char mark = options.dump_syntax.separator;
+      scan::is_letter(mark) || scan::is_digit(mark) || (mark & 0x80) != 0 ||
       std::string_view("_\"\r\n").find(mark) != std::string_view::npos)
     throw usage_error("--separator: a letter, a digit, a line end, '_' or '\"' cannot part fields");
   if (options.files.empty() && options.statements.empty()) throw usage_error("no input is named");

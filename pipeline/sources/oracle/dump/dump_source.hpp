@@ -26,13 +26,20 @@ class dump_source final : public redo_source {
 
   source_traits traits() const override {
     return {.order = options_.mode == run_mode::replay ? ordering::interleaved : ordering::unordered,
-            .time_zone = options_.parsing.db_time_zone, .large_value_bytes = options_.parsing.limits.lob_bytes};
+            .time_zone = options_.parsing.db_time_zone,
+            .large_value_bytes = options_.parsing.limits.lob_bytes};
   }
   std::unique_ptr<reader> open(const source_start& start) override;
   std::unique_ptr<block> make_block() const override { return std::make_unique<dump_block>(); }
-  std::unique_ptr<splitter> make_splitter(const selection& wanted) const override { return std::make_unique<dump_splitter>(options_, wanted); }
-  std::unique_ptr<decoder> make_decoder(const selection& wanted) const override { return std::make_unique<redo_decoder>(options_, wanted); }
-  std::unique_ptr<sequencer> make_sequencer(const source_start& start, const selection& wanted, std::vector<std::string>& names, stage_report& report) const override {
+  std::unique_ptr<splitter> make_splitter(const selection& wanted) const override {
+    return std::make_unique<dump_splitter>(options_, wanted);
+  }
+  std::unique_ptr<decoder> make_decoder(const selection& wanted) const override {
+    return std::make_unique<redo_decoder>(options_, wanted);
+  }
+  std::unique_ptr<sequencer> make_sequencer(const source_start& start, const selection& wanted,
+                                            std::vector<std::string>& names,
+                                            stage_report& report) const override {
     return std::make_unique<dump_sequencer>(options_, start, wanted, names, report, listener_);
   }
 

@@ -15,8 +15,8 @@ constexpr std::size_t piece_bytes = 4000;
 }  // namespace
 
 void dump_splitter::split(block& any) {
- auto& work = static_cast<dump_block&>(any);
- if (work.needs_crc) work.text.make_crc();
+  auto& work = static_cast<dump_block&>(any);
+  if (work.needs_crc) work.text.make_crc();
   work.row_bytes.clear();
   work.joined_row.clear();
   work.row_offsets.clear();
@@ -51,9 +51,10 @@ void dump_splitter::read_rows(dump_block& work) {
     if (piece.sql_size == piece_bytes) check_is_whole(work, piece, {sql, piece.sql_size});
     piece.first_piece_size = std::min<std::size_t>(piece.sql_size, piece_bytes);
     if (!builder_.is_open()) {
- headers_.read_first_piece(piece, texts);
- if (!texts[row_text::sdc_header].empty()) reader_.check_sdc_header(texts[row_text::sdc_header], cells_.line);
-}
+      headers_.read_first_piece(piece, texts);
+      if (!texts[row_text::sdc_header].empty())
+        reader_.check_sdc_header(texts[row_text::sdc_header], cells_.line);
+    }
     builder_.add_piece(work.row_bytes, piece, texts);
     if (doubts_crlf) check_line_ends(work, piece, {sql, piece.sql_size});
     if (!piece.continues) work.row_offsets.push_back(builder_.seal(work.row_bytes));

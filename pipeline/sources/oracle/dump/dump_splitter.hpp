@@ -21,7 +21,9 @@ struct dump_block final : redo_block {
 class dump_splitter final : public splitter {
  public:
   dump_splitter(const decoding_options& options, const selection& wanted)
-      : reader_(dump_columns, *options.scanning.kernel), builder_(wanted, options.parsing.limits.statement_bytes), headers_(cells_, options.parsing) {}
+      : reader_(dump_columns, *options.scanning.kernel),
+        builder_(wanted, options.parsing.limits.statement_bytes),
+        headers_(cells_, options.parsing) {}
 
   // A fault becomes the block's error, after the rows before it.
   void split(block& any) override;

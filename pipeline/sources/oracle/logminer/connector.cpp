@@ -20,7 +20,8 @@ std::string read_password(const option_values& given) {
   }
   // The name is not shown, since it may be the password itself.
   if (access(given.text("--password-file").c_str(), R_OK) != 0) {
-    throw usage_error("--password-file: cannot open the file: " + system_reason() + ". Cure: name a file whose first line is the password.");
+    throw usage_error("--password-file: cannot open the file: " + system_reason() +
+                      ". Cure: name a file whose first line is the password.");
   }
   const std::string& contents = given.file_contents("--password-file");
   std::string line = contents.substr(0, contents.find('\n'));
@@ -45,13 +46,16 @@ void check_holds_no_password(const login& as) {
 }
 
 login login_of(const option_values& given) {
-  login as = {given.text("--oracle"), given.text("--user"), "", given.text("--odbc-driver"), given.all("--odbc-option")};
+  login as = {given.text("--oracle"), given.text("--user"), "", given.text("--odbc-driver"),
+              given.all("--odbc-option")};
   as.call_timeout = given.duration("--call-timeout").value_or(as.call_timeout);
   if (as.database.empty()) throw usage_error("name the database with --oracle HOST:PORT/SERVICE");
   check_holds_no_password(as);
   as.password = read_password(given);
   if (as.user.empty() != as.password.empty()) {
-    throw usage_error(as.user.empty() ? "there is a password, but no --user" : "--user needs a password, in REDOFLOW_ORACLE_PASSWORD or --password-file");
+    throw usage_error(as.user.empty()
+                          ? "there is a password, but no --user"
+                          : "--user needs a password, in REDOFLOW_ORACLE_PASSWORD or --password-file");
   }
   return as;
 }
@@ -59,7 +63,8 @@ login login_of(const option_values& given) {
 settings settings_of(const job& asked) {
   const option_values& given = asked.connecting;
   const selection_options& selecting = asked.options.selecting;
-  settings chosen = {login_of(given), selecting.pdbs.empty() ? "" : selecting.pdbs.front(), given.has("--snapshot")};
+  settings chosen = {login_of(given), selecting.pdbs.empty() ? "" : selecting.pdbs.front(),
+                     given.has("--snapshot")};
   chosen.look_back = given.duration("--look-back").value_or(chosen.look_back);
   chosen.starts_anew = given.has("--resnapshot");
   chosen.uses_redo_dictionary = given.text("--logminer-dictionary") == "redo";
@@ -67,10 +72,14 @@ settings settings_of(const job& asked) {
   chosen.window_scns = given.number("--session-window");
   chosen.fetch_rows = given.number("--fetch-size").value_or(chosen.fetch_rows);
   chosen.poll_interval = given.duration("--poll-interval").value_or(chosen.poll_interval);
-  if (given.has("--rotate") && asked.options.formatting.format == output_format::raw) chosen.copies_folder = asked.output;
+  if (given.has("--rotate") && asked.options.formatting.format == output_format::raw)
+    chosen.copies_folder = asked.output;
 
-  if (selecting.pdbs.size() > 1) throw usage_error("--pdb: one run serves one PDB; start another for the next");
-  if ((selecting.from_scn ? 1 : 0) + (selecting.from_time.empty() ? 0 : 1) + (chosen.takes_snapshots ? 1 : 0) > 1)
+  if (selecting.pdbs.size() > 1)
+    throw usage_error("--pdb: one run serves one PDB; start another for the next");
+  if ((selecting.from_scn ? 1 : 0) + (selecting.from_time.empty() ? 0 : 1) +
+          (chosen.takes_snapshots ? 1 : 0) >
+      1)
     throw usage_error("give only one of --from-scn, --from-time and --snapshot");
   if (chosen.poll_interval > std::chrono::hours(1)) throw usage_error("--poll-interval: the most is 1h");
   return chosen;
@@ -85,12 +94,15 @@ std::vector<figure> describe_position(std::string_view token) {
 }  // namespace
 
 REDOFLOW_CONNECTOR = {
-    .check = [](const job& asked) {
-      settings_of(asked);
-      prepare_odbc();
-    },
-    .open_source = [](const source_context& context) { return open_logminer(settings_of(context.asked), context); },
-    .examine = [](const job& asked, const printer& print) { return check_database(settings_of(asked), asked.options, print); },
+    .check =
+        [](const job& asked) {
+          settings_of(asked);
+          prepare_odbc();
+        },
+    .open_source =
+        [](const source_context& context) { return open_logminer(settings_of(context.asked), context); },
+    .examine = [](const job& asked,
+                  const printer& print) { return check_database(settings_of(asked), asked.options, print); },
     .describe_token = describe_position};
 
 }  // namespace redoflow::capture

@@ -190,12 +190,15 @@ bool check_database(const settings& chosen, const run_options& options, const pr
     database_checker checker(chosen, options, print);
     print("set define off\n");
     const int problems = checker.check_all();
-    print(problems == 0 ? "-- Capture can run.\n" : fmt::format("-- Capture cannot run yet: {} problem{}.\n", problems, problems == 1 ? "" : "s"));
+    print(problems == 0 ? "-- Capture can run.\n"
+                        : fmt::format("-- Capture cannot run yet: {} problem{}.\n", problems,
+                                      problems == 1 ? "" : "s"));
     return problems == 0;
   } catch (const oracle_error& error) {
     constexpr int cannot_create_session = 1045;
     if (!has_code(error, cannot_create_session)) throw run_failure(explain(error));
-    throw run_failure(fmt::format("{} Cure: GRANT CREATE SESSION to the user, as `redoflow sql setup` shows.", error.what()));
+    throw run_failure(fmt::format("{} Cure: GRANT CREATE SESSION to the user, as `redoflow sql setup` shows.",
+                                  error.what()));
   }
 }
 

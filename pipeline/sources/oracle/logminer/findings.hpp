@@ -10,10 +10,10 @@
 #include <utility>
 #include <vector>
 
+#include <functional>
 #include "pipeline/base/errors.hpp"
 #include "pipeline/sources/oracle/logminer/oracle_errors.hpp"
 #include "pipeline/sources/oracle/logminer/session.hpp"
-#include <functional>
 
 namespace redoflow::capture {
 
@@ -52,9 +52,8 @@ class findings {
 };
 
 // Nothing when a grant is missing. Throws oracle_error.
-inline std::optional<std::vector<text_row>> rows_if_granted(session& from,
-                                                                     const statement& query,
-                                                                     std::size_t columns) {
+inline std::optional<std::vector<text_row>> rows_if_granted(session& from, const statement& query,
+                                                            std::size_t columns) {
   try {
     return from.rows(query, columns);
   } catch (const oracle_error& error) {

@@ -43,9 +43,15 @@ class live_splitter final : public splitter {
 
 class logminer_reader final : public reader {
  public:
-  logminer_reader(const settings& chosen, const run_options& options, const job& asked, const source_start& start, snapshot_layouts& layouts)
-      : chosen_(chosen), asked_(asked), stop_(start.stop), rows_(options),
-        steps_(chosen, options, start.saved != nullptr ? start.saved->token : "", [&asked](const std::string& text) { asked.log.warn(text); }, stop_, layouts) {}
+  logminer_reader(const settings& chosen, const run_options& options, const job& asked,
+                  const source_start& start, snapshot_layouts& layouts)
+      : chosen_(chosen),
+        asked_(asked),
+        stop_(start.stop),
+        rows_(options),
+        steps_(
+            chosen, options, start.saved != nullptr ? start.saved->token : "",
+            [&asked](const std::string& text) { asked.log.warn(text); }, stop_, layouts) {}
 
   std::vector<std::string> input_names() const override { return {"LogMiner"}; }
 
@@ -58,7 +64,8 @@ class logminer_reader final : public reader {
     work.updates = std::move(step_.updates);
     // A step that brings definitions has no rows, so its one block has the position too.
     if (work.updates && !work.updates->definitions.empty() && !chosen_.copies_folder.empty())
-      copy_definitions(work.updates->definitions, position::from_bytes(step_.position).next_scn, chosen_.copies_folder);
+      copy_definitions(work.updates->definitions, position::from_bytes(step_.position).next_scn,
+                       chosen_.copies_folder);
     work.is_midway = !rows_.empty();
     if (work.is_midway) return;
     // A failure allows no checkpoint, so a pause comes first.
@@ -81,7 +88,9 @@ class logminer_reader final : public reader {
         recover(remedy_for(error), explain(error));
       } catch (const missing_log& error) {
         recover(error.is_deleted ? remedy::none : remedy::retry,
-            fmt::format("{}. Nothing is skipped. Cure: restore it with RMAN, or take the tables anew with --resnapshot.", error.what()));
+                fmt::format("{}. Nothing is skipped. Cure: restore it with RMAN, or take the tables anew "
+                            "with --resnapshot.",
+                            error.what()));
       } catch (const std::runtime_error& error) {
         recover(remedy::none, error.what());
       }
@@ -125,7 +134,8 @@ class logminer_reader final : public reader {
 
 class logminer_source final : public redo_source {
  public:
-  logminer_source(settings chosen, const source_context& context) : chosen_(std::move(chosen)), asked_(context.asked), options_(asked_.options) {
+  logminer_source(settings chosen, const source_context& context)
+      : chosen_(std::move(chosen)), asked_(context.asked), options_(asked_.options) {
     server database(chosen_.as, chosen_.pdb, &context.interrupt);
     options_.parsing.db_time_zone = database.time_zone();
     options_.parsing.db_charset = database.nls_parameter("NLS_CHARACTERSET");
@@ -134,17 +144,25 @@ class logminer_source final : public redo_source {
   }
 
   source_traits traits() const override {
-    return {ordering::interleaved, true, true, options_.parsing.db_time_zone, options_.parsing.limits.lob_bytes};
+    return {ordering::interleaved, true, true, options_.parsing.db_time_zone,
+            options_.parsing.limits.lob_bytes};
   }
   std::unique_ptr<reader> open(const source_start& start) override {
     if (!chosen_.copies_folder.empty()) copy_database_settings(options_.parsing, chosen_.copies_folder);
     return std::make_unique<logminer_reader>(chosen_, options_, asked_, start, layouts_);
   }
   std::unique_ptr<block> make_block() const override { return std::make_unique<live_block>(); }
-  std::unique_ptr<splitter> make_splitter(const selection& /*wanted*/) const override { return std::make_unique<live_splitter>(); }
-  std::unique_ptr<decoder> make_decoder(const selection& wanted) const override { return std::make_unique<live_decoder>(options_, wanted, layouts_); }
-  std::unique_ptr<sequencer> make_sequencer(const source_start& start, const selection& wanted, std::vector<std::string>& names, stage_report& report) const override {
-    return std::make_unique<redo_sequencer>(start, wanted, options_.parsing.limits.statement_bytes, names, report);
+  std::unique_ptr<splitter> make_splitter(const selection& /*wanted*/) const override {
+    return std::make_unique<live_splitter>();
+  }
+  std::unique_ptr<decoder> make_decoder(const selection& wanted) const override {
+    return std::make_unique<live_decoder>(options_, wanted, layouts_);
+  }
+  std::unique_ptr<sequencer> make_sequencer(const source_start& start, const selection& wanted,
+                                            std::vector<std::string>& names,
+                                            stage_report& report) const override {
+    return std::make_unique<redo_sequencer>(start, wanted, options_.parsing.limits.statement_bytes, names,
+                                            report);
   }
 
  private:

@@ -3,8 +3,11 @@
 namespace redoflow::capture {
 
 row_spool::row_spool(const run_options& options)
-    : options_(options), wanted_(options.selecting), headers_(current_, options.parsing),
-      builder_(wanted_, options.parsing.limits.statement_bytes), file_(real_files(), options.spill_folder, 256 << 10) {}
+    : options_(options),
+      wanted_(options.selecting),
+      headers_(current_, options.parsing),
+      builder_(wanted_, options.parsing.limits.statement_bytes),
+      file_(real_files(), options.spill_folder, 256 << 10) {}
 
 void row_spool::add(const fetched_row& fetched, bool has_typed_payload) {
   current_ = fetched;

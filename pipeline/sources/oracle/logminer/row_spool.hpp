@@ -1,5 +1,5 @@
-// Lays fetched rows out as the engine takes them, and holds them until it is certain that they are whole. Past its
-// share of the memory limit they wait in a file.
+// Lays fetched rows out as the engine takes them, and holds them until it is certain that they are whole.
+// Past its share of the memory limit they wait in a file.
 #pragma once
 
 #include <cstdint>

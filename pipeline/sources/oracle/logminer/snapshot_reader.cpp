@@ -13,7 +13,7 @@ constexpr std::uint64_t transaction_bytes_max = 8 << 20;
 class snapshot_transaction {
  public:
   snapshot_transaction(std::uint64_t number, const joining_table& table, const std::string& pdb,
-                      row_spool& out)
+                       row_spool& out)
       : table_(table),
         out_(out),
         scn_(std::to_string(table.scn)),
@@ -29,14 +29,15 @@ class snapshot_transaction {
     add_control("6", "set transaction read write;");
   }
 
-  void add(std::string_view code, std::string_view payload, std::string_view row_id, std::size_t insert_size = 0) {
+  void add(std::string_view code, std::string_view payload, std::string_view row_id,
+           std::size_t insert_size = 0) {
     fetched_row change = row_;
     change[dump_column::operation_code] = code;
     change[dump_column::seg_owner] = table_.schema;
     change[dump_column::table_name] = table_.name;
     change[dump_column::row_id] = row_id;
     weigh(change, insert_size);
- change[dump_column::sql_redo] = payload;
+    change[dump_column::sql_redo] = payload;
     out_.add(change, insert_size != 0);
   }
 
@@ -52,11 +53,12 @@ class snapshot_transaction {
     out_.add(control);
   }
 
-  // The weight decides where a transaction ends, so it must stay the same from release to release. It is the size
-  // of the rows in a CSV dump of 22 columns.
+  // The weight decides where a transaction ends, so it must stay the same from release to release. It is the
+  // size of the rows in a CSV dump of 22 columns.
   void weigh(const fetched_row& row, std::size_t insert_size) {
     weight_ += 22 + (insert_size == 0 ? 0 : insert_size + 2);
-    for (const std::string_view cell : row.values) weight_ += cell.empty() ? 0 : cell.size() + 2 + std::count(cell.begin(), cell.end(), '"');
+    for (const std::string_view cell : row.values)
+      weight_ += cell.empty() ? 0 : cell.size() + 2 + std::count(cell.begin(), cell.end(), '"');
   }
 
   const joining_table& table_;
@@ -90,11 +92,13 @@ std::uint64_t snapshot_reader::read_some(joining_table& table, row_spool& out) {
   } else {
     std::string last_row_id = table.last_row_id;
     bool has_more = true;
-    for (; rows < transaction_rows_max && transaction.weight() < transaction_bytes_max && (has_more = query_->next());
+    for (; rows < transaction_rows_max && transaction.weight() < transaction_bytes_max &&
+           (has_more = query_->next());
          ++rows) {
       last_row_id = query_->row_id();
       const std::size_t insert_size = query_->write_payload(payload_);
-      transaction.add(code, payload_, last_row_id.size() == physical_row_id_size ? last_row_id : "", insert_size);
+      transaction.add(code, payload_, last_row_id.size() == physical_row_id_size ? last_row_id : "",
+                      insert_size);
     }
     table.last_row_id = last_row_id;
     if (!has_more) table.at = joining_table::stage::joined;

@@ -24,7 +24,8 @@ struct table_changed : std::runtime_error {
 // Throws oracle_error and table_changed.
 class snapshot_reader {
  public:
-  snapshot_reader(server& from, const settings& chosen, const selection& wanted, const joining_table& table, snapshot_layouts& layouts);
+  snapshot_reader(server& from, const settings& chosen, const selection& wanted, const joining_table& table,
+                  snapshot_layouts& layouts);
 
   // Spools the next transaction, and gives its number of rows. Changes nothing of `table` if it throws.
   std::uint64_t read_some(joining_table& table, row_spool& out);

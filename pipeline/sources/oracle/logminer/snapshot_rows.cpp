@@ -13,7 +13,8 @@ parser_options with_date_mask(parser_options parsing) {
 
 }  // namespace
 
-live_decoder::live_decoder(const decoding_options& options, const selection& wanted, const snapshot_layouts& layouts)
+live_decoder::live_decoder(const decoding_options& options, const selection& wanted,
+                           const snapshot_layouts& layouts)
     : redo_decoder(options, wanted), layouts_(layouts), values_(with_date_mask(parsing_), no_masks_) {}
 
 void live_decoder::use(const dictionary& tables) {
@@ -27,7 +28,8 @@ void live_decoder::plan_table(const row& source, std::size_t layout) {
   layout_ = &layouts_[layout];
   table_ = {};
   table_.options = &parsing_;
-  table_.name = {std::string(source.text(row_text::pdb)), std::string(source.text(row_text::schema)), std::string(source.text(row_text::table))};
+  table_.name = {std::string(source.text(row_text::pdb)), std::string(source.text(row_text::schema)),
+                 std::string(source.text(row_text::table))};
   table_.definition = tables_.find(table_.name);
   table_.serial = ++serial_;
   if (table_.definition) {
@@ -37,7 +39,8 @@ void live_decoder::plan_table(const row& source, std::size_t layout) {
   for (const fetched_column& each : layout_->columns) places_.push_back(table_.index_of({.name = each.name}));
 }
 
-std::optional<parse_failure> live_decoder::decode(const row& source, bool is_committed, record& change, std::string_view& row_id) {
+std::optional<parse_failure> live_decoder::decode(const row& source, bool is_committed, record& change,
+                                                  std::string_view& row_id) {
   if (!source.has_typed_payload) return redo_decoder::decode(source, is_committed, change, row_id);
   std::string_view rest = source.sql();
   if (const std::size_t layout = take_number(rest); layout != layout_number_) plan_table(source, layout);
@@ -52,15 +55,21 @@ std::optional<parse_failure> live_decoder::decode(const row& source, bool is_com
     typed_value typed;
     try {
       if (text) {
-        typed = text->empty() ? values_.read({.form = given.form_when_empty}, given.when_empty, described.type, false)
-                              : values_.read({.form = given.form}, *text, described.type, false);
+        typed = text->empty()
+                    ? values_.read({.form = given.form_when_empty}, given.when_empty, described.type, false)
+                    : values_.read({.form = given.form}, *text, described.type, false);
       }
     } catch (const value_error& error) {
-      return parse_failure{failure_cause::bad_value, static_cast<std::size_t>(text->data() - source.sql().data()), std::string(error.expected),
-                           std::string(error.cure.empty() ? "check the value at the source" : error.cure), table_.name, described.name};
+      return parse_failure{failure_cause::bad_value,
+                           static_cast<std::size_t>(text->data() - source.sql().data()),
+                           std::string(error.expected),
+                           std::string(error.cure.empty() ? "check the value at the source" : error.cure),
+                           table_.name,
+                           described.name};
     }
     change.has_unavailable = change.has_unavailable || typed.kind == value_kind::unavailable;
-    fields_.push_back({typed.text.data(), static_cast<std::uint32_t>(typed.text.size()), places_[i], typed.kind, typed.short_and_plain});
+    fields_.push_back({typed.text.data(), static_cast<std::uint32_t>(typed.text.size()), places_[i],
+                       typed.kind, typed.short_and_plain});
   }
   change.after = fields_;
   row_id = source.row_id();

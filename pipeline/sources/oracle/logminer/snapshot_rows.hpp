@@ -1,5 +1,5 @@
-// A snapshot's rows carry the fetched values themselves, and the value reader of the parser types them. So they get
-// the same types and canonical texts as the values of the stream.
+// A snapshot's rows carry the fetched values themselves, and the value reader of the parser types them. So
+// they get the same types and canonical texts as the values of the stream.
 //
 // A payload is its layout's number and then each value, as `SIZE:TEXT`, or `-` for NULL.
 #pragma once
@@ -84,7 +84,8 @@ void snapshot_layout::spell(std::string_view values, Append append) const {
     } else {
       append(each.function);
       append(each.function.empty() ? "'" : "('");
-      for (std::size_t quote = 0; (quote = text->find('\'')) != std::string_view::npos; text->remove_prefix(quote + 1)) {
+      for (std::size_t quote = 0; (quote = text->find('\'')) != std::string_view::npos;
+           text->remove_prefix(quote + 1)) {
         append(text->substr(0, quote + 1));
         append("'");
       }
@@ -105,7 +106,8 @@ class live_decoder final : public redo_decoder {
   live_decoder(const decoding_options& options, const selection& wanted, const snapshot_layouts& layouts);
 
   void use(const dictionary& tables) override;
-  std::optional<parse_failure> decode(const row& source, bool is_committed, record& change, std::string_view& row_id) override;
+  std::optional<parse_failure> decode(const row& source, bool is_committed, record& change,
+                                      std::string_view& row_id) override;
   std::string_view spell(const row& source) override;
 
  private:
@@ -121,7 +123,7 @@ class live_decoder final : public redo_decoder {
   std::optional<std::size_t> layout_number_;
   const snapshot_layout* layout_ = nullptr;
   table_plan table_;
-  std::vector<std::uint16_t> places_;  // By the layout's column: the relation's.
+  std::vector<std::uint16_t> places_;              // By the layout's column: the relation's.
   std::uint64_t serial_ = std::uint64_t{1} << 63;  // Apart from the parser's.
 
   std::vector<field> fields_;

@@ -43,14 +43,16 @@ void describe_next_step(position& at, live_progress& shown) {
 }  // namespace
 
 capture_steps::capture_steps(const settings& chosen, const run_options& options,
-                             const std::string& stored_position, warner warn, const stop_signal& stop, snapshot_layouts& layouts)
+                             const std::string& stored_position, warner warn, const stop_signal& stop,
+                             snapshot_layouts& layouts)
     : chosen_(chosen),
       options_(options),
       wanted_(options.selecting),
       end_{options.selecting.to_scn.value_or(no_limit),
            read_time_option(options.selecting.to_time, "--to-time", true)},
       warn_(std::move(warn)),
-      stop_(stop), layouts_(layouts),
+      stop_(stop),
+      layouts_(layouts),
       miner_(chosen, options.selecting) {
   if (!stored_position.empty()) at_ = position::from_bytes(stored_position);
 }

@@ -1,3 +1,5 @@
+#include "pipeline/sources/oracle/redo/header_reader.hpp"
+
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
@@ -43,7 +45,9 @@ std::optional<xid> read_xid_cell(std::string_view text) {
 }  // namespace
 
 header_reader::header_reader(const cells& current, const parser_options& parsing)
-    : cells_(current), session_(parsing.year_pivot, parsing.date_language), date_mask_(compile_mask_option(parsing.date_format)) {}
+    : cells_(current),
+      session_(parsing.year_pivot, parsing.date_language),
+      date_mask_(compile_mask_option(parsing.date_format)) {}
 
 row header_reader::read_piece() const {
   row piece;
@@ -137,8 +141,8 @@ std::string_view header_reader::read_time(dump_column column, remembered_time& l
 }
 
 // Most cells are absent or a few plain digits, which is worth telling without a call.
-[[gnu::always_inline]] inline std::optional<std::uint64_t> header_reader::number_in(dump_column column,
-                                                                                  std::uint64_t most) const {
+[[gnu::always_inline]] inline std::optional<std::uint64_t> header_reader::number_in(
+    dump_column column, std::uint64_t most) const {
   const std::string_view text = cells_[column];
   if (text.empty()) return std::nullopt;
   std::uint64_t number = 0;

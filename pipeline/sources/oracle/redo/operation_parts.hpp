@@ -49,9 +49,7 @@ class undo_view {
   operation_part read_part(held_rows::place last) const;
 
  private:
-  bool is_piece(held_rows::place index) const {
-    return may_belong(index) && is_value_part(at(index).kind);
-  }
+  bool is_piece(held_rows::place index) const { return may_belong(index) && is_value_part(at(index).kind); }
   operation_part read_since_opener(held_rows::place last) const;
   bool continues(const operation_part& newer, const operation_part& older) const;
 

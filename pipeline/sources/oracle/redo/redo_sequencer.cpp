@@ -5,7 +5,9 @@
 
 namespace redoflow {
 
-redo_sequencer::redo_sequencer(const source_start& start, const selection& wanted, std::size_t statement_bytes_max, std::vector<std::string>& files, stage_report& report)
+redo_sequencer::redo_sequencer(const source_start& start, const selection& wanted,
+                               std::size_t statement_bytes_max, std::vector<std::string>& files,
+                               stage_report& report)
     : files_(files), report_(report), builder_(wanted, statement_bytes_max) {
   if (start.saved == nullptr || start.saved->unfinished_row.empty()) return;
   archive_reader archive(start.saved->unfinished_row);
@@ -49,14 +51,18 @@ void redo_sequencer::take_rows(redo_block& work, row_intake& engine) {
     }
     if (row* next = whole_row(work, i)) engine.accept(*next);
   }
-  if (work.error) fail(work.file, work.error->line_in_text == 0 ? 0 : lines_ + work.error->line_in_text, work.error->what());
+  if (work.error)
+    fail(work.file, work.error->line_in_text == 0 ? 0 : lines_ + work.error->line_in_text,
+         work.error->what());
   lines_ += work.lines;
 }
 
 void redo_sequencer::check_nothing_is_unfinished(const block& work) const {
   if (!work.ends_input || work.is_interrupted) return;
   if (const row* cut = unfinished_row())
-    throw failure_at(files_[cut->file], *cut, "the input ends on a row with CSF=1, so its statement is cut short. Cure: export the rest too.");
+    throw failure_at(
+        files_[cut->file], *cut,
+        "the input ends on a row with CSF=1, so its statement is cut short. Cure: export the rest too.");
   if (awaited_) throw awaited_->if_lost;
 }
 
@@ -78,8 +84,9 @@ row* redo_sequencer::whole_row(redo_block& work, std::size_t index) {
     check_awaited(*next);
   needs_text_ = needs_text_ || next->kind <= row_kind::internal;
   if (!next->is_utf8) {
-    throw failure_at(files_[next->file], *next, "the text is not UTF-8. Cure: name the file's character set with --encoding, such as "
-                      "--encoding CP1252.");
+    throw failure_at(files_[next->file], *next,
+                     "the text is not UTF-8. Cure: name the file's character set with --encoding, such as "
+                     "--encoding CP1252.");
   }
   return next;
 }
@@ -108,7 +115,10 @@ void redo_sequencer::meet_other_input(const row& first, bool was_read) {
          "this input starts inside a statement, with a piece that the input before it may have too. Cure: "
          "start it at that statement's first piece, or earlier.");
   }
-  awaited_ = {cut.transaction, std::string(so_far), failure_at(files_[cut.file], cut, "the input ends on a row with CSF=1, and the next one has neither the rest of its statement nor all of it. Cure: export the rest too.")};
+  awaited_ = {cut.transaction, std::string(so_far),
+              failure_at(files_[cut.file], cut,
+                         "the input ends on a row with CSF=1, and the next one has neither the rest of its "
+                         "statement nor all of it. Cure: export the rest too.")};
   report_.counted[counter::filtered] += cut.pieces;
   report_.counted[counter::rows_repeated] += cut.pieces;
   builder_.abandon();

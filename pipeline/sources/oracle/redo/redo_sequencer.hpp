@@ -1,4 +1,5 @@
-// Makes one stream of whole rows from split blocks: joins the CSF pieces that a cut has parted, and numbers the lines.
+// Makes one stream of whole rows from split blocks: joins the CSF pieces that a cut has parted, and numbers
+// the lines.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +22,8 @@ struct redo_block : block {
 
 class redo_sequencer : public sequencer {
  public:
-  redo_sequencer(const source_start& start, const selection& wanted, std::size_t statement_bytes_max, std::vector<std::string>& files, stage_report& report);
+  redo_sequencer(const source_start& start, const selection& wanted, std::size_t statement_bytes_max,
+                 std::vector<std::string>& files, stage_report& report);
 
   bool take(block& work, row_intake& engine) override;
   // A run that went on from a checkpoint would not notice if the awaited statement never came.

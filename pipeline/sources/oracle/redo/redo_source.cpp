@@ -28,7 +28,9 @@ class redo_rules final : public log_rules {
   undo_match find_undone(held_rows& rows, const row& undo, bool has_closing_rows) override {
     return redoflow::find_undone(rows, undo, has_closing_rows);
   }
-  bool may_be_undo(held_rows& rows, const row& unmarked) override { return redoflow::may_be_undo(rows, unmarked, reader_); }
+  bool may_be_undo(held_rows& rows, const row& unmarked) override {
+    return redoflow::may_be_undo(rows, unmarked, reader_);
+  }
 
   void begin_run(const row& first) override { run_.start(first); }
   bool extend_run(const row& next) override { return run_.extend(next); }
@@ -41,10 +43,16 @@ class redo_rules final : public log_rules {
       return each.second.old_value && each.second.old_value != each.second.value;
     });
   }
-  bool starts_statement(const row& change) const override { return grammar::peek_table(change.sql()).has_value(); }
+  bool starts_statement(const row& change) const override {
+    return grammar::peek_table(change.sql()).has_value();
+  }
 
-  side_effects side_effects_of(const row& ddl) const override { return find_side_effects(ddl.sql(), context_of(ddl)); }
-  ddl_outcome follow_ddl(dictionary& tables, const row& ddl) const override { return apply_ddl(tables, ddl.sql(), context_of(ddl)); }
+  side_effects side_effects_of(const row& ddl) const override {
+    return find_side_effects(ddl.sql(), context_of(ddl));
+  }
+  ddl_outcome follow_ddl(dictionary& tables, const row& ddl) const override {
+    return apply_ddl(tables, ddl.sql(), context_of(ddl));
+  }
 
   grammar::dml_reader reader_;
   fold_run run_;
@@ -57,15 +65,20 @@ std::unique_ptr<log_rules> redo_source::make_rules() const { return std::make_un
 redo_decoder::redo_decoder(const decoding_options& options, const selection& wanted)
     : parsing_(with_projection(options.parsing, wanted)), parser_(parsing_, {}, options.scanning, true) {}
 
-std::optional<parse_failure> redo_decoder::decode(const row& source, bool is_committed, record& change, std::string_view& row_id) {
+std::optional<parse_failure> redo_decoder::decode(const row& source, bool is_committed, record& change,
+                                                  std::string_view& row_id) {
   std::optional<parse_failure> failure = parser_.parse(source.sql(), change, source.text(row_text::pdb));
-  const auto is_usable = [&](std::string_view id) { return !id.empty() && (!is_committed || !is_placeholder(id)); };
+  const auto is_usable = [&](std::string_view id) {
+    return !id.empty() && (!is_committed || !is_placeholder(id));
+  };
   row_id = is_usable(change.row_id) ? change.row_id : is_usable(source.row_id()) ? source.row_id() : "";
   return failure;
 }
 
 bool redo_decoder::may_fold(std::span<const batch_row> run) const { return redoflow::may_fold(run); }
 
-std::span<held_change> redo_decoder::fold(std::span<const batch_row> run) { return redoflow::fold(run, folder_); }
+std::span<held_change> redo_decoder::fold(std::span<const batch_row> run) {
+  return redoflow::fold(run, folder_);
+}
 
 }  // namespace redoflow

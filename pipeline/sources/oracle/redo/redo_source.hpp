@@ -18,7 +18,8 @@ class redo_decoder : public decoder {
   redo_decoder(const decoding_options& options, const selection& wanted);
 
   void use(const dictionary& tables) override { parser_.set_dictionary(tables); }
-  std::optional<parse_failure> decode(const row& source, bool is_committed, record& change, std::string_view& row_id) override;
+  std::optional<parse_failure> decode(const row& source, bool is_committed, record& change,
+                                      std::string_view& row_id) override;
   bool may_fold(std::span<const batch_row> run) const override;
   std::span<held_change> fold(std::span<const batch_row> run) override;
 

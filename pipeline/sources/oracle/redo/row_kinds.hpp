@@ -9,7 +9,6 @@
 
 namespace redoflow {
 
-
 // The OPERATION_CODE for an OPERATION, or unknown_code.
 std::int16_t code_of_operation(std::string_view name);
 

@@ -198,7 +198,7 @@ class extent_search {
 }  // namespace
 
 std::optional<held_rows::place> first_row_of_update(const undo_view& rows, held_rows::place last,
-                                                        bool has_closing_rows) {
+                                                    bool has_closing_rows) {
   // Nearly every undone update is one row, which takes no parsing to tell.
   if (rows.at(last).kind == row_kind::update) {
     const auto before = rows.below(last);

@@ -14,6 +14,6 @@ namespace redoflow {
 // `last` is the update's newest row. `has_closing_rows` says that the input keeps INTERNAL rows. Gives
 // nothing where the rows cannot decide.
 std::optional<held_rows::place> first_row_of_update(const undo_view& rows, held_rows::place last,
-                                                        bool has_closing_rows);
+                                                    bool has_closing_rows);
 
 }  // namespace redoflow

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "tests/pipeline/history_text.hpp"
+#include "tests/pipeline/engine/history_text.hpp"
 
 namespace redoflow::testing {
 

@@ -7,8 +7,7 @@
 
 #include "bench/workload/dump.hpp"
 #include "bench/workload/tables.hpp"
-#include "pipeline/sinks/in_process/format.hpp"
-#include "pipeline/sinks/in_process/reader.hpp"
+#include "pipeline/sinks/in_process/event_queue.hpp"
 #include "redoflow/pipeline.hpp"
 #include "tests/pipeline/run_support.hpp"
 
@@ -166,24 +165,29 @@ TEST(ChangeStream, StopsWhileItsInputIsQuiet) {
   for (const int end : ends) close(end);
 }
 
-struct unpacking_sink : sink {
-  void write(std::string_view bytes) override {
-    reader.feed(bytes);
-    while (const stream_event* event = reader.next()) {
+struct taken_changes {
+  explicit taken_changes(const run_options& options) {
+    dump_source input(options);
+    event_queue events(options);
+    std::thread running([&] {
+      EXPECT_FALSE(run(options, input, {events}).failure);
+      events.close();
+    });
+    while (const stream_event* event = events.next()) {
       const auto* change = std::get_if<change_event>(event);
       if (change == nullptr) continue;
       changes.push_back(describe(change->row));
       for (const field& value : change->row.after) indexes.push_back(value.column);
     }
+    running.join();
   }
 
-  packed::reader reader;
   lines changes;
   std::vector<int> indexes;
 };
 
 // Each thread meets a table's columns in an order of its own, when the dictionary lacks them.
-TEST(PackedStream, GivesWhatOneParserDoesHoweverTheWorkIsCut) {
+TEST(EventQueue, GivesWhatOneParserDoesHoweverTheWorkIsCut) {
   workload::spec spec = workload::named_spec("mixed");
   spec.tables = 5;
   spec.columns = 30;
@@ -199,13 +203,13 @@ TEST(PackedStream, GivesWhatOneParserDoesHoweverTheWorkIsCut) {
       ASSERT_FALSE(alone.parse(sql, row));
       expected.push_back(describe(row));
     }
-    unpacking_sink outputs[2];
+    std::vector<taken_changes> outputs;
     for (const std::size_t index : {0, 1}) {
-      run_options options = {.mode = run_mode::parse, .files = {dump.path()}, .tables = tables};
+      run_options options = reading(dump.path(), tables);
+      options.mode = run_mode::parse;
       options.threads = index == 0 ? 1 : available_cores();
       if (index == 1) options.block_bytes = 4096;
-      packed::choose_format(options.formatting);
-      ASSERT_FALSE(run(options, {outputs[index]}).failure);
+      outputs.emplace_back(options);
       EXPECT_TRUE(outputs[index].changes == expected);
     }
     EXPECT_TRUE(outputs[0].indexes == outputs[1].indexes);

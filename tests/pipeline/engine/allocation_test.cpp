@@ -77,7 +77,7 @@ TEST(Allocations, AWarmParserMakesNone) {
   }
 }
 
-struct discarding_sink : sink {
+struct discarding_output : byte_output {
   void write(std::string_view /*lines*/) override {}
 };
 
@@ -96,9 +96,9 @@ TEST(Allocations, AReplayMakesNoneForEachStatement) {
     const auto progress = [&](const counts& totals) {
       (totals[counter::emitted] < changes / 2 ? at_half : at_end) = allocations;
     };
-    discarding_sink records;
-    const run_result result =
-        run({.files = {dump.path()}, .tables = dictionary_of(spec)}, {records, nullptr, {}, progress});
+    discarding_output records;
+    const run_result result = run_to_lines(reading(dump.path(), dictionary_of(spec)), records,
+                                           [&](run_targets& targets) { targets.progress = progress; });
     ASSERT_FALSE(result.failure);
     ASSERT_GT(at_half, 0U);
     EXPECT_LT(at_end - at_half, changes / 2 / 100);

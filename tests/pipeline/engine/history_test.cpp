@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "tests/pipeline/history_checks.hpp"
+#include "tests/pipeline/engine/history_checks.hpp"
 #include "tests/pipeline/run_support.hpp"
 
 namespace redoflow::testing {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "redoflow/dictionary.hpp"
-#include "tests/pipeline/history_model.hpp"
+#include "tests/pipeline/engine/history_model.hpp"
 #include "tests/seeded_values.hpp"
 
 namespace redoflow::testing {

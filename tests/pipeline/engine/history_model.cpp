@@ -1,10 +1,10 @@
-#include "tests/pipeline/history_model.hpp"
+#include "tests/pipeline/engine/history_model.hpp"
 
 #include <algorithm>
 
-#include "tests/pipeline/history_large_values.hpp"
-#include "tests/pipeline/history_session.hpp"
-#include "tests/pipeline/history_tables.hpp"
+#include "tests/pipeline/engine/history_large_values.hpp"
+#include "tests/pipeline/engine/history_session.hpp"
+#include "tests/pipeline/engine/history_tables.hpp"
 
 namespace redoflow::testing {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/pipeline/history_session.hpp"
+#include "tests/pipeline/engine/history_session.hpp"
 
 namespace redoflow::testing::model {
 

@@ -8,7 +8,7 @@
 #include <random>
 
 #include "pipeline/sources/oracle/redo/row_builder.hpp"
-#include "tests/pipeline/simulated_disk.hpp"
+#include "tests/pipeline/engine/simulated_disk.hpp"
 
 namespace redoflow::testing {
 namespace {
@@ -37,7 +37,7 @@ class row_maker {
   std::deque<byte_buffer> buffers_;
 };
 
-using position = change_log::position;
+using place = change_log::place;
 
 TEST(change_log, answers_alike_wherever_its_rows_are) {
   for (std::uint64_t seed = 1; seed <= 12; ++seed) {
@@ -51,7 +51,7 @@ TEST(change_log, answers_alike_wherever_its_rows_are) {
     const auto any_row_id = [&] { return fmt::format("AAAX4k{:012}", random() % (seed % 2 == 0 ? 3 : 700)); };
     const auto last_where = [&](std::size_t end, auto holds) {
       while (end-- > 0) {
-        if (plain[end] != nullptr && holds(*plain[end])) return static_cast<position>(end);
+        if (plain[end] != nullptr && holds(*plain[end])) return static_cast<place>(end);
       }
       return change_log::none;
     };
@@ -65,18 +65,18 @@ TEST(change_log, answers_alike_wherever_its_rows_are) {
         log.add(*plain.emplace_back(&rows.make(any_row_id(), sql)), step);
       } else if (choice < 97) {
         const row& undo = rows.make(any_row_id(), "undo", true);
-        const position found = log.find_by_row_id(undo);
+        const place found = log.find_by_row_id(undo);
         ASSERT_EQ(found,
                   last_where(plain.size(), [&](const row& each) { return each.row_id() == undo.row_id(); }));
         if (found == change_log::none) continue;
-        const position first = found - std::min<position>(found, random() % 40 == 0 ? random() % 150 : 0);
+        const place first = found - std::min<place>(found, random() % 40 == 0 ? random() % 150 : 0);
         log.cancel(first, found);
         std::fill(plain.begin() + first, plain.begin() + found + 1, nullptr);
       } else {
         log.spill(store);
       }
       ASSERT_EQ(log.top(), last_where(plain.size(), anything));
-      const position probe = random() % plain.size();
+      const place probe = random() % plain.size();
       ASSERT_EQ(log.below(probe), last_where(probe, anything));
       const auto next =
           std::find_if(plain.begin() + probe, plain.end(), [](const row* each) { return each; });

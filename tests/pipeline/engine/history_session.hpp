@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/pipeline/history_tables.hpp"
+#include "tests/pipeline/engine/history_tables.hpp"
 
 namespace redoflow::testing::model {
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/pipeline/history_model.hpp"
+#include "tests/pipeline/engine/history_model.hpp"
 #include "tests/seeded_values.hpp"
 
 namespace redoflow::testing {

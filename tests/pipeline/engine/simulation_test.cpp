@@ -8,9 +8,9 @@
 #include "pipeline/engine/checkpoint/state_folder.hpp"
 #include "pipeline/sinks/file/appending_output.hpp"
 #include "pipeline/sources/oracle/dump/byte_stream.hpp"
-#include "tests/pipeline/history_checks.hpp"
+#include "tests/pipeline/engine/history_checks.hpp"
+#include "tests/pipeline/engine/simulated_disk.hpp"
 #include "tests/pipeline/run_support.hpp"
-#include "tests/pipeline/simulated_disk.hpp"
 
 namespace redoflow::testing {
 namespace {
@@ -46,24 +46,30 @@ class scenario {
 
   std::uint64_t below(std::uint64_t end) { return random() % end; }
 
-  run_result attempt(simulated_disk& disk, const command& files, sink* pipe = nullptr) {
+  run_result attempt(simulated_disk& disk, const command& files, byte_output* pipe = nullptr) {
     const stop_signal interrupt;
     disk.on_signal = [&] { interrupt.raise(); };
     options.files = files;
     try {
-      state_folder state(disk, "/simulated/state", settings_of(options));
+      state_folder state(disk, "/simulated/state", settings_of(options, false));
       const writing_state& last = state.found().writing;
       appending_output out(disk, records_path, file_access::usual, last.is_running ? &last.records : nullptr);
       appending_output rejects(disk, rejects_path, file_access::usual,
                                last.is_running ? &last.rejects : nullptr);
-      return run(options, {pipe != nullptr ? *pipe : out, &rejects, {}, {}, &state, &interrupt, &disk});
+      line_sink rejected(borrowed(rejects), options);
+      return run_to_lines(options, pipe != nullptr ? *pipe : out, [&](run_targets& targets) {
+        targets.rejects = &rejected;
+        targets.state = &state;
+        targets.interrupt = &interrupt;
+        targets.storage = &disk;
+      });
     } catch (const storage_error& error) {
       return {.failure = error.what()};
     }
   }
 
   // Gives the calls that it took.
-  std::uint64_t finish(simulated_disk& disk, const command& files, sink* pipe = nullptr) {
+  std::uint64_t finish(simulated_disk& disk, const command& files, byte_output* pipe = nullptr) {
     const run_result result = attempt(disk, files, pipe);
     EXPECT_EQ(result.failure.value_or(""), "");
     expect_balanced(result.totals);
@@ -74,7 +80,7 @@ class scenario {
   }
 
   void attempt_with(fault kind, std::uint64_t at_call, simulated_disk& disk, const command& files,
-                    sink* pipe = nullptr) {
+                    byte_output* pipe = nullptr) {
     disk.plan(kind, at_call);
     const run_result result = attempt(disk, files, pipe);
     if (disk.restart()) ++faults_struck;
@@ -208,7 +214,7 @@ TEST(simulation, a_pipe_gets_every_change_and_its_key_tells_the_repeats) {
     scenario given(seed, 120);
     if (given.options.mode == run_mode::parse || given.options.assume_committed) continue;
     simulated_disk disk(seed);
-    string_sink pipe;
+    string_output pipe;
     for (const command& files : given.commands) {
       for (int left = 3; left > 0; --left)
         given.attempt_with(fault::power_cut, given.below(60), disk, files, &pipe);
@@ -233,14 +239,15 @@ TEST(simulation, a_pipe_gets_every_change_and_its_key_tells_the_repeats) {
 TEST(simulation, a_garbled_spill_file_stops_the_run_before_any_wrong_record) {
   const history source = make_history(1);
   const temporary_file dump(write_dump(source, dump_form::csv));
-  run_options options = {.files = {dump.path()}, .tables = source.tables};
+  run_options options = reading(dump.path(), source.tables);
   const std::string records = run_on(write_dump(source, dump_form::csv), options).records;
   options.block_bytes = 4096;
   options.memory_limit = 256;
   simulated_disk disk(1);
   disk.garbles_spill = true;
-  string_sink out;
-  const run_result result = run(options, {.records = out, .storage = &disk});
+  string_output out;
+  const run_result result =
+      run_to_lines(options, out, [&](run_targets& targets) { targets.storage = &disk; });
   EXPECT_NE(result.failure.value_or("").find("does not hold what was written"), std::string::npos);
   EXPECT_TRUE(records.starts_with(out.text));
 }

@@ -1,4 +1,4 @@
-#include "tests/pipeline/simulated_disk.hpp"
+#include "tests/pipeline/engine/simulated_disk.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -22,7 +22,7 @@ class listed_output {
     format_->list_messages_in(&list_);
   }
 
-  void start() { format_->write_start(tables_, out_); }
+  void start() { format_->write_event({chunk_event::kind::start, 0}, tables_, out_); }
   void write(std::string_view sql) {
     parser_options options;
     options.keep_column = [&](const table_name& table, std::string_view name) {
@@ -133,8 +133,7 @@ TEST(Messages, AKeyThatIsProjectedAwayIsRefused) {
 
 TEST(Messages, AnUnfitChangeLeavesNone) {
   listed_output output(output_format::debezium);
-  EXPECT_THROW(output.write(R"(update "S"."T" set "NO" = '2', "KG" = '~' where "NO" = '1';)"),
-               unfit_value);
+  EXPECT_THROW(output.write(R"(update "S"."T" set "NO" = '2', "KG" = '~' where "NO" = '1';)"), unfit_value);
   EXPECT_EQ(output.summary(), lines{});
 }
 

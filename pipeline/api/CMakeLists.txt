@@ -1,0 +1,2 @@
+redoflow_layer(pipeline USES redoflow_connectors redoflow_engine redoflow_in_process_sink)
+add_library(redoflow::pipeline ALIAS redoflow_pipeline)

@@ -1,0 +1,2 @@
+find_package(simdjson REQUIRED)
+redoflow_layer(formats USES redoflow_model LINKS simdjson::simdjson)

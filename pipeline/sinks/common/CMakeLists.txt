@@ -1,0 +1,1 @@
+redoflow_layer(sinks_common USES redoflow_model)

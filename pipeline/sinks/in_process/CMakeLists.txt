@@ -1,0 +1,1 @@
+redoflow_layer(in_process_sink USES redoflow_sinks_common)

@@ -1,0 +1,1 @@
+redoflow_module(kafka_source USES redoflow_rdkafka)

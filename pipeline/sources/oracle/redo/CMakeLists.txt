@@ -1,0 +1,1 @@
+redoflow_layer(oracle_redo USES redoflow_model)

@@ -1,0 +1,2 @@
+redoflow_layer(investigate USES redoflow_engine redoflow_oracle_dump redoflow_file_sink)
+redoflow_cold(redoflow_investigate -O1)
