@@ -2,18 +2,29 @@
 // 64-bit integers.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <memory>
-#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "pipeline/base/stop_signal.hpp"
+
 namespace redoflow::capture {
 
+struct login {
+  std::string database;  // A TNS name, or HOST:PORT/SERVICE.
+  std::string user;      // Empty: from a wallet.
+  std::string password;
+  std::string driver;                // Empty: the one that is installed for Oracle.
+  std::vector<std::string> options;  // KEYWORD=VALUE, for the driver.
+  std::chrono::milliseconds call_timeout = std::chrono::minutes(30);
+};
+
 struct oracle_error : std::runtime_error {
-  // Causes nest, so the codes are also sought in the text.
+  // One Oracle error can wrap others, so the codes are also sought in the text.
   oracle_error(const std::string& text, std::string state, int native_code);
 
   std::string sql_state;
@@ -46,8 +57,18 @@ class connection {
   // One cursor may live at a time. Throws oracle_error.
   virtual std::unique_ptr<cursor> execute(const statement& what, const column_widths& widths,
                                           std::size_t block_rows) = 0;
-  // What is running then fails. On a driver's own connection, another thread may call this.
+  // Makes the running call fail. On a connection from connect_by_odbc(), another thread may call this.
   virtual void cancel() = 0;
 };
+
+// Makes Oracle's client give UTF-8. Call it before any other thread starts.
+void prepare_odbc();
+
+// Throws oracle_error, whose text never holds the password, and run_failure when there is no driver.
+std::unique_ptr<connection> connect_by_odbc(const login& as);
+
+// Wraps connect_by_odbc(). Every call, logging in too, throws oracle_error after the login's timeout, and
+// stop_signal::stopped after `stop`, which may be null. The connection is of no use after either.
+std::unique_ptr<connection> connect_watched(const login& as, const stop_signal* stop);
 
 }  // namespace redoflow::capture

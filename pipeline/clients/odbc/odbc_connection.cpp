@@ -1,20 +1,19 @@
-#include "pipeline/clients/odbc/odbc_connection.hpp"
-
 #include <fmt/format.h>
 #include <sql.h>
 #include <sqlext.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 #include <mutex>
 #include <numeric>
 #include <optional>
 #include <utility>
 
-#include <charconv>
 #include "grammar/scan/characters.hpp"
 #include "pipeline/base/byte_buffer.hpp"
 #include "pipeline/base/errors.hpp"
+#include "pipeline/clients/odbc/connection.hpp"
 
 namespace redoflow::capture {
 namespace {
@@ -84,8 +83,6 @@ class odbc_cursor : public cursor {
         columns_(widths_.size()) {
     running_.set(handle_.get());
   }
-  odbc_cursor(const odbc_cursor&) = delete;
-  odbc_cursor& operator=(const odbc_cursor&) = delete;
   ~odbc_cursor() override { running_.set(nullptr); }
 
   void start(const statement& what, std::size_t block_rows) {
@@ -110,7 +107,7 @@ class odbc_cursor : public cursor {
       for (std::size_t i = 0; i < columns_.size(); ++i) read_whole(i);
       return 1;
     }
-    // One row's failure, and a cut value, both come as a success.
+    // The fetch reports success even if one row has failed or a value has been truncated.
     if (std::count(row_states_.begin(), row_states_.begin() + fetched_, SQL_ROW_ERROR) > 0)
       throw handle_.last_error();
     for (std::size_t i = 0; i < columns_.size(); ++i) {
@@ -216,8 +213,6 @@ class odbc_connection : public connection {
     static_cast<std::runtime_error&>(error) = std::runtime_error(message);
     throw oracle_error(error);
   }
-  odbc_connection(const odbc_connection&) = delete;
-  odbc_connection& operator=(const odbc_connection&) = delete;
   ~odbc_connection() override { SQLDisconnect(link_->get()); }
 
   std::unique_ptr<cursor> execute(const statement& what, const column_widths& widths,
@@ -241,8 +236,7 @@ class odbc_connection : public connection {
     }
     throw run_failure(
         "odbcinst.ini names no driver for Oracle. Cure: install Oracle's Instant Client with its ODBC "
-        "package "
-        "and run its odbc_update_ini.sh, or give the path of libsqora.so as --odbc-driver.");
+        "package and run its odbc_update_ini.sh, or give the path of libsqora.so as --odbc-driver.");
   }
 
   // A session that fails over has lost LogMiner and its NLS settings, hence FEN=F.
@@ -271,7 +265,6 @@ class odbc_connection : public connection {
 
 }  // namespace
 
-// NOLINTNEXTLINE(concurrency-mt-unsafe)
 oracle_error::oracle_error(const std::string& text, std::string state, int native_code)
     : std::runtime_error(text), sql_state(std::move(state)) {
   constexpr std::string_view prefix = "ORA-";
@@ -284,6 +277,7 @@ oracle_error::oracle_error(const std::string& text, std::string state, int nativ
   if (codes.empty() && native_code > 0) codes.push_back(native_code);
 }
 
+// NOLINTNEXTLINE(concurrency-mt-unsafe)
 void prepare_odbc() { setenv("NLS_LANG", "AMERICAN_AMERICA.AL32UTF8", 1); }
 
 std::unique_ptr<connection> connect_by_odbc(const login& as) { return std::make_unique<odbc_connection>(as); }

@@ -1,5 +1,7 @@
-#include "pipeline/clients/odbc/watched_connection.hpp"
-
+// A connection on which no call can hang.
+//
+// Over a dead link a driver's calls block for good, even logging in, cancelling and closing. So the calls
+// are made on a thread of their own, and a caller who gives up leaves that thread behind.
 #include <chrono>
 #include <condition_variable>
 #include <deque>
@@ -9,7 +11,7 @@
 #include <utility>
 
 #include "pipeline/base/stop_signal.hpp"
-#include "pipeline/clients/odbc/odbc_connection.hpp"
+#include "pipeline/clients/odbc/connection.hpp"
 
 namespace redoflow::capture {
 namespace {

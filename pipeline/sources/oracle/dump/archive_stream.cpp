@@ -53,13 +53,14 @@ std::uint32_t little_endian(std::string_view bytes) {
 // The library reads only the first or the last of several joined zips. One zip ends with a record whose
 // offsets count from the input's first byte. We compare 32 bits, since some tools let larger offsets wrap.
 bool ends_single_zip(std::string_view tail, std::uint64_t input_size) {
-  constexpr std::string_view end_mark = "PK\5\6";
+  constexpr std::string_view end_signature = "PK\5\6";
   constexpr std::size_t end_record_bytes = 22;
   constexpr std::size_t zip64_locator_bytes = 20;
   constexpr std::size_t zip64_record_bytes = 56;
   const std::size_t padding_start = tail.find_last_not_of('\0') + 1;
   const auto field = [&](std::size_t at, std::size_t size) { return little_endian(tail.substr(at, size)); };
-  for (std::size_t at = tail.find(end_mark); at != std::string_view::npos; at = tail.find(end_mark, at + 1)) {
+  for (std::size_t at = tail.find(end_signature); at != std::string_view::npos;
+       at = tail.find(end_signature, at + 1)) {
     if (at + end_record_bytes > tail.size()) break;
     const std::size_t comment_size = field(at + 20, 2);
     if (at + end_record_bytes + comment_size < padding_start) continue;

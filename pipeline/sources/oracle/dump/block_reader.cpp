@@ -1,10 +1,8 @@
 #include "pipeline/sources/oracle/dump/block_reader.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <utility>
 
-#include "pipeline/sources/oracle/dump/last_row.hpp"
 #include "pipeline/sources/oracle/dump/row_ends.hpp"
 #include "pipeline/sources/oracle/dump/tool_lines.hpp"
 #include "pipeline/sources/oracle/redo/dump_columns.hpp"
@@ -78,7 +76,8 @@ void block_reader::next(text_block& block) {
     if (!unread_) next_from_stream(block);
     block.layout = layout_;
     block.open_brackets = json_.open_brackets();
-    if (block.opened && block.ends_file && block.bytes.size() == 0 && !block.failure) note_nothing_new(block);
+    if (block.opened && block.ends_file && block.bytes.size() == 0 && !block.failure)
+      handle_empty_input(block);
   } catch (const input_error& error) {
     block.failure = error;
     block.ends_file = true;
@@ -107,7 +106,7 @@ void block_reader::check_row_size(std::size_t size) const {
                     layout_ ? 1 : 0);
 }
 
-// Into `pending_`, before any block has been cut from it.
+// Reads into `pending_`, before any block has been cut from it.
 void block_reader::read_more(std::size_t size) {
   if (is_stopped_) throw stop_signal::stopped{};
   if (stream_failure_) throw input_error(*stream_failure_);
@@ -147,8 +146,7 @@ bool block_reader::start(text_block& block) {
 
   layout_ = std::make_shared<file_layout>(std::move(found->layout));
   block.lines_before = count_lines(pending_.view().substr(0, found->data_start), layout_->line_end);
-  const bool cuts_locally = layout_->form == syntax::csv || layout_->form == syntax::json_lines;
-  const bool has_ranges = cuts_locally && file_ && file_->extent() && text.offset_in_source;
+  const bool has_ranges = layout_->has_row_per_line() && file_ && file_->extent() && text.offset_in_source;
   std::uint64_t passed = found->data_start;
   remember_end(pending_.view().substr(0, passed));
   if (options_.tracked) {
@@ -163,7 +161,7 @@ bool block_reader::start(text_block& block) {
   return true;
 }
 
-// Leaves the file's end in `pending_` instead, since that takes a closer look.
+// Makes the block a range of the file. The file's last part goes to `pending_` instead, for a closer look.
 void block_reader::next_range(text_block& block) {
   const auto fetch = [&](std::size_t begin, std::size_t size) {
     pending_.clear();
@@ -221,7 +219,7 @@ void block_reader::next_from_stream(text_block& block) {
     if (!at_end_ && !stream_failure_ && !is_stopped_ && (may_wait || source_->is_ready())) {
       fill(block.bytes, std::max(options_.block_bytes, may_wait ? next_size(block.bytes.size()) : 0));
     }
-    used = frame(block);
+    used = layout_->has_row_per_line() ? frame_lines(block) : frame_spans(block);
     if (used != 0 || at_end_ || block.failure || stream_failure_) break;
     if (is_stopped_) throw stop_signal::stopped{};
     check_row_size(block.bytes.size());
@@ -241,12 +239,7 @@ text_end block_reader::end_of_text() const {
   return !at_end_ ? text_end::not_yet : options_.may_grow ? text_end::so_far : text_end::final;
 }
 
-// How many of the block's bytes are whole rows.
-std::size_t block_reader::frame(text_block& block) {
-  const bool has_lines = layout_->form == syntax::csv || layout_->form == syntax::json_lines;
-  return has_lines ? frame_lines(block) : frame_spans(block);
-}
-
+// This and frame_spans() give how many of the block's bytes are whole rows.
 std::size_t block_reader::frame_lines(text_block& block) const {
   const std::string_view text = block.bytes.view();
   const text_fetcher fetch = [&](std::size_t begin, std::size_t size) { return text.substr(begin, size); };
@@ -254,7 +247,7 @@ std::size_t block_reader::frame_lines(text_block& block) const {
   const std::size_t rows_end = end_before_prose(lines_end, *layout_, fetch);
   if (!at_end_) return rows_end;
 
-  // The decoder refuses prose, after the rows above it.
+  // The splitter refuses prose, after the rows above it.
   const message_lines footer(text.substr(rows_end), *layout_, end_of_text());
   if (footer.first_prose) return text.size();
   const std::string_view last = text.substr(lines_end);

@@ -1,10 +1,10 @@
-// Cuts one input into blocks of whole rows, which can then be decoded in parallel.
+// Cuts one input into blocks of whole rows, which can then be split in parallel.
 //
 // For CSV and JSON Lines it looks only at the bytes near each cut. A plain file's block is just a range,
-// which the thread that decodes it reads for itself, so the capture thread does almost nothing. From a pipe,
+// which the thread that splits it reads for itself, so the reader's thread does almost nothing. From a pipe,
 // a block leaves as soon as the writer pauses.
 //
-// Under --state the last file may still be growing. Whatever more bytes could change is then left in it.
+// Under --state the last file may still be growing. A row that more bytes could change is left for later.
 #pragma once
 
 #include <chrono>
@@ -39,11 +39,11 @@ struct text_block {
   std::shared_ptr<const input_file> file;  // When set, the text is `range` of this file and not in `bytes`.
   input_file::range range = {};
   std::vector<row_span> rows;  // For JSON documents and statements.
-  std::uint64_t lines = 0;     // Likewise.
+  std::uint64_t lines = 0;     // For those two as well.
 
   // Under --state. An input's first block has one of these two.
-  std::optional<input_progress> opened;       // Up to this block's text.
-  std::optional<input_progress> passed_over;  // It has nothing new.
+  std::optional<input_progress> opened;       // The progress before this block's text.
+  std::optional<input_progress> passed_over;  // The input has nothing new.
   bool is_new_input = false;
   bool may_grow = false;       // The next run may find more in this input.
   bool is_unfinished = false;  // The input ends in a part of a row, which is left for that run.
@@ -59,7 +59,7 @@ struct text_block {
 
 struct tracked_input {
   input_progress now;
-  const input_progress* earlier;  // Of the same name, or null.
+  const input_progress* earlier;  // The state's record of the same name, or null.
 };
 
 struct reading_options {
@@ -93,7 +93,6 @@ class block_reader {
   void next_from_stream(text_block& block);
   void fill(byte_buffer& text, std::size_t size);
   void read_more(std::size_t size);
-  std::size_t frame(text_block& block);
   std::size_t frame_lines(text_block& block) const;
   std::size_t frame_spans(text_block& block);
   text_end end_of_text() const;
@@ -105,7 +104,7 @@ class block_reader {
   bool is_done_already() const;
   bool continues(const input_progress& earlier);
   std::uint64_t pass_over_known(std::size_t data_start, bool can_seek, text_block& block);
-  void note_nothing_new(text_block& block) const;
+  void handle_empty_input(text_block& block) const;
   void verify(const input_progress& earlier);
   std::uint64_t finish_last_line(input_progress& progress);
   [[noreturn]] void refuse_as_replaced() const;

@@ -4,7 +4,6 @@
 // must have the same checksum there.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "grammar/scan/characters.hpp"
@@ -53,7 +52,7 @@ std::uint64_t block_reader::pass_over_known(std::size_t data_start, bool can_see
 }
 
 // For an input whose first block is also its last, and empty.
-void block_reader::note_nothing_new(text_block& block) const {
+void block_reader::handle_empty_input(text_block& block) const {
   if (block.opened->is_done && !block.is_unfinished) {
     block.passed_over = std::exchange(block.opened, std::nullopt);
   } else if (block.opened->bytes == 0 && block.is_unfinished && layout_->form != syntax::statements) {
@@ -80,8 +79,8 @@ void block_reader::verify(const input_progress& earlier) {
 // that is ignored. Passes over those bytes, and gives the offset after them. `progress` takes only a whole
 // line.
 std::uint64_t block_reader::finish_last_line(input_progress& progress) {
-  const bool has_lines = layout_->form == syntax::csv || layout_->form == syntax::json_lines;
-  if (!has_lines || progress.bytes == 0 || passed_end_.ends_with(layout_->line_end)) return progress.bytes;
+  if (!layout_->has_row_per_line() || progress.bytes == 0 || passed_end_.ends_with(layout_->line_end))
+    return progress.bytes;
   const bool is_ignored =
       layout_->form == syntax::csv && layout_->column_of_field.back() == vocabulary::no_column;
   std::size_t size = 0;

@@ -1,7 +1,6 @@
 // Bytes from a file or a pipe, decompressed and turned into UTF-8 as their first bytes demand.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>

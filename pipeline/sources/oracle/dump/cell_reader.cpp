@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "pipeline/sources/oracle/dump/tool_lines.hpp"
-
 namespace redoflow {
 
 void skip_messages(block_position& at, line_kind first, const file_layout& layout) {
@@ -52,8 +50,8 @@ bool cell_reader::next_json_line(cells& out, char* long_text) {
     out.line = ++at_.lines;
     std::string_view line = bare_line(whole_line);
     if (block_->layout->holds_sdc_records) {
-      // Streams may have been joined, each with its mark.
-      while (line.starts_with(sdc_stream_mark)) line.remove_prefix(1);
+      // Streams may have been joined, each with its magic byte.
+      while (line.starts_with(sdc_magic_byte)) line.remove_prefix(1);
       if (line.empty()) continue;
       sdc_.read(line, out, long_text);
       return true;

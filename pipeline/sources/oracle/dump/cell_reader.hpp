@@ -10,11 +10,30 @@
 #include "grammar/scan/kernel.hpp"
 #include "pipeline/base/byte_buffer.hpp"
 #include "pipeline/sources/oracle/dump/block_reader.hpp"
-#include "pipeline/sources/oracle/dump/sdc_row.hpp"
 #include "pipeline/sources/oracle/dump/tool_lines.hpp"
 #include "pipeline/sources/oracle/redo/layout.hpp"
 
 namespace redoflow {
+
+// The byte before a stream's first record.
+inline constexpr char sdc_magic_byte = '\xa1';
+
+// Reads StreamSets' SDC records that hold an unparsed `sql` field, as if they were rows of a dump.
+class sdc_row_reader {
+ public:
+  sdc_row_reader();
+  ~sdc_row_reader();
+
+  // Both throw input_error. `record` needs slack, and `out.line` is already set. The statement goes to
+  // `long_text`, and the other cells are valid until the next call.
+  void read(std::string_view record, cells& out, char* long_text);
+  // For a header that comes back in a raw row.
+  void check_header(std::string_view header, std::uint64_t line);
+
+ private:
+  struct state;
+  std::unique_ptr<state> state_;
+};
 
 // The part of a block that is still to be read.
 struct block_position {
@@ -23,9 +42,9 @@ struct block_position {
   byte_buffer scratch;  // For the current row's unescaped cells; as large as the block.
 };
 
-// Passes over a header or a run of messages, whose first line is of the kind `first`. Throws input_error for
-// an error, for prose, and for a translated message above anything but a header: the block reader has left
-// out a file's footer.
+// Passes over a header or a series of messages, whose first line is of the kind `first`. Throws input_error
+// for an error, for prose, and for a translated message above anything but a header: the block reader has
+// left out a file's footer.
 void skip_messages(block_position& at, line_kind first, const file_layout& layout);
 
 // Leaves the long text at `long_text`, gives false at the block's end and throws input_error.

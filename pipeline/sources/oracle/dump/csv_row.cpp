@@ -16,20 +16,20 @@ struct scanned_row {
   std::size_t fields = 0;
   std::uint64_t inner_lines = 0;
   std::size_t values = 0;  // Fields that are neither empty nor NULL.
-  std::size_t null_marks = 0;
-  column_set null_words = 0;  // The columns whose mark is the word NULL.
+  std::size_t null_texts = 0;
+  column_set null_words = 0;  // The columns that hold the word NULL.
 };
 
 // What tools write for NULL. Grid tools use the first two, which count in the long text as well.
-std::string_view null_mark_in(std::string_view text, bool is_long_text) {
+std::string_view null_text_in(std::string_view text, bool is_long_text) {
   if (text.size() == 6) return text == "(null)" ? "(null)" : text == "[NULL]" ? "[NULL]" : "";
   if (is_long_text) return {};
   return text == "NULL" ? "NULL" : text == "null" ? "null" : text == "\\N" ? "\\N" : "";
 }
 
-// A tool has one way to write NULL. Beside an empty field, the word is therefore a name.
+// A tool has one way to write NULL. So in a row that has an empty field, the word NULL is a name.
 [[gnu::noinline]] void restore_names(const scanned_row& row, const file_layout& layout, cells& out) {
-  if (row.values + row.null_marks >= row.fields) return;
+  if (row.values + row.null_texts >= row.fields) return;
   for (std::size_t i = 0; i < out.values.size(); ++i) {
     if (((row.null_words & layout.name_columns) >> i & 1) != 0) out.values[i] = "NULL";
   }
@@ -48,7 +48,7 @@ scanned_row scan_row(std::string_view text, const file_layout& layout, const sca
     while (!ends_field(at) && (*at == ' ' || *at == '\r')) ++at;
     return at;
   };
-  out.null_mark = {};
+  out.null_text = {};
   for (out.present = 0;; ++in) {
     const bool is_extra = row.fields >= layout.column_of_field.size();
     const int column = is_extra ? vocabulary::no_column : layout.column_of_field[row.fields];
@@ -67,11 +67,11 @@ scanned_row scan_row(std::string_view text, const file_layout& layout, const sca
       value = {begin, static_cast<std::size_t>(in - begin)};
       if (value.ends_with('\r') && (in == in_end || *in == '\n')) value.remove_suffix(1);
       if (column != 0) value = scan::trim(value);
-      if (const std::string_view mark = null_mark_in(value, column == 0); !mark.empty()) [[unlikely]] {
+      if (const std::string_view spelled = null_text_in(value, column == 0); !spelled.empty()) [[unlikely]] {
         value = {};
-        ++row.null_marks;
-        if (column == 0) out.null_mark = mark;
-        if (column > 0 && mark == "NULL") row.null_words |= column_set{1} << column;
+        ++row.null_texts;
+        if (column == 0) out.null_text = spelled;
+        if (column > 0 && spelled == "NULL") row.null_words |= column_set{1} << column;
       }
       if (column == 0) value = {long_text, value.copy(long_text, value.size())};
     }
@@ -119,7 +119,7 @@ bool read_csv_row(block_position& at, const file_layout& layout, const scan::ker
     const scanned_row row = scan_row(at.rest, layout, kernel, out, long_text, at.scratch.data());
     const bool is_sound = row.fault == csv_fault::none;
     // A spreadsheet pads a message to the width of a row.
-    const bool is_padded = is_sound && row.values == 1 && row.null_marks == 0 && !single_column &&
+    const bool is_padded = is_sound && row.values == 1 && row.null_texts == 0 && !single_column &&
                            layout.column_of_field.front() != 0 && !at.rest.starts_with(layout.separator);
     const bool may_be_message = !is_sound || is_padded || (single_column && !at.rest.starts_with('"'));
     if (may_be_message || at.rest.starts_with(layout.header) || at.rest.starts_with(layout.bare_header) ||
@@ -139,7 +139,7 @@ bool read_csv_row(block_position& at, const file_layout& layout, const scan::ker
     }
     at.rest.remove_prefix(row.end - at.rest.data());
     at.lines += 1 + row.inner_lines;
-    if (row.values > 0 || (row.null_marks == 1 && !out.null_mark.empty())) return true;
+    if (row.values > 0 || (row.null_texts == 1 && !out.null_text.empty())) return true;
   }
   return false;
 }

@@ -88,12 +88,9 @@ class dictionary_loader {
     }
     has_script_table_ = has_script_table_ || outcome.kind == ddl_kind::create;
     if (outcome.not_followed.empty()) return;
-    warn(line, fmt::format("cannot follow the DDL of {}: {}.",
-                           dotted_name(outcome.table.schema, outcome.table.name), outcome.not_followed));
-  }
-
-  void warn(std::uint64_t line, const std::string& text) {
-    warnings_.push_back(place_in_file(path_, lines_ + line) + ": " + text);
+    warnings_.push_back(
+        fmt::format("{}: cannot follow the DDL of {}: {}.", place_in_file(path_, lines_ + line),
+                    dotted_name(outcome.table.schema, outcome.table.name), outcome.not_followed));
   }
 
   const std::string& path_;

@@ -48,7 +48,7 @@ bool dump_sequencer::take(block& any, row_intake& engine) {
     check_nothing_is_unfinished(work);
   }
   if (work.text.ends_file && !work.is_interrupted) engine.end_input(work.file);
-  return note_progress(work) || !work.row_offsets.empty();
+  return update_progress(work) || !work.row_offsets.empty();
 }
 
 bool dump_sequencer::ends_inside_row(const block& any) const {
@@ -75,17 +75,16 @@ void dump_sequencer::begin_block(const dump_block& work) {
 }
 
 void dump_sequencer::end_file(const block& work) {
-  const column_set columns = columns_;
   if (!needs_text_ || !is_dump_) return;
-  if ((columns & dump_columns.essential) == 0) {
+  if ((columns_ & dump_columns.essential) == 0) {
     fail(work.file, 0, fmt::format("no row has SQL_REDO. Cure: {}.", dump_columns.cure));
   }
-  if (wanted_.names_pdbs() && (columns & bit_of(dump_column::src_con_name)) == 0) {
+  if (wanted_.names_pdbs() && (columns_ & bit_of(dump_column::src_con_name)) == 0) {
     fail(work.file, 0, "--pdb selected nothing away, since no row has SRC_CON_NAME. Cure: export it too.");
   }
-  if (tell_of_columns_) tell_of_columns_(work.file, columns);
-  const bool lacks_csf = (columns & bit_of(dump_column::csf)) == 0;
-  const bool lacks_rollback = (columns & bit_of(dump_column::rollback)) == 0;
+  if (tell_of_columns_) tell_of_columns_(work.file, columns_);
+  const bool lacks_csf = (columns_ & bit_of(dump_column::csf)) == 0;
+  const bool lacks_rollback = (columns_ & bit_of(dump_column::rollback)) == 0;
   if (!lacks_csf && !lacks_rollback) return;
   ++report_.counted[counter::dumps_without_csf_or_rollback];
   report_.warnings.push_back(
@@ -148,7 +147,8 @@ void dump_sequencer::meet_first_row(dump_block& work, row_intake& engine) {
            "--allow-gaps.");
     }
   }
-  // If only its header is known, a mended file may have another.
+  // Save no bytes of a new input: only its header has been read, and a corrected file may have another
+  // header.
   std::uint64_t& bytes = inputs_.back().bytes;
   const std::uint64_t header_bytes = std::exchange(bytes, is_new_input_ ? 0 : bytes);
   engine.checkpoint_first();
@@ -156,9 +156,9 @@ void dump_sequencer::meet_first_row(dump_block& work, row_intake& engine) {
 }
 
 // True when the block has added to the current input's progress.
-bool dump_sequencer::note_progress(const dump_block& work) {
+bool dump_sequencer::update_progress(const dump_block& work) {
   if (work.text.passed_over) {
-    // Its stamp may be new, which saves the next run from reading it again.
+    // Saving the file's new size and time spares the next run from reading it again.
     for (input_progress& each : inputs_) {
       if (each.name == work.text.passed_over->name) each = *work.text.passed_over;
     }

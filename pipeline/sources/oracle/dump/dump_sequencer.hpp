@@ -11,7 +11,7 @@
 
 namespace redoflow {
 
-// Hears which columns a dump has, at its end, if it holds changes.
+// Called at the end of each dump that holds changes, with the columns that the dump has.
 using column_listener = std::function<void(std::uint32_t file, column_set columns)>;
 
 class dump_sequencer final : public redo_sequencer {
@@ -30,7 +30,7 @@ class dump_sequencer final : public redo_sequencer {
   // With a state.
   void begin_input(const input_progress& opened, bool is_new, row_intake& engine);
   void meet_first_row(dump_block& work, row_intake& engine);
-  bool note_progress(const dump_block& work);
+  bool update_progress(const dump_block& work);
 
   const run_options& options_;
   const selection& wanted_;

@@ -19,10 +19,50 @@ class dump_reader final : public reader {
         find_copy_(std::move(copies)) {}
 
   std::vector<std::string> input_names() const override { return redoflow::input_names(options_); }
-  void next(block& any) override;
+
+  void next(block& any) override {
+    auto& work = static_cast<dump_block&>(any);
+    work.needs_crc = earlier_ != nullptr;
+    if (!reader_) open();
+    work.file = index_;
+    work.pauses = !has_paused_ && reader_->stays_quiet_for(std::chrono::milliseconds(200));
+    has_paused_ = work.pauses;
+    if (work.pauses) return work.text.clear();
+
+    reader_->next(work.text);
+    if (!work.text.ends_file) return;
+    reader_.reset();
+    work.ends_input = ++index_ == options_.statements.size() + options_.files.size() || work.text.failure;
+  }
 
  private:
-  void open();
+  void open() {
+    const bool is_text = index_ < options_.statements.size();
+    const std::string& given =
+        is_text ? options_.statements[index_] : options_.files[index_ - options_.statements.size()];
+    reading_options reading = {is_text ? "" : options_.encoding, options_.block_bytes, is_text,
+                               options_.parsing.repair_quotes, options_.parsing.limits.statement_bytes};
+    reading.given = options_.dump_syntax;
+    reading.unpack = open_archive;
+    block_reader::opener opener = [&given] { return stream_of(given); };
+    if (!is_text) opener = [this, &given] { return std::make_shared<input_file>(given, &stop_); };
+    if (const auto copy = find_copy_ && !is_text ? find_copy_(index_ - options_.statements.size()) : nullptr)
+      opener = [copy] { return std::shared_ptr(copy); };
+    if (earlier_ != nullptr) {
+      const input_progress now =
+          is_text ? input_progress{"-e " + std::to_string(index_ + 1), true} : input_progress::of(given);
+      const auto known = std::find_if(earlier_->begin(), earlier_->end(),
+                                      [&](const input_progress& each) { return each.name == now.name; });
+      if (opened_files_.insert(now.name).second) {
+        reading.tracked = {now, known == earlier_->end() ? nullptr : &*known};
+        // The rows of a later input could not wait for the rest of this one.
+        reading.may_grow = !now.is_pipe && index_ + 1 == options_.statements.size() + options_.files.size();
+      } else {
+        opener = [] { return stream_of(""); };  // Named twice, so it is done.
+      }
+    }
+    reader_.emplace(std::move(opener), dump_columns, std::move(reading));
+  }
 
   const run_options& options_;
   const std::vector<input_progress>* earlier_;  // What a state has read. Null without one.
@@ -33,49 +73,6 @@ class dump_reader final : public reader {
   std::set<std::string> opened_files_;
   bool has_paused_ = true;
 };
-
-void dump_reader::next(block& any) {
-  auto& work = static_cast<dump_block&>(any);
-  work.needs_crc = earlier_ != nullptr;
-  if (!reader_) open();
-  work.file = index_;
-  work.pauses = !has_paused_ && reader_->stays_quiet_for(std::chrono::milliseconds(200));
-  has_paused_ = work.pauses;
-  if (work.pauses) return work.text.clear();
-
-  reader_->next(work.text);
-  if (!work.text.ends_file) return;
-  reader_.reset();
-  work.ends_input = ++index_ == options_.statements.size() + options_.files.size() || work.text.failure;
-}
-
-void dump_reader::open() {
-  const bool is_text = index_ < options_.statements.size();
-  const std::string& given =
-      is_text ? options_.statements[index_] : options_.files[index_ - options_.statements.size()];
-  reading_options reading = {is_text ? "" : options_.encoding, options_.block_bytes, is_text,
-                             options_.parsing.repair_quotes, options_.parsing.limits.statement_bytes};
-  reading.given = options_.dump_syntax;
-  reading.unpack = open_archive;
-  block_reader::opener opener = [&given] { return stream_of(given); };
-  if (!is_text) opener = [this, &given] { return std::make_shared<input_file>(given, &stop_); };
-  if (const auto copy = find_copy_ && !is_text ? find_copy_(index_ - options_.statements.size()) : nullptr)
-    opener = [copy] { return std::shared_ptr(copy); };
-  if (earlier_ != nullptr) {
-    const input_progress now =
-        is_text ? input_progress{"-e " + std::to_string(index_ + 1), true} : input_progress::of(given);
-    const auto known = std::find_if(earlier_->begin(), earlier_->end(),
-                                    [&](const input_progress& each) { return each.name == now.name; });
-    if (opened_files_.insert(now.name).second) {
-      reading.tracked = {now, known == earlier_->end() ? nullptr : &*known};
-      // The rows of a later input could not wait for the rest of this one.
-      reading.may_grow = !now.is_pipe && index_ + 1 == options_.statements.size() + options_.files.size();
-    } else {
-      opener = [] { return stream_of(""); };  // Named twice, so it is done.
-    }
-  }
-  reader_.emplace(std::move(opener), dump_columns, std::move(reading));
-}
 
 class json_lines_reader final : public raw_row_reader {
  public:
@@ -130,9 +127,9 @@ void check_dump_options(const dump_options& options) {
   } catch (const std::invalid_argument& error) {
     throw usage_error(error.what());
   }
-  if (const char mark = options.dump_syntax.separator;
-      scan::is_letter(mark) || scan::is_digit(mark) || (mark & 0x80) != 0 ||
-      std::string_view("_\"\r\n").find(mark) != std::string_view::npos)
+  if (const char separator = options.dump_syntax.separator;
+      scan::is_letter(separator) || scan::is_digit(separator) || (separator & 0x80) != 0 ||
+      std::string_view("_\"\r\n").find(separator) != std::string_view::npos)
     throw usage_error("--separator: a letter, a digit, a line end, '_' or '\"' cannot part fields");
   if (options.files.empty() && options.statements.empty()) throw usage_error("no input is named");
   for (const std::string& file : options.files) check_readable(file);

@@ -15,7 +15,7 @@ namespace redoflow {
 // For messages, by row::file.
 std::vector<std::string> input_names(const dump_options& options);
 
-// Where this gives a stream for a place in dump_options::files, that is read instead of the file.
+// Takes an index into dump_options::files. A stream that it gives is read in place of that file.
 using copy_finder = std::function<std::shared_ptr<byte_stream>(std::size_t)>;
 
 class dump_source final : public redo_source {

@@ -1,9 +1,6 @@
 #include "pipeline/sources/oracle/dump/dump_splitter.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <limits>
 
 #include "pipeline/sources/oracle/dump/line_ends.hpp"
 #include "pipeline/sources/oracle/redo/row_kinds.hpp"
@@ -12,6 +9,16 @@ namespace redoflow {
 namespace {
 
 constexpr std::size_t piece_bytes = 4000;
+
+// Gives the new size.
+std::size_t turn_crlf_into_lf(char* text, std::size_t size) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < size; ++i) {
+    if (text[i] != '\r' || i + 1 == size || text[i + 1] != '\n') text[kept++] = text[i];
+  }
+  return kept;
+}
+
 }  // namespace
 
 void dump_splitter::split(block& any) {
@@ -21,7 +28,7 @@ void dump_splitter::split(block& any) {
   work.joined_row.clear();
   work.row_offsets.clear();
   work.columns_seen = 0;
-  work.first_null_mark = cells_.null_mark = {};
+  work.first_null_text = cells_.null_text = {};
   try {
     read_rows(work);
     if (builder_.is_open()) work.row_offsets.push_back(builder_.seal(work.row_bytes));
@@ -47,7 +54,7 @@ void dump_splitter::read_rows(dump_block& work) {
     if ((cells_.present & bit_of(dump_column::sql_redo)) == 0) {
       piece.sql_size = cells_[dump_column::sql].copy(sql, std::string_view::npos);
     }
-    if (minds_crlf || !cells_.null_mark.empty()) mend_text(work, piece, sql);
+    if (minds_crlf || !cells_.null_text.empty()) mend_text(work, piece, sql);
     if (piece.sql_size == piece_bytes) check_is_whole(work, piece, {sql, piece.sql_size});
     piece.first_piece_size = std::min<std::size_t>(piece.sql_size, piece_bytes);
     if (!builder_.is_open()) {
@@ -67,19 +74,18 @@ void dump_splitter::check_is_whole(const dump_block& work, const row& piece, std
     return;
   throw input_error(
       "SQL_REDO has 4000 bytes, which is where LogMiner cuts a statement, and the dump does not say whether "
-      "the "
-      "next row continues it. Cure: export the column CSF too.",
+      "the next row continues it. Cure: export the column CSF too.",
       piece.line);
 }
 
 // Undoes what an exporting tool's conventions have done to the SQL.
 void dump_splitter::mend_text(dump_block& work, row& piece, char* sql) {
   const file_layout& layout = *work.text.layout;
-  if (const std::string_view mark = cells_.null_mark; !mark.empty()) {
+  if (const std::string_view spelled = cells_.null_text; !spelled.empty()) {
     if (piece.continues || builder_.is_open() || piece.code == code_of_kind(row_kind::xml_piece)) {
-      piece.sql_size = mark.copy(sql, mark.size());
+      piece.sql_size = spelled.copy(sql, spelled.size());
     } else if (work.row_offsets.empty()) {
-      work.first_null_mark = mark;
+      work.first_null_text = spelled;
     }
   } else if (layout.crlf_in_values == crlf_meaning::lf) {
     piece.sql_size = turn_crlf_into_lf(sql, piece.sql_size);
@@ -93,7 +99,11 @@ void dump_splitter::check_line_ends(const dump_block& work, const row& piece, st
   // A block's first row may continue a statement, and then its text says nothing about its kind or table.
   const bool may_be_rest = work.row_offsets.empty() && !cells_[dump_column::csf].empty();
   if (builder_.may_hold_selected_values(work.row_bytes, !may_be_rest))
-    throw input_error(std::string(converted_value_refusal), piece.line);
+    throw input_error(
+        "a value holds CRLF, and so does the end of each line, so a tool may have turned the value's LF into "
+        "CRLF. Cure: give --crlf-in-values lf if it did, as SQL*Plus on Windows does, or --crlf-in-values "
+        "keep if it did not; or export as JSON.",
+        piece.line);
 }
 
 }  // namespace redoflow

@@ -14,7 +14,7 @@ struct dump_block final : redo_block {
   void drop_input() override { text.clear(); }
 
   text_block text;
-  bool needs_crc = false;  // For a state, which knows an input again by it.
+  bool needs_crc = false;  // A state recognises an input by its CRC.
   column_set columns_seen = 0;
 };
 

@@ -1,6 +1,5 @@
 #include "pipeline/sources/oracle/dump/json_framer.hpp"
 
-#include "grammar/scan/characters.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/sources/oracle/dump/tool_lines.hpp"
 
@@ -112,8 +111,7 @@ std::string_view row_in_envelope(std::string_view object) {
 void refuse_line_outside_json(std::uint64_t line) {
   throw input_error(
       "expected a JSON object. Cure: if SQL*Plus wrapped the lines, export as `redoflow sql dump` shows; if "
-      "a "
-      "dump has another form, name it with --input-format.",
+      "a dump has another form, name it with --input-format.",
       line);
 }
 

@@ -1,5 +1,3 @@
-#include "pipeline/sources/oracle/dump/sdc_row.hpp"
-
 #include <fmt/format.h>
 #include <simdjson.h>
 
@@ -9,6 +7,7 @@
 #include <utility>
 
 #include "pipeline/base/errors.hpp"
+#include "pipeline/sources/oracle/dump/cell_reader.hpp"
 #include "pipeline/sources/oracle/redo/dump_columns.hpp"
 
 namespace redoflow {

@@ -42,7 +42,7 @@ std::size_t echoed_query_size(std::string_view text) {
              : 0;
 }
 
-// More text may yet show that it is one.
+// More text may yet show that this is an echoed query.
 bool may_start_echoed_query(std::string_view text) {
   static const RE2 query(R"((?i)^\s*select\s[^;"]*$)", RE2::Latin1);
   return text.size() < 8192 && matches(text, query);
@@ -53,7 +53,7 @@ bool starts_json(std::string_view text) {
   return matches(text.substr(0, 512), json);
 }
 
-// Without the mark, as after a text tool, the header gives them away.
+// A text tool may have removed the magic byte, so a record's header counts too.
 bool starts_sdc_records(std::string_view text) {
   static const RE2 records(
       R"(^(\xa1+(\s*$|\s*\{)|\{ ?"header" ?: ?\{[^{]*"(stageCreator|sourceId|values)\b))", RE2::Latin1);
@@ -153,7 +153,7 @@ class sniffer {
   sniffer(std::string_view text, bool at_end, const vocabulary& columns, const input_syntax& given)
       : text_(text), at_end_(at_end), columns_(columns), given_(given) {}
 
-  std::optional<sniffed_layout> run() {
+  std::optional<sniffed_layout> sniff() {
     if (given_.format == input_format::sdc ||
         (allows(input_format::sdc) && is_dump(columns_) && starts_sdc_records(text_)))
       return sniffed_layout{{.form = syntax::json_lines, .holds_sdc_records = true}};
@@ -236,7 +236,7 @@ class sniffer {
             std::min({begin, first_unknown_, first_failure_})};
   }
 
-  // Not at once, since a title may name columns too.
+  // Called only when no header follows, since a title may name columns too.
   void refuse_lacking_header() const {
     if (lacking_header_line_ == 0) return;
     throw input_error(
@@ -353,11 +353,11 @@ int vocabulary::find(std::string_view heading) const {
 
 std::optional<sniffed_layout> sniff_layout(std::string_view start, text_end end, const vocabulary& columns,
                                            const input_syntax& given) {
-  std::optional<sniffed_layout> found = sniffer(start, end == text_end::final, columns, given).run();
+  std::optional<sniffed_layout> found = sniffer(start, end == text_end::final, columns, given).sniff();
   if (found || end != text_end::so_far) return found;
   // In a growing file, only what more bytes cannot overturn may count.
   try {
-    found = sniffer(start, true, columns, given).run();
+    found = sniffer(start, true, columns, given).sniff();
   } catch (const input_error&) {
     if (!may_precede_header(start.substr(0, start.find_last_of("\r\n") + 1))) throw;
   }

@@ -67,8 +67,8 @@ void end_before_messages(std::string_view text, const file_layout& layout,
     extent = {extent.begin, extent.begin + shorter->end, extent.begin + shorter->end};
 }
 
-// The splitter skips prompts and commands itself. One that it gives opens a quote or comment, and must be
-// reported.
+// first_statement() skips prompts and commands itself. If it gives one, that line opens a quote or a comment,
+// and must be reported.
 bool starts_with_message(std::string_view sql, const file_layout& layout) {
   const std::string_view line = sql.substr(0, sql.find('\n'));
   return kind_of_line(line, layout) != line_kind::data && grammar::first_statement(line, true);
@@ -106,7 +106,7 @@ bool needs_no_more_words(std::string_view sql) {
 bool statement_framer::frame(std::string_view text, text_end end, const file_layout& layout,
                              std::size_t& used, std::vector<row_span>& rows) {
   const bool at_end = end != text_end::not_yet;
-  std::size_t messages_end = 0;  // Of the last run of messages that was found to be no footer.
+  std::size_t messages_end = 0;  // Of the last series of messages that was found to be no footer.
   while (auto extent = grammar::first_statement(text.substr(used), at_end)) {
     const std::string_view rest = text.substr(used);
     const std::string_view first = text_of(*extent, rest);

@@ -97,8 +97,8 @@ class gzip_stream : public filter_stream {
  private:
   void transform(std::string_view& in, char*& out, const char* out_end) override {
     if (between_members_) {
-      in.remove_prefix(
-          std::min(in.size(), in.find_first_not_of('\0')));  // Tapes and some tools pad with zeros.
+      // Tapes and some tools pad with zeros.
+      in.remove_prefix(std::min(in.size(), in.find_first_not_of('\0')));
       if (in.empty()) return;
       inflateReset(&state_);
     }
@@ -144,8 +144,8 @@ class zstd_stream : public filter_stream {
   }
   bool is_whole(std::string_view /*left_over*/) const override { return wanted_ == 0; }
 
-  // A call that meets damage does not say what it wrote before that. So one that may write gets nothing past
-  // its block, though the library asks for the next block's header too.
+  // A call of zstd that meets damage does not say what it wrote before that. So a call that may write gets no
+  // input past the current block, though the library asks for the next block's header too.
   std::size_t next_step() const {
     constexpr std::size_t header_bytes = 3;
     if (may_hold_text_) return 0;
@@ -175,15 +175,15 @@ class recoding_stream : public filter_stream {
   utf8_converter converter_;
 };
 
-constexpr std::size_t tar_mark_offset = 257;
-constexpr std::string_view tar_mark = "ustar";
+constexpr std::size_t tar_magic_offset = 257;
+constexpr std::string_view tar_magic = "ustar";
 
 // The bytes that tell formats apart, unless the stream is shorter. Text must not be kept waiting for as many
 // as a tar header has.
 std::string read_start(byte_stream& source) {
   std::string start;
   char bytes[512];
-  while (start.size() < 4 || (start.size() < tar_mark_offset + tar_mark.size() &&
+  while (start.size() < 4 || (start.size() < tar_magic_offset + tar_magic.size() &&
                               start.find_first_of("\r\n;{\"") == std::string::npos &&
                               !start.starts_with("\x1f\x8b") && !start.starts_with("\x28\xb5\x2f\xfd"))) {
     const std::size_t count = source.read(bytes, sizeof bytes);
@@ -197,9 +197,9 @@ std::optional<packing> packing_of(std::string_view start) {
   if (start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06")) return packing::zip;
   const bool is_bzip2 = start.size() > 3 && start.starts_with("BZh") && scan::is_digit(start[3]);
   if (is_bzip2 || start.starts_with("\3757zX")) return packing::xz_or_bzip2;
-  const bool is_tar = start.find('\0') < tar_mark_offset &&
-                      start.find_first_of("\r\n;{\"") > tar_mark_offset && start.size() > tar_mark_offset &&
-                      start.substr(tar_mark_offset).starts_with(tar_mark);
+  const bool is_tar = start.find('\0') < tar_magic_offset &&
+                      start.find_first_of("\r\n;{\"") > tar_magic_offset && start.size() > tar_magic_offset &&
+                      start.substr(tar_magic_offset).starts_with(tar_magic);
   return is_tar ? std::optional(packing::tar) : std::nullopt;
 }
 
@@ -254,24 +254,24 @@ text_stream open_text(std::shared_ptr<byte_stream> source, const std::string& en
     start = read_start(*source);
   }
 
-  constexpr std::pair<std::string_view, const char*> marks[] = {{"\xef\xbb\xbf", ""},
-                                                                {"\xff\xfe\x00\x00"sv, "UTF-32LE"},
-                                                                {"\x00\x00\xfe\xff"sv, "UTF-32BE"},
-                                                                {"\xff\xfe", "UTF-16LE"},
-                                                                {"\xfe\xff", "UTF-16BE"}};
-  const auto* mark = std::find_if(std::begin(marks), std::end(marks),
-                                  [&](const auto& each) { return start.starts_with(each.first); });
-  const bool is_marked = mark != std::end(marks);
-  if (!is_marked) refuse_binary(start, !encoding.empty());
-  const std::size_t mark_size = is_marked ? mark->first.size() : 0;
-  const std::string name = is_marked ? mark->second : encoding;
+  constexpr std::pair<std::string_view, const char*> boms[] = {{"\xef\xbb\xbf", ""},
+                                                               {"\xff\xfe\x00\x00"sv, "UTF-32LE"},
+                                                               {"\x00\x00\xfe\xff"sv, "UTF-32BE"},
+                                                               {"\xff\xfe", "UTF-16LE"},
+                                                               {"\xfe\xff", "UTF-16BE"}};
+  const auto* bom = std::find_if(std::begin(boms), std::end(boms),
+                                 [&](const auto& each) { return start.starts_with(each.first); });
+  const bool has_bom = bom != std::end(boms);
+  if (!has_bom) refuse_binary(start, !encoding.empty());
+  const std::size_t bom_size = has_bom ? bom->first.size() : 0;
+  const std::string name = has_bom ? bom->second : encoding;
 
-  source = std::make_shared<prefixed_stream>(start.substr(mark_size), source);
+  source = std::make_shared<prefixed_stream>(start.substr(bom_size), source);
   // UTF-8 is checked later, after CSF pieces are joined.
   if (!name.empty() && !scan::equal_any_case(name, "UTF-8") && !scan::equal_any_case(name, "UTF8")) {
     return {std::make_shared<recoding_stream>(source, name), std::nullopt};
   }
-  return {source, layers > 0 ? std::nullopt : std::optional(mark_size)};
+  return {source, layers > 0 ? std::nullopt : std::optional(bom_size)};
 }
 
 }  // namespace redoflow

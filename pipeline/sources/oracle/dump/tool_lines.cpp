@@ -9,18 +9,23 @@
 #include "grammar/scan/characters.hpp"
 #include "grammar/statement_split.hpp"
 #include "pipeline/base/errors.hpp"
-#include "pipeline/sources/oracle/dump/cell_reader.hpp"
 
 namespace redoflow {
 namespace {
 
-// The patterns go by bytes, since a message may be in another character set than the data.
-bool has_match(std::string_view text, const RE2& pattern) {
-  return RE2::PartialMatch({text.data(), text.size()}, pattern);
-}
+// A test for a match anywhere in a text, compiled at its first use. It goes by bytes, since a message may be
+// in another character set than the data.
+struct byte_pattern {
+  const char* source;
+  LazyRE2 compiled = {source, RE2::Latin1};
+
+  bool operator()(std::string_view text) const {
+    return RE2::PartialMatch({text.data(), text.size()}, *compiled);
+  }
+};
 
 bool is_known_message(std::string_view line) {
-  static const RE2 known(
+  static const byte_pattern known{
       R"(^(SQL>.*|(SQL\*Plus|SQLcl): Release \d[\d.]*( -)?( Production)?( on [\w :]+ \d{4})?|Version \d[\d.]*)"
       R"(|Copyright \(c\) \d{4}(, \d{4})?(,? Oracle[\w /]*\.( +All [Rr]ights [Rr]eserved\.)?)?)"
       R"(|[\w@.:-]+ ?> (?i:spool off|exit|quit);?)"  // After a prompt of the user's own.
@@ -31,126 +36,96 @@ bool is_known_message(std::string_view line) {
       R"(|Elapsed: [\d:.,]+|sep=.|(no|\d[\d,]*) rows? (selected|created|inserted|updated|deleted|merged)\.?)"
       R"(|PL/SQL procedure successfully completed\.|(Commit|Rollback) complete\.|(Grant|Revoke) succeeded\.|No errors\.)"
       R"(|(Session|System|Database) altered\.|(Table|Index|View|Sequence|Synonym|Trigger|Procedure|Function|Package)"
-      R"(|Package body|Type|User|Comment|Savepoint)( [A-Z][A-Z\d_$#.]*)? (created|altered|dropped|truncated|renamed)\.)$)",
-      RE2::Latin1);
-  return line.empty() || has_match(line, known);
+      R"(|Package body|Type|User|Comment|Savepoint)( [A-Z][A-Z\d_$#.]*)? (created|altered|dropped|truncated|renamed)\.)$)"};
+  return line.empty() || known(line);
 }
 
 bool ends_sentence(std::string_view line) { return line.ends_with('.') || line.ends_with("。"); }
 
 bool looks_like_sql(std::string_view line) {
-  static const RE2 sql(
+  static const byte_pattern sql{
       R"((?i)^(insert|update|delete|select|set|from|and|or|add|modify|commit|rollback|create|alter|drop|truncate)"
-      R"(|rename|comment|grant|revoke|declare|begin|xml)\b|\b(into|where|values|table)\b)",
-      RE2::Latin1);
+      R"(|rename|comment|grant|revoke|declare|begin|xml)\b|\b(into|where|values|table)\b)"};
   // A full stop makes it a message, as in "Table created.", unless it may be inside a literal.
-  return (!ends_sentence(line) || line.find('\'') != std::string_view::npos) && has_match(line, sql);
+  return (!ends_sentence(line) || line.find('\'') != std::string_view::npos) && sql(line);
 }
 
 // With `is_row_plain_to_see`, any capitalised words will do. Otherwise they might be a mistyped statement.
 bool is_prose(std::string_view line, bool is_row_plain_to_see) {
-  static const RE2 part_of_row(R"(["{}=\x00-\x08\x0a-\x1f]|\('|'\)|;$|^[\[\]]|^\d+[-/.]\w+[-/.]\d)",
-                               RE2::Latin1);
-  static const RE2 words(R"([a-z].* |[ :].*[a-z]|[a-z](\.$|:)|[\x80-\xff])", RE2::Latin1);
-  static const RE2 capitalised(R"(^[A-Z\x80-\xff]|^\d[\d,.]* ?[^\d,.])", RE2::Latin1);
-  static const RE2 sign_of_tool(R"(^\d|:|[\x80-\xff]|Oracle|\d\.\d+\.\d)", RE2::Latin1);
-  if (has_match(line, part_of_row) || !has_match(line, words) || looks_like_sql(line)) return false;
+  static const byte_pattern part_of_row{R"(["{}=\x00-\x08\x0a-\x1f]|\('|'\)|;$|^[\[\]]|^\d+[-/.]\w+[-/.]\d)"};
+  static const byte_pattern has_words{R"([a-z].* |[ :].*[a-z]|[a-z](\.$|:)|[\x80-\xff])"};
+  static const byte_pattern capitalised{R"(^[A-Z\x80-\xff]|^\d[\d,.]* ?[^\d,.])"};
+  static const byte_pattern sign_of_tool{R"(^\d|:|[\x80-\xff]|Oracle|\d\.\d+\.\d)"};
+  if (part_of_row(line) || !has_words(line) || looks_like_sql(line)) return false;
   return ends_sentence(line) || says_no_rows(line) ||
-         (has_match(line, capitalised) && (is_row_plain_to_see || has_match(line, sign_of_tool)));
+         (capitalised(line) && (is_row_plain_to_see || sign_of_tool(line)));
 }
 
-bool speaks_of_failure(std::string_view line) {
-  static const RE2 failure(
-      R"((?i)(ORA|SP2|TNS|PLS)-\d{4}|exception|fehler|\b(errors?|erreurs?|errore|erro|fout|fe[ij]?l|virhe|chyba|hiba)"
-      R"(|eroare|hata|failed|failure|fatal|killed|aborted|cancell?ed|interrupted|timed out|timeout|socket)\b)"
-      "|ОШИБК|шибк|错误|錯誤|エラー|오류|BŁĄD|łąd|ΣΦΑΛΜΑ|φάλμα",
-      RE2::Latin1);
-  return has_match(line, failure);
-}
+constinit const byte_pattern speaks_of_failure{
+    R"((?i)(ORA|SP2|TNS|PLS)-\d{4}|exception|fehler|\b(errors?|erreurs?|errore|erro|fout|fe[ij]?l|virhe|chyba|hiba)"
+    R"(|eroare|hata|failed|failure|fatal|killed|aborted|cancell?ed|interrupted|timed out|timeout|socket)\b)"
+    "|ОШИБК|шибк|错误|錯誤|エラー|오류|BŁĄD|łąd|ΣΦΑΛΜΑ|φάλμα"};
 
-bool says_selected(std::string_view line) {
-  static const RE2 selected(
-      R"((?i)ausgew|lectionn|selecc|selecion|selecteerd|selecta|selezion|wybran|vybr|valgt|\bval(d|ts)|markera)"
-      R"(|valit[tu]|kijel|kiv.{1,2}laszt|\bse.{1,2}il[dm]|odabr|i[zs]a?bran|atlas|pasirink|dipilih)"
-      "|ыбран|ибран|збран|πιλέχ|πιλεγ|تحديد|محدد|اختيار|נבחר|เลือก|chọn|选定|选择|選取|選択|선택",
-      RE2::Latin1);
-  return has_match(line, selected);
-}
+constinit const byte_pattern says_selected{
+    R"((?i)ausgew|lectionn|selecc|selecion|selecteerd|selecta|selezion|wybran|vybr|valgt|\bval(d|ts)|markera)"
+    R"(|valit[tu]|kijel|kiv.{1,2}laszt|\bse.{1,2}il[dm]|odabr|i[zs]a?bran|atlas|pasirink|dipilih)"
+    "|ыбран|ибран|збран|πιλέχ|πιλεγ|تحديد|محدد|اختيار|נבחר|เลือก|chọn|选定|选择|選取|選択|선택"};
 
-bool says_created_or_altered(std::string_view line) {
-  static const RE2 done(
-      R"((?i)erstellt|angelegt|\bge.{1,2}ndert|aktualisiert|\bgel.{1,2}scht|\bcr..?..?e?s?\.$|\bcrea[dt][aeo]|\bcriad)"
-      R"(|modifi(..?e|ca[dt])|altera[dt]|gewijzigd|aangemaakt|ndra(d|t|ts)\b|ndret\b|skapa|opp?rettet|muutettu|luotu)"
-      R"(|zmienion|zmodyfikowan|utworzon|\bzm.{1,2}nen|\bzm.{1,2}n.{1,2}n|vytvo|m.{1,2}dos.{1,2}t|trej.{1,2}tt|tirildi)"
-      "|зменен|змінен|оздан|ροποποι|λλαξε|ημιουργ|تعديل|تغيير|שונה|已更改|已创建|已建立|変更されました|"
-      "作成されました"
-      "|변경되었|생성되었|만들어졌",
-      RE2::Latin1);
-  return has_match(line, done);
-}
+constinit const byte_pattern says_created_or_altered{
+    R"((?i)erstellt|angelegt|\bge.{1,2}ndert|aktualisiert|\bgel.{1,2}scht|\bcr..?..?e?s?\.$|\bcrea[dt][aeo]|\bcriad)"
+    R"(|modifi(..?e|ca[dt])|altera[dt]|gewijzigd|aangemaakt|ndra(d|t|ts)\b|ndret\b|skapa|opp?rettet|muutettu|luotu)"
+    R"(|zmienion|zmodyfikowan|utworzon|\bzm.{1,2}nen|\bzm.{1,2}n.{1,2}n|vytvo|m.{1,2}dos.{1,2}t|trej.{1,2}tt|tirildi)"
+    "|зменен|змінен|оздан|ροποποι|λλαξε|ημιουργ|تعديل|تغيير|שונה|已更改|已创建|已建立|変更されました|"
+    "作成されました"
+    "|변경되었|생성되었|만들어졌"};
 
-bool has_negation(std::string_view line) {
-  static const RE2 negation(
-      R"((?i)(^| )(not?|only|nicht|nur|pas|seulement|non|n.{1,2}o|s.{1,2}lo|niet|inte|ikke|nie|nem|не|Не|только|Только) )"
-      "|未|ません|않",
-      RE2::Latin1);
-  return has_match(line, negation);
-}
+constinit const byte_pattern has_negation{
+    R"((?i)(^| )(not?|only|nicht|nur|pas|seulement|non|n.{1,2}o|s.{1,2}lo|niet|inte|ikke|nie|nem|не|Не|только|Только) )"
+    "|未|ません|않"};
 
 // "Keine Fehler.", which has the word that marks a failure.
-bool says_no_errors(std::string_view line) {
-  static const RE2 no_errors(
-      R"((?i)^(no errors?|keine fehler|pas d.{1,3}erreurs?|aucune erreur|(no hay|sin|ning.{1,2}n|cap|sense) errore?s?)"
-      R"(|nessun errore|non ci sono errori|(n.{1,2}o h.{1,2}|sem|nenhum) erros?|geen fouten|inga fel|ingen fe[ij]l|ei virheit.{1,2})"
-      R"(|(brak|nie ma|bez) b.{2,4}d.{1,2}w|bez ch.{1,2}b|.{2,4}dn.{1,2} chyby|nincs(enek)? hib.{1,3}|nicio eroare|hata yok)"
-      "|Нет ошибок|Ошибок нет|Κανένα σφάλμα|没有错误|沒有錯誤|エラーはありません|오류가 "
-      "없(음|습니다))(\\.|。)?$",
-      RE2::Latin1);
-  return has_match(line, no_errors);
-}
+constinit const byte_pattern says_no_errors{
+    R"((?i)^(no errors?|keine fehler|pas d.{1,3}erreurs?|aucune erreur|(no hay|sin|ning.{1,2}n|cap|sense) errore?s?)"
+    R"(|nessun errore|non ci sono errori|(n.{1,2}o h.{1,2}|sem|nenhum) erros?|geen fouten|inga fel|ingen fe[ij]l|ei virheit.{1,2})"
+    R"(|(brak|nie ma|bez) b.{2,4}d.{1,2}w|bez ch.{1,2}b|.{2,4}dn.{1,2} chyby|nincs(enek)? hib.{1,3}|nicio eroare|hata yok)"
+    "|Нет ошибок|Ошибок нет|Κανένα σφάλμα|没有错误|沒有錯誤|エラーはありません|오류가 "
+    "없(음|습니다))(\\.|。)?$"};
 
-bool is_translated_banner(std::string_view line) {
-  static const RE2 banner(
-      R"(Oracle (AI )?Database \d+\w+ .*Release \d+\.\d|^(SQL\*Plus|SQLcl) ?: \S+ \d+\.\d|^Copyright \(c\) \d{4}.*Oracle)"
-      R"(|^Versi\S+ \d+(\.\d+){4}\S*( \S+){0,4}$|Partitioning, [A-Z]|Real Application Testing)"
-      R"(|^\D+: .*\d{4} \d\d:\d\d:\d\d [-+]\d\d:\d\d$)"  // The last login.
-      R"(|^(Verbunden( mit)?|Connect.{1,2}( .{1,2})?|Conectado( a)?|Conness[oa]( a)?|Collegato( a)?|Verbonden( met)?)"
-      R"(|Connect durchgef.{1,2}hrt|Ansluten( till)?|Tilkoblet( til)?|Forbindelse er oprettet( til)?|Yhdistetty)"
-      R"(|Po.{2,4}czon[oy]( z)?|P.{1,2}ipojeno( k)?|Kapcsol.{1,2}dva|Ba.{1,2}land.{1,2}|Присоединен к|Соединено|Подключено к)"
-      "|连接到|已连接|連線到|已連線|接続されました|に接続されました|다음에 접속됨|연결되었습니다) "
-      "?(\\.|:|。)$",
-      RE2::Latin1);
-  return has_match(line, banner);
-}
+constinit const byte_pattern is_translated_banner{
+    R"(Oracle (AI )?Database \d+\w+ .*Release \d+\.\d|^(SQL\*Plus|SQLcl) ?: \S+ \d+\.\d|^Copyright \(c\) \d{4}.*Oracle)"
+    R"(|^Versi\S+ \d+(\.\d+){4}\S*( \S+){0,4}$|Partitioning, [A-Z]|Real Application Testing)"
+    R"(|^\D+: .*\d{4} \d\d:\d\d:\d\d [-+]\d\d:\d\d$)"  // The last login.
+    R"(|^(Verbunden( mit)?|Connect.{1,2}( .{1,2})?|Conectado( a)?|Conness[oa]( a)?|Collegato( a)?|Verbonden( met)?)"
+    R"(|Connect durchgef.{1,2}hrt|Ansluten( till)?|Tilkoblet( til)?|Forbindelse er oprettet( til)?|Yhdistetty)"
+    R"(|Po.{2,4}czon[oy]( z)?|P.{1,2}ipojeno( k)?|Kapcsol.{1,2}dva|Ba.{1,2}land.{1,2}|Присоединен к|Соединено|Подключено к)"
+    "|连接到|已连接|連線到|已連線|接続されました|に接続されました|다음에 접속됨|연결되었습니다) "
+    "?(\\.|:|。)$"};
 
 bool is_translated_row_count(std::string_view line) {
-  static const RE2 one_number(R"(^\D*\d+(([,.' ]|\xc2?\xa0|\xe2\x80\xaf)\d{3})*\D*$)", RE2::Latin1);
-  static const RE2 bare_count(
-      R"(^[\d,. ]+(Zeilen?|lignes?|filas?|linhas?|righe|riga|rijen|rader|wierszy|строк[аи]?|行)(\.|。)$)",
-      RE2::Latin1);
-  static const RE2 latin_word(R"([A-Za-z]{4})", RE2::Latin1);
-  if (!has_match(line, one_number)) return false;
+  static const byte_pattern one_number{R"(^\D*\d+(([,.' ]|\xc2?\xa0|\xe2\x80\xaf)\d{3})*\D*$)"};
+  static const byte_pattern bare_count{
+      R"(^[\d,. ]+(Zeilen?|lignes?|filas?|linhas?|righe|riga|rijen|rader|wierszy|строк[аи]?|行)(\.|。)$)"};
+  static const byte_pattern latin_word{R"([A-Za-z]{4})"};
+  if (!one_number(line)) return false;
   // In a character set such as GBK or KOI8-R, only the shape is left to go by.
-  return says_selected(line) || has_match(line, bare_count) ||
-         (!is_utf8(line) && !has_match(line, latin_word));
+  return says_selected(line) || bare_count(line) || (!is_utf8(line) && !latin_word(line));
 }
 
 bool is_translated_message(std::string_view line) {
-  static const RE2 elapsed(R"(^\D+(:|：) *\d+ ?: ?\d\d ?: ?\d\d[.,]\d+$)", RE2::Latin1);
-  static const RE2 plsql(R"(PL/SQL([^ :]| [^a-z]|$)|[^ ] PL/SQL |^PL/SQL [a-z].*[\x80-\xff])", RE2::Latin1);
-  static const RE2 completed(
+  static const byte_pattern elapsed{R"(^\D+(:|：) *\d+ ?: ?\d\d ?: ?\d\d[.,]\d+$)"};
+  static const byte_pattern plsql{R"(PL/SQL([^ :]| [^a-z]|$)|[^ ] PL/SQL |^PL/SQL [a-z].*[\x80-\xff])"};
+  static const byte_pattern completed{
       R"((?i)\b(commit|rollback|validation|validaci|confirma[cz]|transa[ck]|op.{1,2}ration).*)"
       R"((abgeschlossen|effectu|termin[^a]|terminad|complet[ao]|conclu|voltooid|slutf|fullf|udf))"
       R"(|(completat|eseguit)[oa] (il )?commit|zatwierdz.* zako|potvrzen.* dokon)"
-      "|иксация.* завершена|提交完成|確認完成|コミットが完了|커밋이 완료",
-      RE2::Latin1);
-  static const RE2 too_many_words(R"(^(\S+ +){7})", RE2::Latin1);
+      "|иксация.* завершена|提交完成|確認完成|コミットが完了|커밋이 완료"};
+  static const byte_pattern too_many_words{R"(^(\S+ +){7})"};
   if (is_translated_banner(line)) return true;
-  if (has_match(line, too_many_words)) return false;
+  if (too_many_words(line)) return false;
   if (says_no_rows(line)) return says_selected(line);
   if (has_negation(line)) return false;
-  return is_translated_row_count(line) || has_match(line, elapsed) || has_match(line, plsql) ||
-         says_created_or_altered(line) || has_match(line, completed);
+  return is_translated_row_count(line) || elapsed(line) || plsql(line) || says_created_or_altered(line) ||
+         completed(line);
 }
 
 // The number that SQL*Plus puts before a further line of an echoed statement, or 0.
@@ -165,9 +140,9 @@ bool continues_echo(std::string_view line) { return echo_number(line) != 0; }
 
 // When a script comes from a pipe, what follows a prompt is no command but the tool's own output.
 bool is_prose_after_prompt(std::string_view line) {
-  static const RE2 sentence_start(R"(^[A-Z][a-z])", RE2::Latin1);
+  static const byte_pattern sentence_start{R"(^[A-Z][a-z])"};
   const std::string_view words = line.substr(prompts_size(line));
-  return words.size() < line.size() && has_match(words, sentence_start) && is_prose(words, true) &&
+  return words.size() < line.size() && sentence_start(words) && is_prose(words, true) &&
          !is_known_message(words) && !says_no_errors(words) && !is_translated_message(words) &&
          grammar::first_statement(words, true);
 }
@@ -197,11 +172,8 @@ std::size_t count_fields(std::string_view line, char separator) {
 }
 
 // Whether its commas are those of a sentence or a number: "With the Partitioning, OLAP", "1,204 Zeilen".
-bool has_commas_of_prose(std::string_view line) {
-  static const RE2 commas(R"(^([^,]*[^,\d] [^,]*(, [^,]+)+|\d{1,3}(,\d{3})+ [^,]+|[^,\d]+:[\d: ]+,\d+)$)",
-                          RE2::Latin1);
-  return has_match(line, commas);
-}
+constinit const byte_pattern has_commas_of_prose{
+    R"(^([^,]*[^,\d] [^,]*(, [^,]+)+|\d{1,3}(,\d{3})+ [^,]+|[^,\d]+:[\d: ]+,\d+)$)"};
 
 line_kind kind_of_csv_line(std::string_view line, const file_layout& layout) {
   if (layout.column_of_field.size() == 1) return kind_of_words(line, false);
@@ -292,14 +264,13 @@ std::size_t prompts_size(std::string_view line) {
 }
 
 bool says_no_rows(std::string_view line) {
-  static const RE2 no_rows(
+  static const byte_pattern no_rows{
       R"((?i)\b(no rows|keine zeilen|aucune ligne|ninguna fila|no hay filas|cap fila|nessuna riga|nenhuma linha)"
       R"(|o h.{1,2} linhas|o foram sele\w+ linhas|geen rijen|inga rader|ingen (rader|r.{1,2}kker)|ei valittu|nie wybrano)"
       R"(|nebyly vybr|neboli vybr|nincsenek kij|nu exist.{1,2} r|sat.{1,2}r se.{1,2}ilmedi|nav atlas|nije odabran|ni izbran))"
       "|не выбран|未选定行|未选择任何行|未選取|沒有任何資料列|選択されませんでした|選択されていません"
-      "|선택된 (레코드가|행이?) 없|εν επιλέχ|لم يتم (تحديد|اختيار)|לא נבחר|ไม่.*เลือก|не вибран",
-      RE2::Latin1);
-  return has_match(line, no_rows);
+      "|선택된 (레코드가|행이?) 없|εν επιλέχ|لم يتم (تحديد|اختيار)|לא נבחר|ไม่.*เลือก|не вибран"};
+  return no_rows(line);
 }
 
 bool is_underline(std::string_view line) {
@@ -308,10 +279,9 @@ bool is_underline(std::string_view line) {
 }
 
 bool reports_oracle_error(std::string_view line) {
-  static const RE2 error(
-      R"(^[^"'{]*\b(ORA|SP2|TNS)-\d{4,5}|^"(ORA|SP2|TNS)-\d{4,5}|^(SQL> )*ERROR( at line \d+)?:[,;\s]*$|^Error (report -|starting at line))",
-      RE2::Latin1);
-  return has_match(bare_line(line), error);
+  static const byte_pattern error{
+      R"(^[^"'{]*\b(ORA|SP2|TNS)-\d{4,5}|^"(ORA|SP2|TNS)-\d{4,5}|^(SQL> )*ERROR( at line \d+)?:[,;\s]*$|^Error (report -|starting at line))"};
+  return error(bare_line(line));
 }
 
 void refuse_export_error(std::string_view text, std::uint64_t line) {

@@ -1,9 +1,9 @@
 // The lines that SQL*Plus and its like write around the data.
 //
-// Their English messages are known word for word, and may stand anywhere. A translated one is told by its
-// shape and a few stems. Since that is a guess, it is skipped only where it can hide no row: above a header,
-// and at the end of a file. Any other prose below the first row stops the run, for it may say that the export
-// was cut.
+// Their English messages are known word for word, and may stand anywhere. A translated message is told by its
+// shape and a few word stems. Since that is a guess, it is skipped only where it can hide no row: above a
+// header, and at the end of a file. Any other prose below the first row is an error, for it may say that the
+// export was cut short.
 #pragma once
 
 #include <cstddef>
@@ -73,8 +73,7 @@ bool reports_oracle_error(std::string_view line);
 
 inline constexpr std::string_view cut_row_refusal =
     "the input ends inside a row, or a quote is never closed. Cure: copy or export it again; with --state, a "
-    "file "
-    "that is still growing can be read.";
+    "file that is still growing can be read.";
 
 inline constexpr std::string_view spool_refusal =
     "this is a plain SQL*Plus spool, which wraps long values and loses their blanks. Cure: export again with "

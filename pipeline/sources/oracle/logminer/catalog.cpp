@@ -6,12 +6,32 @@
 #include <functional>
 #include <utility>
 
+#include "grammar/scan/characters.hpp"
 #include "pipeline/base/file_system.hpp"
-#include "pipeline/sources/oracle/logminer/table_patterns.hpp"
 #include "pipeline/sources/oracle/redo/exported_table.hpp"
 
 namespace redoflow::capture {
 namespace {
+
+// The schema's pattern and the table's. Beyond ASCII the server may see letter case and the size of a
+// character in another way, so there `%` stands in.
+std::vector<std::string> like_patterns(std::string_view given, bool minds_case) {
+  std::vector<std::string> parts(1);
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const bool is_escaped = given[i] == '\\' && i + 1 < given.size();
+    const char c = given[is_escaped ? ++i : i];
+    if (c == '.' && !is_escaped && parts.size() == 1) {
+      parts.emplace_back();
+    } else if (static_cast<unsigned char>(c) >= 0x80) {
+      parts.back() += '%';
+    } else if (c != '"' || is_escaped) {
+      if (c == '\\' || (is_escaped && (c == '%' || c == '_'))) parts.back() += '\\';
+      parts.back() += minds_case ? c : scan::to_upper(c);
+    }
+  }
+  if (parts.size() == 1) parts.insert(parts.begin(), "%");
+  return parts;
+}
 
 // The DBA_ views, since the ALL_ ones would hide a table whose grant is missing. The first columns are in the
 // order of dictionary_column.
@@ -75,7 +95,7 @@ std::vector<source_table> read_tables(session& from, const condition& add_condit
     if (wanted != nullptr && !wanted->has_table(name.first, name.second)) continue;
     exported[name].add(row);
     const std::string_view column = row[dictionary_column::column_name];
-    // An invisible column is hidden too, but it is the user's.
+    // HIDDEN_COLUMN is also set for the user's own invisible columns, which can be read.
     const bool is_oracles = found[hidden_place] == "YES" && column.starts_with("SYS_");
     source_table& owner = tables[name];
     if (!is_oracles) owner.readable_columns.emplace(column, number_of(found[length_place]));
@@ -91,7 +111,25 @@ std::vector<source_table> read_tables(session& from, const condition& add_condit
 
 }  // namespace
 
-std::uint64_t source_table::shape() const {
+void add_table_condition(const selection_options& wanted, std::string_view schema_column,
+                         std::string_view table_column, statement& query) {
+  if (wanted.tables.empty()) {
+    query.sql += fmt::format("({} NOT IN ('SYS', 'SYSTEM'))", schema_column);
+    return;
+  }
+  const auto like = [&](std::string_view column) {
+    return fmt::format(R"({} LIKE ? ESCAPE '\')",
+                       wanted.case_sensitive ? std::string(column) : fmt::format("UPPER({})", column));
+  };
+  const std::string one = fmt::format("({} AND {})", like(schema_column), like(table_column));
+  query.sql += fmt::format("({})", fmt::join(std::vector(wanted.tables.size(), one), " OR "));
+  for (const std::string& pattern : wanted.tables) {
+    for (std::string& part : like_patterns(pattern, wanted.case_sensitive))
+      query.binds.push_back(std::move(part));
+  }
+}
+
+std::uint64_t source_table::fingerprint() const {
   // The lowest id is the table's own, which tells it from another that takes its name.
   std::string text = fmt::format("{} {}", definition.object_ids.empty() ? 0 : definition.object_ids.front(),
                                  fmt::join(definition.key, "\""));

@@ -1,12 +1,11 @@
-// Reads the options of listing.hpp.
+// The LogMiner connector: turns the options of listing.hpp into settings.
 
 #include <unistd.h>
 
 #include <chrono>
 
 #include "grammar/scan/characters.hpp"
-#include "pipeline/clients/odbc/odbc_connection.hpp"
-#include "pipeline/sources/oracle/logminer/database_check.hpp"
+#include "pipeline/clients/odbc/connection.hpp"
 #include "pipeline/sources/oracle/logminer/logminer_source.hpp"
 #include "pipeline/sources/oracle/logminer/position.hpp"
 
@@ -77,9 +76,7 @@ settings settings_of(const job& asked) {
 
   if (selecting.pdbs.size() > 1)
     throw usage_error("--pdb: one run serves one PDB; start another for the next");
-  if ((selecting.from_scn ? 1 : 0) + (selecting.from_time.empty() ? 0 : 1) +
-          (chosen.takes_snapshots ? 1 : 0) >
-      1)
+  if (selecting.from_scn.has_value() + !selecting.from_time.empty() + chosen.takes_snapshots > 1)
     throw usage_error("give only one of --from-scn, --from-time and --snapshot");
   if (chosen.poll_interval > std::chrono::hours(1)) throw usage_error("--poll-interval: the most is 1h");
   return chosen;

@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 #include <numeric>
 #include <utility>
 
-#include "pipeline/sources/oracle/logminer/table_patterns.hpp"
+#include "pipeline/sources/oracle/logminer/catalog.hpp"
 
 namespace redoflow::capture {
 namespace {
@@ -42,14 +41,15 @@ void add_range_condition(const settings& chosen, const contents_filter& filter, 
     return;
   }
   query.sql += "SCN <= ? AND (SCN >= ?";
-  for (const edge_mark& each : filter.furthest) {
+  for (const taken_record& each : filter.furthest) {
     query.sql += " OR (THREAD# = ? AND TRIM(RS_ID) > ?)";
     query.binds.insert(query.binds.end(), {each.of, each.record});
   }
   query.sql += ")";
 }
 
-// The server tests each range on each row, so only the widest gaps part them. The pipeline drops the rest.
+// The server tests each range of ids on each row, so close ranges are merged. The client drops the excess
+// rows.
 void add_object_ranges(const std::vector<std::uint64_t>& ids, statement& query) {
   constexpr std::size_t ranges_max = 250;
   if (ids.empty()) return;
@@ -86,37 +86,38 @@ statement contents_statement(const std::string& list, const server& from, const 
 }  // namespace
 
 // A COMMIT_SCN on a change tells the pipeline that it has committed, which only COMMITTED_DATA_ONLY promises.
-contents_query::contents_query(server& from, const settings& chosen, const selection_options& wanted,
-                               const contents_filter& filter) {
+bool read_contents(server& from, const settings& chosen, const selection_options& wanted,
+                   const contents_filter& filter, const std::function<bool(const fetched_row&)>& take) {
   std::string list;
+  std::vector<dump_column> joined;  // In the first cell.
+  std::vector<dump_column> texts;
   for (const dump_column each : joined_columns) {
     if (!chosen.is_committed_only &&
         (each == dump_column::commit_scn || each == dump_column::commit_timestamp))
       continue;
     list.append(list.empty() ? "" : " || ',' || ").append(expression_of(each));
-    joined_.push_back(each);
+    joined.push_back(each);
   }
   column_widths widths = {joined_width};
   for (const auto& [each, width] : text_columns) {
     if (each == dump_column::src_con_name && from.pdb().empty()) continue;
     list.append(", ").append(name_of(each));
-    texts_.push_back(each);
+    texts.push_back(each);
     widths.push_back(width);
   }
-  rows_.emplace(
-      from.root().query(contents_statement(list, from, chosen, wanted, filter), widths, chosen.fetch_rows));
-}
-
-bool contents_query::next(fetched_row& row) {
-  if (!rows_->next()) return false;
-  const std::string_view joined = (*rows_)[0];
-  const char* start = joined.begin();
-  for (const dump_column each : joined_) {
-    const char* const end = std::find(start, joined.end(), ',');
-    row[each] = {start, end};
-    start = end + (end != joined.end() ? 1 : 0);
+  const statement query = contents_statement(list, from, chosen, wanted, filter);
+  fetched_row row;
+  for (auto found = from.root().query(query, widths, chosen.fetch_rows); found.next();) {
+    const std::string_view cell = found[0];
+    const char* start = cell.begin();
+    for (const dump_column each : joined) {
+      const char* const end = std::find(start, cell.end(), ',');
+      row[each] = {start, end};
+      start = end + (end != cell.end() ? 1 : 0);
+    }
+    for (std::size_t i = 0; i < texts.size(); ++i) row[texts[i]] = found[i + 1];
+    if (!take(row)) return false;
   }
-  for (std::size_t i = 0; i < texts_.size(); ++i) row[texts_[i]] = (*rows_)[i + 1];
   return true;
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "pipeline/base/file_system.hpp"
 #include "pipeline/sources/oracle/logminer/session.hpp"

@@ -19,7 +19,7 @@ namespace {
 
 constexpr retry_policy mining_retries = {.longest_wait = std::chrono::seconds(30)};
 
-// The reader lays the rows out itself.
+// The reader lays the rows out itself, so the splitter only finds where each one starts.
 struct live_block final : redo_block {
   void drop_input() override {
     row_bytes.clear();
@@ -58,8 +58,7 @@ class logminer_reader final : public reader {
   void next(block& any) override {
     auto& work = static_cast<live_block&>(any);
     if (rows_.empty() && !failure_) take_step();
-    work.drop_input();
-    rows_.take(work.row_bytes);
+    work.error = rows_.take(work.row_bytes);
     work.starts = step_.starts;
     work.updates = std::move(step_.updates);
     // A step that brings definitions has no rows, so its one block has the position too.
@@ -70,13 +69,13 @@ class logminer_reader final : public reader {
     if (work.is_midway) return;
     // A failure allows no checkpoint, so a pause comes first.
     if (failure_ && std::exchange(has_paused_to_fail_, true)) work.error = input_error(*failure_);
-    work.resume_token = std::move(step_.position);
+    if (!work.error) work.resume_token = std::move(step_.position);
     work.pauses = step_.flushes;
     work.ends_input = step_.ends || work.error;
   }
 
  private:
-  // Until one gives something to hand on.
+  // Takes steps until one gives something to hand on.
   void take_step() {
     do {
       stop_.wait_for_input(-1, step_.rests ? static_cast<int>(chosen_.poll_interval.count()) : 0);
@@ -98,7 +97,7 @@ class logminer_reader final : public reader {
     } while (step_.position.empty() && !step_.ends && !failure_);
   }
 
-  // With a new connection, since nothing is known about the old one's state.
+  // Prepares another try, on a new connection since nothing is known about the old one's state.
   void recover(remedy action, const std::string& text) {
     constexpr int tries_max = 8;
     rows_.clear();
@@ -127,7 +126,7 @@ class logminer_reader final : public reader {
   step_result step_;
   live_progress shown_;
   backoff retry_{mining_retries, &stop_};
-  int tries_ = 0;  // The failures in a row that were no outage.
+  int tries_ = 0;  // Failures in a row, not counting outages.
   std::optional<std::string> failure_;
   bool has_paused_to_fail_ = false;
 };

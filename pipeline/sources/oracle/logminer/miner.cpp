@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -20,7 +19,7 @@ constexpr int dict_from_online_catalog = 16;
 constexpr int dict_from_redo_logs = 32;
 constexpr int no_rowid_in_stmt = 2048;
 
-// After a leap of the SCN, a window is large enough for any number of logs.
+// Ends the window after a few logs of each thread. After a leap of the SCN it could span any number of them.
 std::uint64_t end_of_some_logs(const std::vector<redo_log>& listed, std::uint64_t first_scn,
                                std::uint64_t last_scn) {
   constexpr int logs_max = 4;
@@ -42,22 +41,22 @@ std::uint64_t earliest_useful_scn(const std::vector<redo_log>& logs, const posit
   return std::min(scn, at.next_scn);
 }
 
-// Every RS_ID lies past "0".
-std::vector<edge_mark> furthest_of_each(const redo_threads& threads, const position& at) {
-  std::vector<edge_mark> marks;
+// A thread of which nothing has been taken gets "0", which lies before every RS_ID.
+std::vector<taken_record> furthest_of_each(const redo_threads& threads, const position& at) {
+  std::vector<taken_record> records;
   for (const redo_thread& thread : threads.all) {
-    edge_mark& mark = marks.emplace_back(edge_mark{std::to_string(thread.number), "0"});
-    for (const edge_mark& each : at.furthest) {
-      if (each.of == mark.of && !each.record.empty()) mark = each;
+    taken_record& last = records.emplace_back(taken_record{std::to_string(thread.number), "0"});
+    for (const taken_record& each : at.furthest) {
+      if (each.of == last.of && !each.record.empty()) last = each;
     }
   }
-  return marks;
+  return records;
 }
 
 }  // namespace
 
 std::optional<mined_window> miner::mine(server& from, const redo_threads& threads, std::uint64_t limit,
-                                        run_end& end, position& at, row_spool& out) {
+                                        capture_end& end, position& at, row_spool& out) {
   const auto began = std::chrono::steady_clock::now();
   at.dictionary_scn = chosen_.uses_redo_dictionary ? dictionary_scn(from, at.first_change_scn()) : 0;
   const std::vector<redo_log> listed = list_logs(from, threads, at.restart_scn());
@@ -89,7 +88,7 @@ std::optional<mined_window> miner::mine(server& from, const redo_threads& thread
       // DDL has brought in a table whose rows the server may have left out, under a later name.
       filter.object_ids = names->selected_ids();
     } else if (chosen_.takes_snapshots && names->first_newcomer_scn() > at.next_scn) {
-      // Its rows will be in its snapshot, so it has to wait from before the first.
+      // A table was renamed into the selection. Its snapshot will hold these rows, so end before the first.
       filter.last_scn = last_scn = std::min(last_scn, names->first_newcomer_scn()) - 1;
     } else {
       is_whole = true;
@@ -104,7 +103,7 @@ std::optional<mined_window> miner::mine(server& from, const redo_threads& thread
   at.objects = names->finish(from, last_scn);
   size_.learn(tried_scns_, out.bytes(), std::chrono::steady_clock::now() - began);
   const bool reaches_newest = last_scn == threads.flushed_scn;
-  at.edge = reaches_newest ? rows->edge() : std::vector<edge_mark>();
+  at.edge = reaches_newest ? rows->edge() : std::vector<taken_record>();
   at.furthest = rows->furthest();
   at.next_scn = reaches_newest ? last_scn : last_scn + 1;
   return mined_window{reaches_newest, rows->last_time(),
@@ -113,22 +112,21 @@ std::optional<mined_window> miner::mine(server& from, const redo_threads& thread
 }
 
 // False when the window has to end sooner.
-bool miner::read(server& from, const contents_filter& filter, run_end& end, window_rows& rows) {
+bool miner::read(server& from, const contents_filter& filter, capture_end& end, window_rows& rows) {
   const dump_column ordered_by = chosen_.is_committed_only ? dump_column::commit_scn : dump_column::scn;
   bool has_had_row = false;
-  fetched_row row;
-  for (contents_query query(from, chosen_, wanted_, filter); query.next(row);) {
+  return read_contents(from, chosen_, wanted_, filter, [&](const fetched_row& row) {
     if (!row[ordered_by].empty() && !std::exchange(has_had_row, true)) {
       const std::uint64_t scn = std::max(number_of(row[ordered_by]), filter.first_scn);
       if (size_.cut_to_limit(tried_scns_, scn - filter.first_scn)) return false;
     }
     const std::uint64_t commit_scn =
         row[dump_column::operation_code] == "7" ? number_of(row[dump_column::scn]) : 0;
-    if (commit_scn > filter.last_scn) continue;
+    if (commit_scn > filter.last_scn) return true;
     if (commit_scn != 0 && end.excludes(commit_scn, row[dump_column::timestamp])) return false;
     rows.take(row);
-  }
-  return true;
+    return true;
+  });
 }
 
 // Each start sees the redo that has been written by then. The server's memory grows until a session ends.
@@ -155,11 +153,7 @@ void miner::start(server& from, const std::vector<redo_log>& logs, std::uint64_t
 void miner::end_session(server& from) {
   constexpr int no_session = 1307;
   registered_.clear();
-  try {
-    from.root().execute({"{CALL DBMS_LOGMNR.END_LOGMNR()}"});
-  } catch (const oracle_error& error) {
-    if (!has_code(error, no_session)) throw;
-  }
+  succeeds([&] { from.root().execute({"{CALL DBMS_LOGMNR.END_LOGMNR()}"}); }, {no_session});
 }
 
 }  // namespace redoflow::capture

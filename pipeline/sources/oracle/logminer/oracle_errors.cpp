@@ -1,9 +1,6 @@
 #include "pipeline/sources/oracle/logminer/oracle_errors.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <initializer_list>
-#include <utility>
 
 namespace redoflow::capture {
 namespace {
@@ -52,12 +49,11 @@ const known_error known_errors[] = {
 
 known_error find(const oracle_error& error) {
   for (const known_error& each : known_errors) {
-    if (std::any_of(each.codes.begin(), each.codes.end(), [&](int code) { return has_code(error, code); }))
-      return each;
+    if (has_code(error, each.codes)) return each;
   }
   const std::string_view text = error.what();
   // LogMiner's own internal errors around DDL, which pass.
-  if (has_code(error, 600) && text.find("krvrd") != std::string_view::npos)
+  if (has_code(error, {600}) && text.find("krvrd") != std::string_view::npos)
     return {{}, remedy::retry, "see the database's alert log"};
   if (error.sql_state.starts_with("08")) return {{}, remedy::wait, outage_cure};
   if (error.sql_state == "HYT00")
@@ -70,8 +66,19 @@ known_error find(const oracle_error& error) {
 
 }  // namespace
 
-bool has_code(const oracle_error& error, int code) {
-  return std::count(error.codes.begin(), error.codes.end(), code) > 0;
+bool has_code(const oracle_error& error, std::initializer_list<int> any_of) {
+  return std::find_first_of(any_of.begin(), any_of.end(), error.codes.begin(), error.codes.end()) !=
+         any_of.end();
+}
+
+bool succeeds(const std::function<void()>& work, std::initializer_list<int> expected) {
+  try {
+    work();
+    return true;
+  } catch (const oracle_error& error) {
+    if (!has_code(error, expected)) throw;
+    return false;
+  }
 }
 
 remedy remedy_for(const oracle_error& error) { return find(error).action; }

@@ -8,26 +8,20 @@
 
 namespace redoflow::capture {
 
-template <typename Archive>
-void fields(Archive& archive, edge_mark& it) {
-  archive(it.of, it.record);
-}
-template <typename Archive>
-void fields(Archive& archive, named_objects& it) {
+void fields(auto& archive, taken_record& it) { archive(it.of, it.record); }
+void fields(auto& archive, named_objects& it) {
   archive(it.schema, it.name, it.ids, it.has_one_id, it.known_from, it.renamed_by);
 }
-template <typename Archive>
-void fields(Archive& archive, joining_table& it) {
+void fields(auto& archive, joining_table& it) {
   archive(it.schema, it.name, it.at, it.mined_from, it.needs_rows, it.needs_truncate, it.scn, it.time,
-          it.shape, it.last_row_id, it.last_transaction);
+          it.fingerprint, it.last_row_id, it.last_transaction);
   archive_reader::require(it.at <= joining_table::stage::joined);
 }
-template <typename Archive>
-void fields(Archive& archive, position& it) {
+void fields(auto& archive, position& it) {
   archive(it.dictionary_scn);
   archive(it.of.database_id, it.of.reset_scn, it.of.reset_time, it.is_committed_only, it.tables,
           it.excluded_tables);
-  archive(it.start_floor, it.next_scn, it.edge, it.watermark, it.furthest, it.objects, it.joining,
+  archive(it.start_scn, it.next_scn, it.edge, it.watermark, it.furthest, it.objects, it.joining,
           it.snapshots);
 }
 
@@ -50,7 +44,7 @@ std::string position::to_bytes() const {
 
 std::shared_ptr<const start_positions> position::starts() const {
   auto made = std::make_shared<start_positions>();
-  made->of_all = start_floor;
+  made->of_all = start_scn;
   for (const joining_table& each : joining) {
     made->by_table[{each.schema, each.name}] =
         each.at == joining_table::stage::waiting ? std::numeric_limits<std::uint64_t>::max() : each.scn;

@@ -13,14 +13,14 @@
 
 namespace redoflow::capture {
 
-// What has been taken of an SCN at which more can come: for each thread, up to which record. Under
-// COMMITTED_DATA_ONLY, each transaction has a mark of its own.
-struct edge_mark {
-  std::string of;
-  std::string record;
+// The last redo record that has been taken of one redo thread. Under COMMITTED_DATA_ONLY it names a whole
+// transaction that has been taken instead.
+struct taken_record {
+  std::string of;      // THREAD#, or the XID.
+  std::string record;  // RS_ID, or empty.
 };
 
-// The name that the rows of these objects go by, where the mining stands.
+// A table's object ids, and the name that the table had at the position's SCN.
 struct named_objects {
   std::string schema;
   std::string name;
@@ -45,10 +45,10 @@ struct joining_table {
   bool needs_rows = false;
   bool needs_truncate = false;  // The output may hold rows of it from before.
 
-  // Once it waits no more.
+  // Set when the wait ends: where the table joins, and how far its snapshot has been read.
   std::uint64_t scn = 0;
   std::string time;
-  std::uint64_t shape = 0;
+  std::uint64_t fingerprint = 0;
   std::string last_row_id;
   std::uint64_t last_transaction = 0;  // The number in its snapshot's last XID.
 };
@@ -60,11 +60,11 @@ struct position {
   std::vector<std::string> tables;  // The selection so far, to tell which tables are new in the next.
   std::vector<std::string> excluded_tables;
 
-  std::uint64_t start_floor = 0;    // Commits up to here lie before the start.
-  std::uint64_t next_scn = 0;       // All redo below it has been mined.
-  std::vector<edge_mark> edge;      // And this much at it.
-  std::uint64_t watermark = 0;      // No transaction that is open there began earlier.
-  std::vector<edge_mark> furthest;  // The last record that has been taken of each thread, at any SCN.
+  std::uint64_t start_scn = 0;         // Commits up to here lie before the start.
+  std::uint64_t next_scn = 0;          // All redo below it has been mined.
+  std::vector<taken_record> edge;      // What has been taken at `next_scn` itself.
+  std::uint64_t watermark = 0;         // Low watermark: no open transaction began earlier.
+  std::vector<taken_record> furthest;  // The last record that has been taken of each thread, at any SCN.
 
   std::vector<named_objects> objects;
   std::vector<joining_table> joining;

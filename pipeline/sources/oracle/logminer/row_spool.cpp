@@ -1,5 +1,7 @@
 #include "pipeline/sources/oracle/logminer/row_spool.hpp"
 
+#include <utility>
+
 namespace redoflow::capture {
 
 row_spool::row_spool(const run_options& options)
@@ -9,14 +11,28 @@ row_spool::row_spool(const run_options& options)
       builder_(wanted_, options.parsing.limits.statement_bytes),
       file_(real_files(), options.spill_folder, 256 << 10) {}
 
+// A bad row must not throw yet: it may come from a log that was overwritten, and then its window is mined
+// again.
 void row_spool::add(const fetched_row& fetched, bool has_typed_payload) {
+  if (error_) return;
   current_ = fetched;
   current_.line = ++lines_;
+  if (!builder_.is_open()) whole_rows_end_ = open_.size();
+  try {
+    lay_out(has_typed_payload);
+  } catch (const input_error& error) {
+    builder_.abandon();
+    open_.truncate(whole_rows_end_);
+    error_ = error;
+  }
+}
+
+void row_spool::lay_out(bool has_typed_payload) {
   row piece = headers_.read_piece();
   piece.has_typed_payload = has_typed_payload;
   row_texts texts;
   if (!builder_.is_open()) headers_.read_first_piece(piece, texts);
-  const std::string_view payload = fetched[dump_column::sql_redo];
+  const std::string_view payload = current_[dump_column::sql_redo];
   payload.copy(builder_.sql_room(open_, payload.size()), payload.size());
   builder_.add_piece(open_, piece, texts);
   if (piece.continues) return;
@@ -42,14 +58,17 @@ void row_spool::clear() {
     if (each.piece) file_.release(*each.piece);
   }
   parked_.clear();
+  error_.reset();
   parked_bytes_ = lines_ = 0;
 }
 
-void row_spool::take(byte_buffer& into) {
+std::optional<input_error> row_spool::take(byte_buffer& into) {
   into.clear();
+  std::optional<input_error> error;
   if (parked_.empty()) {
     if (builder_.is_open()) builder_.seal(open_);  // The next window has the rest.
     std::swap(into, open_);
+    error = std::exchange(error_, std::nullopt);
   } else {
     const parked_block& first = parked_.front();
     into.append(first.rows);
@@ -62,6 +81,7 @@ void row_spool::take(byte_buffer& into) {
     parked_.pop_front();
   }
   if (empty()) clear();
+  return error;
 }
 
 }  // namespace redoflow::capture

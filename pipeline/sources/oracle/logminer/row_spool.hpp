@@ -1,5 +1,5 @@
-// Lays fetched rows out as the engine takes them, and holds them until it is certain that they are whole.
-// Past its share of the memory limit they wait in a file.
+// Lays fetched rows out as the engine takes them, and holds them until their window is known to be whole.
+// Past the spool's share of the memory limit, rows wait in a file.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "pipeline/base/errors.hpp"
 #include "pipeline/base/spill_file.hpp"
 #include "pipeline/model/options.hpp"
 #include "pipeline/sources/oracle/redo/header_reader.hpp"
@@ -24,17 +25,18 @@ struct fetched_row : cells {
   std::string_view& operator[](dump_column which) { return values[static_cast<std::size_t>(which)]; }
 };
 
-// All calls throw storage_error, and add() input_error.
+// All calls throw storage_error.
 class row_spool {
  public:
   explicit row_spool(const run_options& options);
 
   void add(const fetched_row& fetched, bool has_typed_payload = false);
   std::uint64_t bytes() const { return parked_bytes_ + open_.size(); }
-  bool empty() const { return parked_.empty() && open_.size() == 0; }
+  bool empty() const { return parked_.empty() && open_.size() == 0 && !error_; }
   void clear();
-  // The first rows, or none. Their lines count from 1.
-  void take(byte_buffer& into);
+  // Moves the first block of rows, if any, into `into`; its lines count from 1. If add() has refused a row,
+  // gives that error with the last block.
+  std::optional<input_error> take(byte_buffer& into);
 
  private:
   struct parked_block {
@@ -42,6 +44,7 @@ class row_spool {
     std::optional<spill_file::piece> piece;
   };
 
+  void lay_out(bool has_typed_payload);
   void park();
 
   const run_options& options_;
@@ -53,7 +56,9 @@ class row_spool {
   std::uint64_t lines_ = 0;  // In the open block.
   std::deque<parked_block> parked_;
   spill_file file_;
-  std::uint64_t parked_bytes_ = 0;  // Since it was last empty.
+  std::uint64_t parked_bytes_ = 0;  // Since the spool was last empty.
+  std::size_t whole_rows_end_ = 0;  // In the open block.
+  std::optional<input_error> error_;
 };
 
 }  // namespace redoflow::capture

@@ -20,8 +20,7 @@ void check_container(session& root, int version, const std::string& pdb) {
   } else if (found[1] != "CDB$ROOT") {
     throw run_failure(
         fmt::format("--oracle leads into the PDB {0}, but logs are mined in the root. Cure: connect to the "
-                    "root's service "
-                    "as a common user, and give --pdb {0}.",
+                    "root's service as a common user, and give --pdb {0}.",
                     found[1]));
   } else if (pdb.empty()) {
     throw run_failure("this is a multitenant database. Cure: name the PDB of the tables with --pdb.");
@@ -30,14 +29,12 @@ void check_container(session& root, int version, const std::string& pdb) {
 
 std::uint64_t read_pdb_reset_scn(session& in_pdb) {
   constexpr int no_such_view = 942;
-  try {
-    return number_of(in_pdb.first_row({"SELECT MAX(BEGIN_RESETLOGS_SCN) FROM V$PDB_INCARNATION"
-                                       " WHERE STATUS = 'CURRENT' AND PDB_INCARNATION# > 0"},
-                                      1)[0]);
-  } catch (const oracle_error& error) {
-    if (!has_code(error, no_such_view)) throw;
-    return 0;
-  }
+  const statement query = {
+      "SELECT MAX(BEGIN_RESETLOGS_SCN) FROM V$PDB_INCARNATION"
+      " WHERE STATUS = 'CURRENT' AND PDB_INCARNATION# > 0"};
+  std::string scn;
+  succeeds([&] { scn = in_pdb.first_row(query, 1)[0]; }, {no_such_view});
+  return number_of(scn);
 }
 
 }  // namespace

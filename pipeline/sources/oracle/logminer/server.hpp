@@ -27,7 +27,8 @@ struct horizon {
 
 class server {
  public:
-  // `pdb` is empty for a database that has none. Throws oracle_error, and run_failure when they do not fit.
+  // `pdb` is empty for a database that has none. Throws oracle_error, and run_failure when `pdb` does not fit
+  // the database.
   server(const login& as, std::string pdb, const stop_signal* stop);
 
   // Mining happens in the root; tables and their transactions are in the PDB.

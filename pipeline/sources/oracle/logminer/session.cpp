@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 
 #include <ctime>
-#include <utility>
 
 #include "pipeline/base/errors.hpp"
-#include "pipeline/clients/odbc/watched_connection.hpp"
 #include "pipeline/sources/oracle/redo/cell_values.hpp"
 
 namespace redoflow::capture {

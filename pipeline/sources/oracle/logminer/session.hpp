@@ -9,11 +9,6 @@
 #include <vector>
 
 #include "pipeline/clients/odbc/connection.hpp"
-#include "pipeline/clients/odbc/login.hpp"
-
-namespace redoflow {
-class stop_signal;
-}
 
 namespace redoflow::capture {
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "pipeline/clients/odbc/login.hpp"
+#include "pipeline/clients/odbc/connection.hpp"
 
 namespace redoflow::capture {
 

@@ -1,18 +1,20 @@
 // Turns one table's snapshot into transactions that commit at its SCN.
 //
-// Each holds a fixed number of rows in a fixed order and has the next XID of the table's own series. So a run
-// that goes on from an earlier checkpoint makes the very same ones, and an output that has them knows them
-// again.
+// Each transaction holds a fixed number of rows in a fixed order, and has the next XID of the table's own
+// series. So a capture that resumes from an earlier checkpoint makes the same transactions again, and the
+// sink can drop them as repeats.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
 #include <string>
 
+#include "pipeline/sources/oracle/logminer/position.hpp"
 #include "pipeline/sources/oracle/logminer/row_spool.hpp"
 #include "pipeline/sources/oracle/logminer/settings.hpp"
-#include "pipeline/sources/oracle/logminer/snapshot_query.hpp"
+#include "pipeline/sources/oracle/logminer/snapshot_rows.hpp"
 
 namespace redoflow::capture {
 
@@ -31,8 +33,12 @@ class snapshot_reader {
   std::uint64_t read_some(joining_table& table, row_spool& out);
 
  private:
+  std::size_t write_payload();
+
   std::string pdb_;
-  std::optional<snapshot_query> query_;
+  snapshot_layout layout_;
+  std::size_t layout_number_ = 0;
+  std::optional<session::row_reader> rows_;
   std::string payload_;
 };
 

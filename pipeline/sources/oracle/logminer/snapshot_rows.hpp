@@ -1,7 +1,8 @@
 // A snapshot's rows carry the fetched values themselves, and the value reader of the parser types them. So
 // they get the same types and canonical texts as the values of the stream.
 //
-// A payload is its layout's number and then each value, as `SIZE:TEXT`, or `-` for NULL.
+// A payload is its layout's number and a colon, and then each value as `SIZE:TEXT`, or `-` for NULL. For
+// example, `0:2:42-3:abc` is the row (42, NULL, 'abc') in layout 0.
 #pragma once
 
 #include <charconv>
@@ -123,8 +124,8 @@ class live_decoder final : public redo_decoder {
   std::optional<std::size_t> layout_number_;
   const snapshot_layout* layout_ = nullptr;
   table_plan table_;
-  std::vector<std::uint16_t> places_;              // By the layout's column: the relation's.
-  std::uint64_t serial_ = std::uint64_t{1} << 63;  // Apart from the parser's.
+  std::vector<std::uint16_t> places_;              // For each column of the layout, its index in `table_`.
+  std::uint64_t serial_ = std::uint64_t{1} << 63;  // High, to differ from the parser's table serials.
 
   std::vector<field> fields_;
   std::string statement_;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "pipeline/base/errors.hpp"
+#include "pipeline/model/ledger.hpp"
 #include "pipeline/model/time_option.hpp"
 #include "pipeline/sources/oracle/logminer/redo_logs.hpp"
 #include "pipeline/sources/oracle/logminer/table_names.hpp"
@@ -57,7 +58,7 @@ past_start find_past_start(server& from, const settings& chosen, const selection
 }
 
 // The catalog describes today's tables, whose stored columns may have moved since.
-void define_for_past(const cut& now, const run_options& options, const std::string& time,
+void define_for_past(const catalog_at_scn& now, const run_options& options, const std::string& time,
                      source_updates& updates, const warner& warn) {
   std::vector<std::string> altered;
   for (const source_table& each : now.tables) {
@@ -76,7 +77,7 @@ void define_for_past(const cut& now, const run_options& options, const std::stri
 
 void check_can_start_anew(const server& from, const position& earlier, const horizon& now) {
   if (from.identity().database_id == earlier.of.database_id && now.scn >= earlier.next_scn &&
-      now.scn >= earlier.start_floor) {
+      now.scn >= earlier.start_scn) {
     return;
   }
   throw run_failure(
@@ -84,7 +85,7 @@ void check_can_start_anew(const server& from, const position& earlier, const hor
       "changes for old ones. Cure: start with --snapshot, a new --state and a new output.");
 }
 
-// It may have been selected once before, hence the truncate.
+// The table may have been selected once before, so its snapshot starts with a truncate.
 joining_table waiting_from_now(const table_name& name, const settings& chosen, const position& at) {
   return {name.schema,
           name.name,
@@ -106,11 +107,11 @@ void check_logging(server& from) {
 }
 
 // A DDL between the two readings would leave it open on which side of the SCN it lies.
-std::optional<cut> take_cut(server& from, const selection_options& wanted) {
+std::optional<catalog_at_scn> read_catalog_at_scn(server& from, const selection_options& wanted) {
   const std::vector<source_table> before = read_catalog(from.tables(), wanted);
   const std::optional<horizon> now = from.read_horizon();
   if (!now) return std::nullopt;
-  cut made = {*now, read_catalog(from.tables(), wanted)};
+  catalog_at_scn made = {*now, read_catalog(from.tables(), wanted)};
   const auto is_same = [](const source_table& left, const source_table& right) {
     return left.definition == right.definition;
   };
@@ -119,8 +120,9 @@ std::optional<cut> take_cut(server& from, const selection_options& wanted) {
   return made;
 }
 
-position first_position(server& from, const settings& chosen, const run_options& options, const cut& now,
-                        const std::optional<position>& earlier, source_updates& updates, const warner& warn) {
+position first_position(server& from, const settings& chosen, const run_options& options,
+                        const catalog_at_scn& now, const std::optional<position>& earlier,
+                        source_updates& updates, const warner& warn) {
   const selection_options& wanted = options.selecting;
   check_logging(from);
   if (earlier) check_can_start_anew(from, *earlier, now.at);
@@ -128,22 +130,22 @@ position first_position(server& from, const settings& chosen, const run_options&
                  .is_committed_only = chosen.is_committed_only,
                  .tables = wanted.tables,
                  .excluded_tables = wanted.excluded_tables,
-                 .start_floor = now.at.scn,
+                 .start_scn = now.at.scn,
                  .next_scn = now.at.watermark,
                  .snapshots = earlier ? earlier->snapshots : 0};
   if (now.tables.empty()) warn("no table matches the selection yet.");
   if (!chosen.starts_anew && (wanted.from_scn || !wanted.from_time.empty())) {
     const past_start start = find_past_start(from, chosen, wanted, now.at);
     at.watermark = at.next_scn = start.scn;
-    at.start_floor = std::max<std::uint64_t>(wanted.from_scn.value_or(1), 1) - 1;
+    at.start_scn = std::max<std::uint64_t>(wanted.from_scn.value_or(1), 1) - 1;
     // DDL from now on is not in the definitions, though it may come before the first wanted commit.
-    at.start_floor = std::min(at.start_floor, now.at.scn);
+    at.start_scn = std::min(at.start_scn, now.at.scn);
     check_incarnation(from, at);
     define_for_past(now, options, start.time, updates, warn);
     std::vector<const table*> definitions;
     definitions.reserve(now.tables.size());
     for (const source_table& each : now.tables) definitions.push_back(&each.definition);
-    note_objects(definitions, now.at.scn, at.objects);
+    record_objects(definitions, now.at.scn, at.objects);
     return at;
   }
 
@@ -209,9 +211,8 @@ void take_in_renamed(const table_name& name, const settings& chosen, position& a
   if (!chosen.takes_snapshots) {
     return warn(
         fmt::format("a rename has brought {} into the selection. Unless it has been there before, its values "
-                    "are typed by "
-                    "their spelling. Cure: give its definition with --dictionary, or take the tables anew "
-                    "with --resnapshot.",
+                    "are typed by their spelling. Cure: give its definition with --dictionary, or take the "
+                    "tables anew with --resnapshot.",
                     dotted_name(name.schema, name.name)));
   }
   std::erase_if(at.joining, [&](const joining_table& each) {
@@ -220,7 +221,7 @@ void take_in_renamed(const table_name& name, const settings& chosen, position& a
   at.joining.push_back(waiting_from_now(name, chosen, at));
 }
 
-void admit_tables(const cut& now, position& at, source_updates& updates, const warner& warn) {
+void admit_tables(const catalog_at_scn& now, position& at, source_updates& updates, const warner& warn) {
   std::map<std::pair<std::string_view, std::string_view>, const source_table*> by_name;
   for (const source_table& each : now.tables)
     by_name[{each.definition.name.schema, each.definition.name.name}] = &each;
@@ -234,7 +235,7 @@ void admit_tables(const cut& now, position& at, source_updates& updates, const w
     table.last_row_id.clear();
     if (table.at == stage::reading) table.last_transaction = at.snapshots++ << snapshot_transaction_bits;
     if (found != by_name.end()) {
-      table.shape = found->second->shape();
+      table.fingerprint = found->second->fingerprint();
       updates.definitions.push_back(found->second->definition);
       admitted.push_back(&found->second->definition);
     } else {
@@ -244,7 +245,7 @@ void admit_tables(const cut& now, position& at, source_updates& updates, const w
           dotted_name(table.schema, table.name)));
     }
   }
-  note_objects(admitted, now.at.scn, at.objects);
+  record_objects(admitted, now.at.scn, at.objects);
 }
 
 }  // namespace redoflow::capture

@@ -15,8 +15,8 @@ namespace redoflow::capture {
 
 using warner = std::function<void(const std::string&)>;
 
-// One SCN, with the tables as they were there.
-struct cut {
+// One SCN, with the tables' definitions as they were at that SCN.
+struct catalog_at_scn {
   horizon at;
   std::vector<source_table> tables;
 };
@@ -24,11 +24,12 @@ struct cut {
 // All here throw oracle_error and run_failure.
 
 // Nothing when it has to be tried again.
-std::optional<cut> take_cut(server& from, const selection_options& wanted);
+std::optional<catalog_at_scn> read_catalog_at_scn(server& from, const selection_options& wanted);
 
 // For a new state, or for one that starts anew from `earlier`. Throws missing_log too.
-position first_position(server& from, const settings& chosen, const run_options& options, const cut& now,
-                        const std::optional<position>& earlier, source_updates& updates, const warner& warn);
+position first_position(server& from, const settings& chosen, const run_options& options,
+                        const catalog_at_scn& now, const std::optional<position>& earlier,
+                        source_updates& updates, const warner& warn);
 
 // For a state that goes on: checks that it can, and lets the tables wait that are new in the selection.
 void resume(server& from, const settings& chosen, const selection_options& wanted, position& at);
@@ -39,8 +40,8 @@ void take_in_renamed(const table_name& name, const settings& chosen, position& a
 void check_logging(server& from);
 void check_incarnation(const server& from, const position& at);
 
-// Ends the wait of the tables that no transaction before the cut's watermark can have changed unseen. The
-// redo must have been mined up to the cut, and no further.
-void admit_tables(const cut& now, position& at, source_updates& updates, const warner& warn);
+// Lets a waiting table join once every transaction open at `now` began after the mining of that table did.
+// The redo must have been mined up to `now`, and no further.
+void admit_tables(const catalog_at_scn& now, position& at, source_updates& updates, const warner& warn);
 
 }  // namespace redoflow::capture

@@ -24,7 +24,7 @@ joining_table* table_being_read(position& at) {
   return found != at.joining.end() ? &*found : nullptr;
 }
 
-// Ahead of it, since the first rows of a large table can take long.
+// Reports the next step before it starts, since the first rows of a large table can take long.
 void describe_next_step(position& at, live_progress& shown) {
   shown.read_position = at.next_scn;
   shown.snapshot_tables_left =
@@ -82,7 +82,7 @@ step_result capture_steps::begin() {
   if (at_ && !chosen_.starts_anew) {
     resume(*server_, chosen_, options_.selecting, *at_);
   } else {
-    const std::optional<cut> now = take_cut(*server_, options_.selecting);
+    const std::optional<catalog_at_scn> now = read_catalog_at_scn(*server_, options_.selecting);
     if (!now) return {.rests = true};
     position first = first_position(*server_, chosen_, options_, *now, at_, *updates, warn_);
     if (chosen_.uses_redo_dictionary)
@@ -108,7 +108,7 @@ step_result capture_steps::read_snapshot(joining_table& table, row_spool& out, l
     if (remedy_for(error) != remedy::newer_snapshot) throw;
     out.clear();
     constexpr int definition_has_changed = 1466;
-    return put_off_snapshot(table, explain(error), has_code(error, definition_has_changed));
+    return put_off_snapshot(table, explain(error), has_code(error, {definition_has_changed}));
   }
   const bool is_done = table.at == joining_table::stage::joined;
   if (is_done) snapshot_.reset();
@@ -170,7 +170,8 @@ step_result capture_steps::stream(row_spool& out, live_progress& shown) {
   return result;
 }
 
-// Only near the newest redo, since the database keeps the undo for an SCN only for a while.
+// Picks the SCN at which waiting tables join. Called only near the newest redo, since a snapshot needs the
+// undo for that SCN, which the database soon drops.
 void capture_steps::plan_admission() {
   std::optional<std::uint64_t> mined_from;
   for (const joining_table& table : at_->joining) {
@@ -180,7 +181,7 @@ void capture_steps::plan_admission() {
   if (!mined_from || std::chrono::steady_clock::now() < no_admission_before_) return;
   const std::optional<horizon> now = server_->read_horizon();
   if (now && now->watermark >= *mined_from) {
-    admission_ = take_cut(*server_, options_.selecting);
+    admission_ = read_catalog_at_scn(*server_, options_.selecting);
   } else if (now && now->watermark < now->scn && !std::exchange(has_warned_of_wait_, true)) {
     warn_(
         fmt::format("new tables join once the transaction that began at SCN {} has ended.", now->watermark));

@@ -49,7 +49,7 @@ class capture_steps {
   const settings& chosen_;
   const run_options& options_;
   const selection wanted_;
-  run_end end_;
+  capture_end end_;
   warner warn_;
   const stop_signal& stop_;
   snapshot_layouts& layouts_;
@@ -61,7 +61,7 @@ class capture_steps {
   std::optional<snapshot_reader> snapshot_;
   std::map<std::string, int> snapshots_put_off_;
   // Both take effect once the redo has been mined up to them.
-  std::optional<cut> admission_;
+  std::optional<catalog_at_scn> admission_;
   std::optional<horizon> next_watermark_;
   std::chrono::steady_clock::time_point next_look_;
   std::chrono::steady_clock::time_point no_admission_before_;

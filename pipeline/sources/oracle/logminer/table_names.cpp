@@ -16,13 +16,13 @@ namespace {
 
 constexpr std::uint64_t not_asked_yet = std::numeric_limits<std::uint64_t>::max();
 
-// The pieces of a large value do not, and their text is the user's.
+// Whether the SQL of this operation names its table. A piece of a large value holds only the user's data.
 bool names_its_table(std::string_view code) {
   constexpr std::string_view codes[] = {"1", "2", "3", "9", "25", "68", "91"};
   return std::find(std::begin(codes), std::end(codes), code) != std::end(codes);
 }
 
-// Its rows then have the id of a partition or of an index.
+// The table's rows then have the id of a partition or of an index.
 bool may_create_other_objects(const std::string& sql) {
   static const RE2 clause(R"((?i)\b(partition|organization)\b)", RE2::Latin1);
   return RE2::PartialMatch(sql, clause);
@@ -31,7 +31,7 @@ bool may_create_other_objects(const std::string& sql) {
 }  // namespace
 
 table_names::table_names(const position& from, const selection& wanted, row_spool& out)
-    : wanted_(wanted), out_(out), start_floor_(from.start_floor), tables_(from.objects) {
+    : wanted_(wanted), out_(out), start_scn_(from.start_scn), tables_(from.objects) {
   index();
 }
 
@@ -89,7 +89,7 @@ void table_names::spool_change(const fetched_row& row) {
 
 void table_names::follow(const fetched_row& ddl) {
   const std::uint64_t scn = number_of(ddl[dump_column::scn]);
-  if (scn <= start_floor_) return;
+  if (scn <= start_scn_) return;
   dictionary none;  // Only the names matter.
   const ddl_outcome done =
       apply_ddl(none, sql_, {.owner = ddl[dump_column::seg_owner], .table = ddl[dump_column::table_name]});
@@ -145,18 +145,17 @@ std::vector<named_objects> table_names::finish(server& from, std::uint64_t last_
     if (each.renamed_by == not_asked_yet)
       each.renamed_by = number_of(from.root().first_row({"SELECT CURRENT_SCN FROM V$DATABASE"}, 1)[0]);
     if (each.renamed_by == 0 || each.renamed_by >= last_scn) return false;
-    warnings_.push_back(
-        fmt::format("{} got another name before SCN {}, but no DDL shows when. Changes up to SCN {} have "
-                    "kept the old one. "
-                    "Cure: compare any copy with its source, or take the tables anew with --resnapshot.",
-                    dotted_name(each.schema, each.name), each.renamed_by, last_scn));
+    warnings_.push_back(fmt::format(
+        "{} got another name before SCN {}, but no DDL shows when. Changes up to SCN {} have kept the old "
+        "one. Cure: compare any copy with its source, or take the tables anew with --resnapshot.",
+        dotted_name(each.schema, each.name), each.renamed_by, last_scn));
     return true;
   });
   return std::move(tables_);
 }
 
-void note_objects(const std::vector<const table*>& definitions, std::uint64_t scn,
-                  std::vector<named_objects>& tables) {
+void record_objects(const std::vector<const table*>& definitions, std::uint64_t scn,
+                    std::vector<named_objects>& tables) {
   std::set<std::pair<std::string_view, std::string_view>> names;
   for (const table* each : definitions) names.emplace(each->name.schema, each->name.name);
   std::erase_if(tables, [&](const named_objects& each) { return names.contains({each.schema, each.name}); });

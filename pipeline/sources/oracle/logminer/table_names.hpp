@@ -21,18 +21,19 @@ class table_names {
  public:
   table_names(const position& from, const selection& wanted, row_spool& out);
 
-  // Spools it.
+  // Spools the row, under the right name.
   void take(const fetched_row& row);
 
-  // Sorted: those that have had a selected name so far.
+  // The object ids that have had a selected name so far, sorted.
   const std::vector<std::uint64_t>& selected_ids() const { return selected_ids_; }
 
   // Once the window has been read to that SCN. Throws oracle_error.
   std::vector<named_objects> finish(server& from, std::uint64_t last_scn);
   const std::vector<std::string>& warnings() const { return warnings_; }
-  // Those that a rename has brought into the selection.
+  // The tables that a rename has brought into the selection.
   const std::vector<table_name>& newcomers() const { return newcomers_; }
-  // Of their first row after it, or of its commit where the row tells that. 0 if there is none.
+  // The SCN of such a table's first row after the rename, or its COMMIT_SCN if it has one. 0 without such a
+  // row.
   std::uint64_t first_newcomer_scn() const { return first_newcomer_scn_; }
 
  private:
@@ -43,7 +44,7 @@ class table_names {
 
   const selection& wanted_;
   row_spool& out_;
-  std::uint64_t start_floor_;
+  std::uint64_t start_scn_;
   std::vector<named_objects> tables_;
   std::unordered_map<std::uint64_t, std::size_t> by_id_;
   std::vector<std::uint64_t> selected_ids_;
@@ -54,8 +55,8 @@ class table_names {
   bool is_continued_ = false;  // The last row had CSF=1.
 };
 
-// Takes note of tables as the catalog had them at that SCN.
-void note_objects(const std::vector<const table*>& definitions, std::uint64_t scn,
-                  std::vector<named_objects>& tables);
+// Records the tables' names and ids in `tables`, as the catalog had them at `scn`.
+void record_objects(const std::vector<const table*>& definitions, std::uint64_t scn,
+                    std::vector<named_objects>& tables);
 
 }  // namespace redoflow::capture

@@ -8,21 +8,19 @@ namespace redoflow::capture {
 namespace {
 
 // An RS_ID is the record's place in its thread's redo, in hex. Later writes lie further on.
-bool lies_past(std::string_view record, std::string_view mark) {
-  return std::pair(record.size(), record) > std::pair(mark.size(), mark);
+bool lies_past(std::string_view record, std::string_view last) {
+  return std::pair(record.size(), record) > std::pair(last.size(), last);
 }
 
-template <typename Marks>
-bool lies_past(std::string_view record, const Marks& marks, std::string_view of) {
-  const auto found = marks.find(of);
-  return found == marks.end() || lies_past(record, found->second);
+bool lies_past(std::string_view record, const auto& records, std::string_view of) {
+  const auto found = records.find(of);
+  return found == records.end() || lies_past(record, found->second);
 }
 
-template <typename Marks>
-std::vector<edge_mark> listed(const Marks& marks) {
-  std::vector<edge_mark> all;
-  all.reserve(marks.size());
-  for (const auto& [of, record] : marks) all.push_back({of, record});
+std::vector<taken_record> listed(const auto& records) {
+  std::vector<taken_record> all;
+  all.reserve(records.size());
+  for (const auto& [of, record] : records) all.push_back({of, record});
   return all;
 }
 
@@ -30,15 +28,15 @@ std::vector<edge_mark> listed(const Marks& marks) {
 
 window_rows::window_rows(const position& from, std::uint64_t last_scn, table_names& out)
     : from_(from), last_scn_(last_scn), out_(out) {
-  for (const edge_mark& each : from.edge) taken_[each.of] = each.record;
-  for (const edge_mark& each : from.furthest) furthest_before_[each.of] = each.record;
+  for (const taken_record& each : from.edge) taken_[each.of] = each.record;
+  for (const taken_record& each : from.furthest) furthest_before_[each.of] = each.record;
   furthest_ = furthest_before_;
 }
 
 bool window_rows::is_new(std::uint64_t scn, std::string_view of, std::string_view record) {
   if (scn == last_scn_) {
-    std::string& mark = taken_now_[std::string(of)];
-    if (lies_past(record, mark)) mark = record;
+    std::string& last = taken_now_[std::string(of)];
+    if (lies_past(record, last)) last = record;
   }
   if (scn == from_.next_scn) return lies_past(record, taken_, of);
   return scn > from_.next_scn || (!from_.is_committed_only && lies_past(record, furthest_before_, of));
@@ -53,9 +51,9 @@ void window_rows::take(const fetched_row& row) {
   const bool is_unplaced_rollback =
       row[dump_column::operation_code] == "36" && record.find_first_not_of("0x.") == std::string_view::npos;
   if (is_new(number_of(row[dump_column::scn]), thread, record) || is_unplaced_rollback) out_.take(row);
-  auto mark = furthest_.find(thread);
-  if (mark == furthest_.end()) mark = furthest_.emplace(thread, "").first;
-  if (lies_past(record, mark->second)) mark->second = record;
+  auto last = furthest_.find(thread);
+  if (last == furthest_.end()) last = furthest_.emplace(thread, "").first;
+  if (lies_past(record, last->second)) last->second = record;
 }
 
 // Transactions come whole, but the START and DDL rows of some have no COMMIT_SCN.
@@ -84,7 +82,7 @@ void window_rows::take_committed(const fetched_row& row) {
   undecided_.clear();
 }
 
-std::vector<edge_mark> window_rows::edge() const { return listed(taken_now_); }
-std::vector<edge_mark> window_rows::furthest() const { return listed(furthest_); }
+std::vector<taken_record> window_rows::edge() const { return listed(taken_now_); }
+std::vector<taken_record> window_rows::furthest() const { return listed(furthest_); }
 
 }  // namespace redoflow::capture

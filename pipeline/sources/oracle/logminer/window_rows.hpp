@@ -1,4 +1,4 @@
-// Spools a window's rows, but for those that the last window has taken.
+// Spools a window's rows, except those that the previous window has already taken.
 //
 // A window that ends at the newest redo cannot know that its last SCN is complete. It takes what is there, so
 // that the last commit need not wait for later redo, and the next window begins at that SCN again.
@@ -24,12 +24,12 @@ class window_rows {
 
   void take(const fetched_row& row);
 
-  std::vector<edge_mark> edge() const;  // What has been taken at the last SCN.
-  std::vector<edge_mark> furthest() const;
+  std::vector<taken_record> edge() const;  // What has been taken at the last SCN.
+  std::vector<taken_record> furthest() const;
   const std::string& last_time() const { return last_time_; }
 
  private:
-  using marks = std::map<std::string, std::string, std::less<>>;
+  using last_records = std::map<std::string, std::string, std::less<>>;
   using kept_row = std::array<std::string, fetched_row::size>;
 
   void take_committed(const fetched_row& row);
@@ -38,10 +38,10 @@ class window_rows {
   const position& from_;
   std::uint64_t last_scn_;
   table_names& out_;
-  marks taken_;
-  marks taken_now_;
-  marks furthest_before_;
-  marks furthest_;
+  last_records taken_;
+  last_records taken_now_;
+  last_records furthest_before_;
+  last_records furthest_;
   std::string last_time_;
 
   // Under COMMITTED_DATA_ONLY: the transaction's rows that came before one with its commit's SCN.

@@ -21,10 +21,10 @@ std::optional<std::uint64_t> read_whole_number(std::string_view text) {
   cursor in{scan::trim(text)};
   in.take("+");
   std::string digits(in.take_while(scan::is_digit));
-  for (const std::string_view mark : {",", ".", " ", "'", "\u00a0", "\u202f"}) {
+  for (const std::string_view separator : {",", ".", " ", "'", "\u00a0", "\u202f"}) {
     // 64.000 could be 64 as well.
     if (digits.empty() || digits.size() > 3 || in.rest == ".000" || in.rest == ",000") break;
-    for (cursor group = in; group.take(mark) && group.count(scan::is_digit) == 3; in = group) {
+    for (cursor group = in; group.take(separator) && group.count(scan::is_digit) == 3; in = group) {
       digits += group.take_while(scan::is_digit);
     }
   }

@@ -53,7 +53,7 @@ std::string required_text(const cells& row, dictionary_column which) {
   return std::string(row[which]);
 }
 
-// Any unknown name is an object type, but for the start of a built-in one.
+// An unknown type name is an object type, unless it is the start of a built-in name, such as VARCH.
 void refuse_cut_type(const column& described, std::uint64_t line) {
   if (described.type != column_type::unknown || described.type_name.empty()) return;
   for (const std::string_view whole :

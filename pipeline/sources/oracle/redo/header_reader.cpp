@@ -9,6 +9,7 @@
 #include "parser/values/calendar.hpp"
 #include "parser/values/value_error.hpp"
 #include "parser/values/value_reader.hpp"
+#include "pipeline/base/errors.hpp"
 #include "pipeline/sources/oracle/redo/cell_values.hpp"
 #include "pipeline/sources/oracle/redo/row_kinds.hpp"
 #include "pipeline/sources/oracle/redo/xid_text.hpp"

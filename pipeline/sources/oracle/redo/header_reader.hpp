@@ -18,12 +18,12 @@ class header_reader {
   // Each call reads the cells that `current` holds at that time.
   header_reader(const cells& current, const parser_options& parsing);
 
-  // What every CSF piece has, and then what only a row's first piece has.
+  // read_piece() reads the columns that count in every CSF piece, and read_first_piece() the others.
   row read_piece() const;
   void read_first_piece(row& piece, row_texts& texts);
 
  private:
-  // Rows come many to the second, so the last answer is nearly always the next.
+  // Many rows share a timestamp, so the last conversion is cached.
   struct remembered_time {
     std::string given;
     std::string iso;

@@ -18,7 +18,7 @@ using column_set = std::uint32_t;  // Bit i stands for a vocabulary's name i.
 // Stands for any heading of DBMS_METADATA's output.
 inline constexpr std::string_view ddl_heading = "GET_DDL";
 
-// The columns of one kind of export. The first holds the long text.
+// The columns of one kind of export. The first is called the long text: in a dump, SQL_REDO.
 struct vocabulary {
   static constexpr int no_column = -1;
 
@@ -35,8 +35,9 @@ struct cells {
   std::array<std::string_view, 32> values;  // Only those that are present count.
   column_set present = 0;
   std::uint64_t line = 0;  // From 1, in the text being read.
-  // Set when the long text was taken for NULL because it is "(null)" or the like. A CSF piece may spell that.
-  std::string_view null_mark;
+  // Set when the long text was taken for NULL because it is "(null)" or the like. In a CSF piece, that is
+  // real text.
+  std::string_view null_text;
 
   // Empty for a NULL, and for a column that the row lacks.
   template <typename Column>
@@ -61,6 +62,8 @@ struct file_layout {
   bool holds_sdc_records = false;
   // For statement text, and for CSV whose lines end in CRLF.
   crlf_meaning crlf_in_values = crlf_meaning::crlf;
+
+  bool has_row_per_line() const { return form == syntax::csv || form == syntax::json_lines; }
 };
 
 // What follows the text that has been read.

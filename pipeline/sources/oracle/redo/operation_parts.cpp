@@ -6,7 +6,7 @@
 
 #include "grammar/lob_reader.hpp"
 #include "parser/lob/held_change.hpp"
-#include "pipeline/sources/oracle/redo/fold_runs.hpp"
+#include "pipeline/sources/oracle/redo/fold_groups.hpp"
 
 namespace redoflow {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 constexpr std::int16_t locator_code = 9;
 
 // Rows come newest first. True for a row that ends a call: an erase, or a trim that leaves something.
-bool note_calls(const row& source, operation_part& part) {
+bool add_calls(const row& source, operation_part& part) {
   std::vector<grammar::lob_step> steps;
   grammar::read_lob_block(source.sql(), steps);
   std::for_each(steps.rbegin(), steps.rend(), [&](const grammar::lob_step& step) {
@@ -48,15 +48,15 @@ bool undo_view::may_belong(held_rows::place index) const {
          !are_different_rows(at(index).row_id(), undo_.row_id());
 }
 
-// Back to the row that names the column. A locator row with no text may stand before that one.
+// Reads back to the row that names the column. A locator row with no text may stand before that one.
 operation_part undo_view::read_since_opener(held_rows::place last) const {
   operation_part part;
-  std::optional<operation_part>
-      last_call;  // The rows after the newest trim or erase that is not the last call.
+  // The rows after the newest trim or erase that is not the last call.
+  std::optional<operation_part> last_call;
   for (auto index = last;; index = below(index)) {
     operation_part newer = last_call || !part.has_calls ? operation_part{} : part;
     part.first = index;
-    if (at(index).kind == row_kind::lob && note_calls(at(index), part) && newer.has_calls)
+    if (at(index).kind == row_kind::lob && add_calls(at(index), part) && newer.has_calls)
       last_call = std::move(newer);
     if (!is_value_part(at(part.first).kind) || opens_large_value(at(part.first)) ||
         !is_piece(below(part.first)))

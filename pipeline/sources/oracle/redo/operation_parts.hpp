@@ -57,4 +57,9 @@ class undo_view {
   const row& undo_;
 };
 
+// Where the undone update begins. `last` is its newest row. `has_closing_rows` says that the input keeps
+// INTERNAL rows. Gives nothing where the rows cannot decide.
+std::optional<held_rows::place> first_row_of_update(const undo_view& rows, held_rows::place last,
+                                                    bool has_closing_rows);
+
 }  // namespace redoflow

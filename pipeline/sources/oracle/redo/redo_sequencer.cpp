@@ -77,7 +77,7 @@ row* redo_sequencer::whole_row(redo_block& work, std::size_t index) {
   report_.counted[counter::read] += next->pieces;
   if (next->continues || builder_.is_open())
     next =
-        join(work, *next, index == 0 && !work.first_null_mark.empty() ? work.first_null_mark : next->sql());
+        join(work, *next, index == 0 && !work.first_null_text.empty() ? work.first_null_text : next->sql());
   if (next == nullptr) return nullptr;
   report_.counted[counter::continuation] += next->pieces - 1;
   if (awaited_) [[unlikely]]
@@ -91,7 +91,7 @@ row* redo_sequencer::whole_row(redo_block& work, std::size_t index) {
   return next;
 }
 
-// The input before has ended on CSF=1. This one goes on with that statement, or overlaps and has all of it.
+// The previous input ended on CSF=1. The new input must either continue that statement or repeat all of it.
 void redo_sequencer::meet_other_input(const row& first, bool was_read) {
   follows_other_input_ = false;
   const row& cut = builder_.header();

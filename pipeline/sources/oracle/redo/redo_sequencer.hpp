@@ -1,5 +1,5 @@
-// Makes one stream of whole rows from split blocks: joins the CSF pieces that a cut has parted, and numbers
-// the lines.
+// Makes one stream of whole rows from split blocks: joins the CSF pieces of a statement that lie in different
+// blocks, and numbers the lines.
 #pragma once
 
 #include <cstdint>
@@ -13,10 +13,10 @@
 
 namespace redoflow {
 
-// Its lines count from its start, and its first row may continue the last row of the block before.
+// Line numbers count from the block's start. The first row may continue the last row of the block before.
 struct redo_block : block {
   std::uint64_t lines = 0;
-  std::string_view first_null_mark;  // The first row's SQL after all, if that row continues another.
+  std::string_view first_null_text;  // Is the first row's SQL, not NULL, if that row continues another.
   std::optional<input_error> error;  // Comes after the rows.
 };
 
@@ -44,7 +44,7 @@ class redo_sequencer : public sequencer {
   stage_report& report_;
   // Of the current input.
   std::uint64_t lines_ = 0;
-  bool needs_text_ = false;  // It has had a row that is nothing without its SQL.
+  bool needs_text_ = false;  // The input has had a row that needs SQL_REDO, such as a change.
 
  private:
   // A row that one input left unfinished, and that the next must have whole.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "pipeline/sources/oracle/redo/fold_runs.hpp"
+#include "pipeline/sources/oracle/redo/fold_groups.hpp"
 #include "pipeline/sources/oracle/redo/row_identity.hpp"
 #include "pipeline/sources/oracle/redo/undo.hpp"
 
@@ -32,8 +32,8 @@ class redo_rules final : public log_rules {
     return redoflow::may_be_undo(rows, unmarked, reader_);
   }
 
-  void begin_run(const row& first) override { run_.start(first); }
-  bool extend_run(const row& next) override { return run_.extend(next); }
+  void begin_run(const row& first) override { group_.start(first); }
+  bool extend_run(const row& next) override { return group_.extend(next); }
   bool may_precede_large_value(const row& change) const override { return may_empty_a_lob(change); }
   bool opens_large_value(const row& part) const override { return redoflow::opens_large_value(part); }
 
@@ -55,7 +55,7 @@ class redo_rules final : public log_rules {
   }
 
   grammar::dml_reader reader_;
-  fold_run run_;
+  fold_group group_;
 };
 
 }  // namespace
@@ -73,12 +73,6 @@ std::optional<parse_failure> redo_decoder::decode(const row& source, bool is_com
   };
   row_id = is_usable(change.row_id) ? change.row_id : is_usable(source.row_id()) ? source.row_id() : "";
   return failure;
-}
-
-bool redo_decoder::may_fold(std::span<const batch_row> run) const { return redoflow::may_fold(run); }
-
-std::span<held_change> redo_decoder::fold(std::span<const batch_row> run) {
-  return redoflow::fold(run, folder_);
 }
 
 }  // namespace redoflow

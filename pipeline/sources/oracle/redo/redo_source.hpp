@@ -20,8 +20,9 @@ class redo_decoder : public decoder {
   void use(const dictionary& tables) override { parser_.set_dictionary(tables); }
   std::optional<parse_failure> decode(const row& source, bool is_committed, record& change,
                                       std::string_view& row_id) override;
-  bool may_fold(std::span<const batch_row> run) const override;
-  std::span<held_change> fold(std::span<const batch_row> run) override;
+  // Both are in fold_groups.cpp.
+  bool may_fold(std::span<const batch_row> group) const override;
+  std::span<held_change> fold(std::span<const batch_row> group) override;
 
  protected:
   const parser_options parsing_;  // With the selection's columns.

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t texts_bytes_max = std::numeric_limits<std::uint16_t>::max();
 
-// LogMiner puts the term last.
+// The value in "ROWID = '...'", which LogMiner puts last.
 std::string_view row_id_term(std::string_view sql) {
   constexpr std::string_view start = "ROWID = '";
   sql = scan::trim(sql);
@@ -61,7 +61,7 @@ void row_builder::add_piece(byte_buffer& out, const row& piece, const row_texts&
   header_.continues = piece.continues;
 }
 
-// They point into the reader's memory, which the next piece overwrites.
+// The texts point into the reader's memory, which the next piece overwrites.
 void row_builder::keep_texts() {
   kept_texts_.clear();
   for (const std::string_view text : texts_.views) kept_texts_ += text;
@@ -101,8 +101,7 @@ inline bool row_builder::is_table_selected() {
 bool row_builder::may_hold_selected_values(const byte_buffer& out, bool starts_statement) {
   const row header = header_;
   const row_texts texts = texts_;
-  // A text that starts like no statement leaves the kind to the operation, and counts as a change without
-  // one.
+  // With "?" for the text, the operation decides the kind. A row with no operation then counts as a change.
   describe(starts_statement ? out.view().substr(offset_ + sizeof(row)) : "?");
   const bool may_hold = (is_change(header_.kind) || is_value_part(header_.kind)) &&
                         wanted_.has_pdb(texts_[row_text::pdb]) && is_table_selected();

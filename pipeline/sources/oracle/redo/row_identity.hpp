@@ -20,7 +20,7 @@ struct assignment {
   std::optional<std::string> old_value;  // From the where clause, which never holds a LOB.
 };
 
-// Knows nothing when the text cannot be read, and then agrees with every other.
+// An identity is empty when the text cannot be parsed, and then agrees with every other.
 class row_identity {
  public:
   row_identity() = default;

@@ -44,8 +44,7 @@ constexpr known_operation operations[] = {
     {snapshot_code, "SNAPSHOT", insert},
 };
 
-template <typename Test>
-const known_operation* find_operation(Test test) {
+const known_operation* find_operation(auto test) {
   const auto* found = std::find_if(std::begin(operations), std::end(operations), test);
   return found == std::end(operations) ? nullptr : found;
 }

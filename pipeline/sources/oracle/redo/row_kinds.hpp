@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <string_view>
 
-#include "grammar/scan/characters.hpp"
 #include "pipeline/model/row.hpp"
 
 namespace redoflow {

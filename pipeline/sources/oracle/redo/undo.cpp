@@ -4,9 +4,9 @@
 #include <string>
 #include <utility>
 
-#include "pipeline/sources/oracle/redo/fold_runs.hpp"
+#include "pipeline/sources/oracle/redo/fold_groups.hpp"
+#include "pipeline/sources/oracle/redo/operation_parts.hpp"
 #include "pipeline/sources/oracle/redo/row_kinds.hpp"
-#include "pipeline/sources/oracle/redo/update_extent.hpp"
 
 namespace redoflow {
 namespace {
@@ -14,9 +14,11 @@ namespace {
 using place = held_rows::place;
 constexpr place none = held_rows::none;
 
+// A row that only completes the change before it.
 bool is_follower(const row& source) {
   return is_value_part(source.kind) || source.kind == row_kind::internal;
 }
+// The row has no real ROW_ID yet.
 bool is_unnamed(const row& source) {
   return is_follower(source) ? !is_real_row_id(source.row_id()) : is_placeholder(source.row_id());
 }
@@ -62,7 +64,7 @@ class undo_search : undo_view {
     if (is_real_row_id(undo().row_id()) && at(top).row_id() == undo().row_id() &&
         held_rows::can_cancel(undo(), at(top)))
       return top;
-    // Undo runs newest first, so a LOB update that no row has named is the one meant.
+    // Oracle undoes the newest change first, so a LOB update that no row has named is the one meant.
     if (undo().kind == row_kind::update && may_belong(top) && ends_unnamed_update(top)) return top;
     const place named = is_real_row_id(undo().row_id()) ? log_.find_by_row_id(undo()) : none;
     if (named == none || (undo().kind == row_kind::update && at(named).kind == row_kind::insert))
@@ -103,7 +105,7 @@ class undo_search : undo_view {
 
   // The newest change of the undo's table and of the opposite operation, where one of the two has no ROW_ID.
   place find_unnamed() {
-    constexpr std::size_t steps_max = 4096;  // Undo runs newest first, so the change is never far.
+    constexpr std::size_t steps_max = 4096;  // The newest change is undone first, so it is never far.
     place index = log_.top();
     for (std::size_t steps = 0; index != none && steps < steps_max; ++steps, index = below(index)) {
       if (at(index).kind != opposite() || !may_belong(index)) continue;
@@ -169,7 +171,7 @@ class undo_search : undo_view {
       if (!row_identity(at(insert)).agrees_with(row_identity(at(index)))) return first;
       first = index;
     }
-    // They follow the locator of another table row, whose trim or erase has a placeholder too.
+    // Those writes may follow the locator of another table row, whose trim or erase has a placeholder too.
     if (piece != first && index != none && is_value_part(at(index).kind)) {
       const bool starts_with_write = at(piece).code == code_of_kind(row_kind::lob);
       if (!starts_with_write && !opens_large_value(at(piece)))
@@ -178,7 +180,7 @@ class undo_search : undo_view {
     if (piece == first || !may_belong(index) || !is_change(at(index).kind) || !is_unnamed(at(index)) ||
         !row_identity(at(index)).has_stand_in())
       return piece;
-    // They may as well follow the change before them.
+    // The writes may just as well follow the change before them.
     return has_later_writes ? std::optional(first) : std::nullopt;
   }
 

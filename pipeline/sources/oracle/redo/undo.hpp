@@ -1,4 +1,4 @@
-// What an undo row cancels: one operation.
+// Finds the one operation that an undo row cancels.
 //
 // For a plain change that is the newest live one with its ROW_ID. An operation on a row with large values is
 // several rows, most with a placeholder for a ROW_ID, and still has only one undo row.

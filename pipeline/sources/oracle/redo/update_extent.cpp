@@ -1,5 +1,8 @@
-#include "pipeline/sources/oracle/redo/update_extent.hpp"
-
+// Finds where the update begins that an undo row cancels.
+//
+// Without its closing row, nothing in a statement's rows says where it ends: the parts before the last may be
+// of the same statement, or of an earlier one that stays. So each part is compared with the undo row's set
+// list, which names the columns that the statement changed, with the values that they go back to.
 #include <algorithm>
 #include <functional>
 #include <set>
@@ -8,25 +11,25 @@
 #include <vector>
 
 #include "parser/lob/held_change.hpp"
+#include "pipeline/sources/oracle/redo/operation_parts.hpp"
 
 namespace redoflow {
 namespace {
 
 // What stands between a part and the newer ones.
-enum class seam {
+enum class boundary {
   open,         // Nothing, so they may well be one statement.
-  real_row_id,  // A row that has it, which as a rule makes them two operations.
+  real_row_id,  // A row with a real ROW_ID, which as a rule makes them two operations.
   closing_row,  // An INTERNAL row.
 };
 
 struct candidate {
   operation_part part;
-  seam strongest_seam = seam::open;
-  bool is_proven = false;  // To be of the undone statement, and with it every newer part.
+  boundary strongest_boundary = boundary::open;
+  bool is_proven = false;  // It is certainly of the undone statement, and so is every newer part.
 };
 
-template <typename Test>
-bool any_column(const row_identity& statement, Test test) {
+bool any_column(const row_identity& statement, auto test) {
   return std::any_of(statement.assigned().begin(), statement.assigned().end(),
                      [&](const auto& each) { return test(each.first, each.second); });
 }
@@ -89,10 +92,10 @@ class extent_search {
   // Nothing where the part before cannot be of the same statement.
   std::optional<candidate> read_older() const {
     const candidate& newer = parts_.back();
-    candidate older = {.strongest_seam = newer.strongest_seam};
+    candidate older = {.strongest_boundary = newer.strongest_boundary};
     auto index = rows_.below(newer.part.first);
     if (rows_.may_belong(index) && rows_.at(index).kind == row_kind::internal) {
-      older.strongest_seam = seam::closing_row;
+      older.strongest_boundary = boundary::closing_row;
       index = rows_.below(index);
     }
     if (!rows_.may_belong(index)) return std::nullopt;
@@ -119,7 +122,7 @@ class extent_search {
         is_update && older.part.row_id.empty() && !older.part.identity.has_stand_in();
     if (is_real_row_id(older.part.row_id) || is_whole_update ||
         (newer.part.kind != row_kind::update && is_real_row_id(newer.part.row_id)))
-      older.strongest_seam = std::max(older.strongest_seam, seam::real_row_id);
+      older.strongest_boundary = std::max(older.strongest_boundary, boundary::real_row_id);
     return older;
   }
 
@@ -130,11 +133,11 @@ class extent_search {
       const auto restored = restored_.assigned().find(column);
       if (restored == restored_.assigned().end()) return false;
       const std::optional<std::string>& value = restored->second.value;
-      if (older.strongest_seam == seam::open && !written_.contains(column)) return true;
+      if (older.strongest_boundary == boundary::open && !written_.contains(column)) return true;
       // Had the UPDATE stayed, the column would go back to what that set.
       if (!is_update || value == set.value) return false;
       return set.old_value && set.value ? value == set.old_value
-                                        : !set.value && older.strongest_seam != seam::closing_row;
+                                        : !set.value && older.strongest_boundary != boundary::closing_row;
     };
     return any_column(older.part.identity, goes_back_past_it);
   }
@@ -152,7 +155,7 @@ class extent_search {
 
   std::optional<bool> joins_without_proof(std::size_t index) const {
     const candidate& older = parts_[index];
-    if (older.strongest_seam != seam::open) return false;
+    if (older.strongest_boundary != boundary::open) return false;
     const operation_part& newer = parts_[index - 1].part;
     const std::optional<bool> is_one_record = shares_redo_record(older.part, newer);
     if (is_one_record == true) return true;

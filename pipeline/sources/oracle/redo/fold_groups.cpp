@@ -1,8 +1,9 @@
-#include "pipeline/sources/oracle/redo/fold_runs.hpp"
+#include "pipeline/sources/oracle/redo/fold_groups.hpp"
 
 #include <algorithm>
 
 #include "grammar/scan/characters.hpp"
+#include "pipeline/sources/oracle/redo/redo_source.hpp"
 
 namespace redoflow {
 namespace {
@@ -38,16 +39,16 @@ bool opens_large_value(const row& source) {
           (source.code == 9 || scan::starts_with_any_case(scan::trim(source.sql()), "DECLARE")));
 }
 
-void fold_run::start(const row& head) {
+void fold_group::start(const row& head) {
   head_ = &head;
   row_id_ = {};
   updates_ = named_operations_ = 0;
   has_opener_ = awaits_insert_ = false;
-  note(head);
+  absorb(head);
 }
 
-bool fold_run::try_extend(const row& next) {
-  // These bound a run where ROW_IDs do not. Each LOB column of an insert may get its own update.
+bool fold_group::try_extend(const row& next) {
+  // These bound a group where ROW_IDs do not. Each LOB column of an insert may get its own update.
   constexpr std::size_t updates_max = 1024;
   constexpr std::size_t named_operations_max = 64;
   const row& head = *head_;
@@ -67,7 +68,7 @@ bool fold_run::try_extend(const row& next) {
     start(next);
     return true;
   }
-  // It starts a statement, which may be on any table row, and must stay in one run with its closing row.
+  // Such an update starts a statement on any table row, and must stay in one group with its closing row.
   if (next.kind == row_kind::update && is_placeholder(next.row_id()) && !row_id_.empty()) return false;
   const bool closes_update =
       is_placeholder(head.row_id()) && row_id_.empty() && is_real_row_id(next.row_id());
@@ -76,11 +77,11 @@ bool fold_run::try_extend(const row& next) {
                          : next.kind == row_kind::internal ||
                                (is_value_part(next.kind) &&
                                 (named_operations_ < named_operations_max || !opens_large_value(next)));
-  if (joins) note(next);
+  if (joins) absorb(next);
   return joins;
 }
 
-void fold_run::note(const row& next) {
+void fold_group::absorb(const row& next) {
   if (is_real_row_id(next.row_id())) row_id_ = next.row_id();
   if (next.kind == row_kind::internal) {
     ++named_operations_;
@@ -96,24 +97,25 @@ void fold_run::note(const row& next) {
   awaits_insert_ = !has_opener_ || is_value_part(head_->kind);
 }
 
-bool may_fold(std::span<const batch_row> run) {
-  const row& head = *run.front().source;
-  if (run.size() == 1)
+// Most groups are one row, or an insert and later updates of its row, and need not leave the fast path.
+bool redo_decoder::may_fold(std::span<const batch_row> group) const {
+  const row& head = *group.front().source;
+  if (group.size() == 1)
     return is_value_part(head.kind) || (is_placeholder(head.row_id()) && may_empty_a_lob(head));
   const auto is_plain = [](const batch_row& each) {
     return is_change(each.source->kind) && !may_call(each.source->sql(), "XMLType");
   };
   return is_placeholder(head.row_id()) || may_empty_a_lob(head) ||
-         !std::all_of(run.begin(), run.end(), is_plain);
+         !std::all_of(group.begin(), group.end(), is_plain);
 }
 
-std::span<held_change> fold(std::span<const batch_row> run, change_folder& folder) {
+std::span<held_change> redo_decoder::fold(std::span<const batch_row> group) {
   std::vector<run_row> rows;
-  rows.reserve(run.size());
-  for (const batch_row& each : run)
+  rows.reserve(group.size());
+  for (const batch_row& each : group)
     rows.push_back(
         {role_of(each.source->kind), each.source->sql(), each.source->row_id(), each.source->code >= 0});
-  return folder.fold(rows, run.front().source->text(row_text::pdb));
+  return folder_.fold(rows, group.front().source->text(row_text::pdb));
 }
 
 }  // namespace redoflow
