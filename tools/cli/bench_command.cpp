@@ -1,5 +1,4 @@
-#include "tools/cli/bench_command.hpp"
-
+// `redoflow bench`: compares redoflow with other parsers, and with its own earlier results.
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -19,9 +18,10 @@
 #include "bench/harness/report.hpp"
 #include "pipeline/sinks/file/file_output.hpp"
 #include "pipeline/sources/oracle/dump/byte_stream.hpp"
-#include "tools/cli/output_names.hpp"
-#include "tools/cli/overwrite_check.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/output_checks.hpp"
 #include "tools/cli/passwords.hpp"
+#include "tools/cli/terminal.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -74,7 +74,7 @@ void require_readable(const std::string& path) {
     throw CLI::ValidationError(excerpt(path) + " is not a regular file");
 }
 
-// Found out before the run, which takes minutes, and without emptying an earlier report.
+// Checks before the benchmarks, which take minutes, and does not empty an earlier report.
 void require_writable(const std::string& path) {
   if (path.empty() || path == "-") return;
   std::error_code ignored;
@@ -87,24 +87,13 @@ void check_report_files(const bench_options& options) {
   check_nothing_is_overwritten(
       {.inputs = {options.dump.path, options.dump.dictionary_path, options.compare_path},
        .outputs = {"-", options.json_path, options.svg_path}});
-  check_output_name("--json", options.json_path, content::json);
+  check_output_name("--json", options.json_path, content::json_data);
   check_output_name("--svg", options.svg_path, content::svg);
   require_writable(options.json_path);
   require_writable(options.svg_path);
 }
 
-void save(const std::string& path, const std::string& text) {
-  if (path.empty()) return;
-  try {
-    file_output file(path);
-    file.write(text);
-    file.finish();
-  } catch (const output_closed&) {
-    return;
-  }
-}
-
-// It may be compressed.
+// The report may be compressed.
 std::string text_of_report(const std::string& path) {
   const std::shared_ptr<byte_stream> bytes =
       open_text(std::make_shared<input_file>(path, nullptr), "", nullptr).bytes;
@@ -158,10 +147,10 @@ harness::plan plan_of(bench_options options, const CLI::App& command) {
   return plan;
 }
 
-harness::results run_with_progress(const harness::plan& plan) {
-  struct progress_line {
+harness::results measure_with_progress(const harness::plan& plan) {
+  struct step_line {
     bool shown = isatty(STDERR_FILENO) != 0;
-    ~progress_line() { show(""); }
+    ~step_line() { show(""); }
     void show(const std::string& step) const {
       if (shown) std::cerr << "\r\033[K" << step << std::flush;
     }
@@ -176,12 +165,14 @@ void bench(const bench_options& options, const CLI::App& command) {
   const harness::results earlier = compares ? read_report(options.compare_path) : harness::results();
   check_report_files(options);
 
-  const harness::results run = run_with_progress(plan);
-  const auto findings = harness::compare_runs(earlier, run, options.tolerance_percent / 100);
-  // The files come first, so that a closed pipe cannot cost the run.
-  save(options.json_path, harness::to_json(run).indented());
-  save(options.svg_path, harness::svg_chart(run));
-  std::cout << harness::text_report(run) << (findings.empty() ? "" : harness::text_report(findings))
+  const harness::results measured = measure_with_progress(plan);
+  const auto findings = harness::compare_runs(earlier, measured, options.tolerance_percent / 100);
+  // The files come first, so that a closed pipe cannot lose the results.
+  if (!options.json_path.empty())
+    write_and_finish(file_output(options.json_path), harness::to_json(measured).indented());
+  if (!options.svg_path.empty())
+    write_and_finish(file_output(options.svg_path), harness::svg_chart(measured));
+  std::cout << harness::text_report(measured) << (findings.empty() ? "" : harness::text_report(findings))
             << std::flush;
   if (!std::cout && errno != EPIPE)
     throw std::runtime_error(fmt::format("cannot write the report: {}", std::strerror(errno)));
@@ -195,12 +186,13 @@ void bench(const bench_options& options, const CLI::App& command) {
   if (std::any_of(findings.begin(), findings.end(), [](const auto& each) { return each.regressed; })) {
     throw std::runtime_error("a regression since " + excerpt(options.compare_path));
   }
-  if (!run.failures().empty()) throw std::runtime_error("not every parser was timed; the report says why");
+  if (!measured.failures().empty())
+    throw std::runtime_error("not every parser was timed; the report says why");
 }
 
 }  // namespace
 
-void add_bench_command(CLI::App& app, int& exit_code) {
+void add_bench_command(CLI::App& app) {
   const auto options = std::make_shared<bench_options>();
   harness::plan& plan = options->plan;
   CLI::App& command = *app.add_subcommand("bench", "Check and time redoflow, alone or against other parsers");
@@ -222,18 +214,17 @@ void add_bench_command(CLI::App& app, int& exit_code) {
       ->type_name("SIZE")
       ->capture_default_str();
   command.add_option("--seed", plan.seed, "Seed of the generated workloads")->capture_default_str();
-  command.add_option("--repeats", plan.repeats, "Samples of each measurement")
-      ->check(CLI::Range(1, 1000).description(""))
-      ->capture_default_str();
-  command.add_option("--seconds", plan.sample_seconds, "Length of a sample")
-      ->check(CLI::Range(0.001, 3600.0).description(""))
-      ->capture_default_str();
-  command.add_option("--warm-up", plan.warm_up_seconds, "Seconds that a peer's new process runs untimed")
-      ->check(CLI::Range(0.0, 3600.0).description(""))
-      ->capture_default_str();
-  command.add_option("--timeout", plan.patience_seconds, "Seconds by which an adapter's reply may be late")
-      ->check(CLI::Range(0.001, 86400.0).description(""))
-      ->capture_default_str();
+  const auto add_ranged = [&](const char* name, auto& target, auto least, auto most, const char* help) {
+    return command.add_option(name, target, help)
+        ->check(CLI::Range(least, most).description(""))
+        ->capture_default_str();
+  };
+  add_ranged("--repeats", plan.repeats, 1, 1000, "Samples of each measurement");
+  add_ranged("--seconds", plan.sample_seconds, 0.001, 3600.0, "Length of a sample");
+  add_ranged("--warm-up", plan.warm_up_seconds, 0.0, 3600.0,
+             "Seconds that a peer's new process runs untimed");
+  add_ranged("--timeout", plan.patience_seconds, 0.001, 86400.0,
+             "Seconds by which an adapter's reply may be late");
   command.add_flag("--quick", options->quick,
                    "A tiny run that shows everything works; its timings mean little");
   command.add_flag("--no-conformance", options->no_conformance, "Skip the conformance statements");
@@ -242,19 +233,13 @@ void add_bench_command(CLI::App& app, int& exit_code) {
   CLI::Option* compare =
       command.add_option("--compare", options->compare_path, "Judge this run against an earlier --json file")
           ->type_name("FILE");
-  command
-      .add_option("--tolerance", options->tolerance_percent, "Percent of speed that may be lost since then")
-      ->check(CLI::Range(0.0, 100.0).description(""))
-      ->capture_default_str()
+  add_ranged("--tolerance", options->tolerance_percent, 0.0, 100.0,
+             "Percent of speed that may be lost since then")
       ->needs(compare);
   command.add_flag("--adapter", options->adapter)->group("");
-  command.callback([options, &command, &exit_code] {
-    if (options->adapter) {
-      harness::serve_adapter(own_executable(), std::cin, std::cout);
-    } else {
-      bench(*options, command);
-    }
-    exit_code = 0;
+  command.callback([options, &command] {
+    if (options->adapter) return harness::serve_adapter(own_executable(), std::cin, std::cout);
+    bench(*options, command);
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace redoflow::cli {
@@ -28,7 +29,7 @@ struct command_entry {
   std::string name() const { return path.substr(path.rfind(' ') + 1); }
 };
 
-// The command, then all below it.
+// The command, then its subcommands at every depth.
 inline std::vector<const command_entry*> flatten(const command_entry& command) {
   std::vector<const command_entry*> all = {&command};
   for (const command_entry& child : command.commands) {
@@ -36,5 +37,10 @@ inline std::vector<const command_entry*> flatten(const command_entry& command) {
   }
   return all;
 }
+
+// The files that an installation makes from the tree.
+std::string man_page(const command_entry& program, std::string_view version);
+std::string bash_completion(const command_entry& program);
+std::string zsh_completion(const command_entry& program);
 
 }  // namespace redoflow::cli

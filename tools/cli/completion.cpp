@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "tools/cli/manual_forms.hpp"
-#include "tools/cli/shell_word.hpp"
+#include "tools/cli/command_tree.hpp"
+#include "tools/cli/terminal.hpp"
 
 namespace redoflow::cli {
 namespace {

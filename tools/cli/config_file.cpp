@@ -1,17 +1,28 @@
-#include "tools/cli/config_file.hpp"
-
+// --config: gives a command the options that a TOML file holds.
+#include <fmt/format.h>
 #include <toml++/toml.h>
 
+#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <fstream>
+#include <map>
 #include <sstream>
 
 #include "pipeline/base/errors.hpp"
+#include "pipeline/model/ledger.hpp"
 #include "pipeline/sources/oracle/dump/byte_stream.hpp"
+#include "tools/cli/option_group.hpp"
 #include "tools/cli/passwords.hpp"
 
 namespace redoflow::cli {
 namespace {
+
+struct config_entry {
+  std::string section;  // Empty at the top.
+  std::string key;
+  std::vector<std::string> values;  // As they would stand on the command line.
+  std::string place;                // File and line.
+};
 
 std::string text_of(const toml::node& value, const std::string& place) {
   if (const auto* text = value.as_string()) return text->get();
@@ -47,8 +58,6 @@ std::string without_quoted_text(std::string_view description) {
   return std::string(description.substr(0, description.find_last_not_of(", ") + 1));
 }
 
-}  // namespace
-
 std::vector<config_entry> read_config_file(const std::string& path) {
   check_is_no_stray_password(path, "the file of --config");
   check_readable(path);
@@ -72,6 +81,62 @@ std::vector<config_entry> read_config_file(const std::string& path) {
     if (!value.is_table()) entries.push_back(entry_of(path, {}, key, value));
   }
   return entries;
+}
+
+CLI::Option* option_for(CLI::App& command, const std::string& key) {
+  if (key == "config" || key == "help") return nullptr;
+  return command.get_option_no_throw(key == "files" ? key : "--" + key);
+}
+
+CLI::App* sibling(CLI::App& command, const std::string& name) {
+  const auto found =
+      command.get_parent()->get_subcommands([&](CLI::App* each) { return each->get_name() == name; });
+  return found.empty() ? nullptr : found.front();
+}
+
+void read_config(CLI::App& command, CLI::App& owner, const std::string& path) {
+  std::map<std::string, config_entry> taken;  // By key.
+  for (const config_entry& entry : read_config_file(path)) {
+    const bool is_for_owner = entry.section.empty() || entry.section == owner.get_name();
+    const bool is_for_command = entry.section == command.get_name();
+    if (!is_for_owner && !is_for_command && sibling(command, entry.section) != nullptr) continue;
+    CLI::App& addressed = is_for_command ? command : owner;
+    if ((!is_for_owner && !is_for_command) || option_for(addressed, entry.key) == nullptr) {
+      throw usage_error(fmt::format("{}: {} has no option '{}'", entry.place, addressed.get_name(),
+                                    dotted_name(entry.section, entry.key)));
+    }
+    CLI::Option* option = option_for(command, entry.key);
+    if (option == nullptr) continue;
+    if (const config_entry& first = taken.try_emplace(entry.key, entry).first->second;
+        first.values != entry.values) {
+      throw usage_error(
+          fmt::format("{}: '{}' has another value at {}. Cure: give it once, or under each command's name "
+                      "and not at the top.",
+                      entry.place, entry.key, first.place));
+    }
+    if (option->count() > 0 || entry.values.empty()) continue;
+    try {
+      option->add_result(entry.values);
+      option->run_callback();
+    } catch (const CLI::ParseError& error) {
+      throw usage_error(fmt::format("{}: {}.", entry.place, error.what()));
+    }
+  }
+}
+
+}  // namespace
+
+void add_config_option(CLI::App& command, std::vector<std::string>* inputs, const std::string& shared_with) {
+  const auto path = std::make_shared<std::string>();
+  option_group(command, "Running")
+      .text("--config", "FILE", *path,
+            shared_with.empty() ? "These options as TOML; the command line wins"
+                                : "Take these options from the TOML file of " + shared_with);
+  command.parse_complete_callback([&command, inputs, shared_with, path] {
+    if (path->empty()) return;
+    if (inputs != nullptr) inputs->push_back(*path);
+    read_config(command, shared_with.empty() ? command : *sibling(command, shared_with), *path);
+  });
 }
 
 }  // namespace redoflow::cli

@@ -1,5 +1,4 @@
-#include "tools/cli/generate_command.hpp"
-
+// `redoflow generate`: a synthetic dump and its dictionary.
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -11,8 +10,8 @@
 #include "bench/workload/dump.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/sinks/file/file_output.hpp"
-#include "tools/cli/output_names.hpp"
-#include "tools/cli/overwrite_check.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/output_checks.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -56,7 +55,7 @@ workload::spec spec_of(const generate_options& options) {
 workload::dump_options dump_options_of(const generate_options& options) {
   workload::dump_options result;
   const bool is_json =
-      options.format.empty() ? promises(options.output, content::json) : options.format == "jsonl";
+      options.format.empty() ? promises(options.output, content::json_data) : options.format == "jsonl";
   result.format = is_json ? workload::dump_format::jsonl : workload::dump_format::csv;
   if (options.changes < 0) throw std::invalid_argument("--changes cannot be negative");
   if (options.size) {
@@ -93,7 +92,7 @@ void check_generated_files(const generate_options& options, workload::dump_forma
         "the dump and the dictionary cannot both go to standard output. Cure: name a file for one.");
   check_nothing_is_overwritten({.outputs = {options.output, options.dictionary}});
   const bool is_csv = format == workload::dump_format::csv;
-  check_output_name("-o", options.output, is_csv ? content::csv : content::json);
+  check_output_name("-o", options.output, is_csv ? content::csv : content::json_data);
   check_output_name("--dictionary", options.dictionary, content::csv);
 }
 
@@ -130,10 +129,10 @@ void generate(const generate_options& options) {
 
 }  // namespace
 
-void add_generate_command(CLI::App& app, int& exit_code) {
+void add_generate_command(CLI::App& app) {
   const auto options = std::make_shared<generate_options>();
-  CLI::App& command = *app.add_subcommand("generate", "Write a synthetic dump, the same for the same seed");
-  command.footer(generate_footer);
+  CLI::App& command = add_command(app, "generate", "Write a synthetic dump, the same for the same seed",
+                                  generate_footer, [options] { generate(*options); });
   command.add_option("--workload", options->workload, "The kind of tables and values")
       ->type_name("NAME")
       ->capture_default_str();
@@ -159,10 +158,6 @@ void add_generate_command(CLI::App& app, int& exit_code) {
   command
       .add_option("--dictionary", options->dictionary, "Also write the tables here, as ALL_TAB_COLS in CSV")
       ->type_name("FILE");
-  command.callback([options, &exit_code] {
-    generate(*options);
-    exit_code = 0;
-  });
 }
 
 }  // namespace redoflow::cli

@@ -4,20 +4,10 @@
 #include <algorithm>
 #include <csignal>
 
-#include "tools/cli/bench_command.hpp"
-#include "tools/cli/capture/capture_command.hpp"
-#include "tools/cli/capture/status_command.hpp"
-#include "tools/cli/generate_command.hpp"
-#include "tools/cli/investigate/explain_command.hpp"
-#include "tools/cli/investigate/inspect_command.hpp"
-#include "tools/cli/investigate/repro_command.hpp"
-#include "tools/cli/investigate/undo_command.hpp"
-#include "tools/cli/kernel_choice.hpp"
-#include "tools/cli/manual_command.hpp"
-#include "tools/cli/option_rules.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/option_group.hpp"
 #include "tools/cli/passwords.hpp"
-#include "tools/cli/run_command.hpp"
-#include "tools/cli/sql_command.hpp"
+#include "tools/cli/run_job.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace redoflow::cli {
@@ -46,8 +36,8 @@ int dispatch(std::vector<std::string> arguments) {
   add_repro_command(app, exit_code);
   add_undo_command(app, exit_code);
   add_sql_command(app).require_subcommand(1);
-  add_generate_command(app, exit_code);
-  add_bench_command(app, exit_code);
+  add_generate_command(app);
+  add_bench_command(app);
   add_manual_command(app, REDOFLOW_VERSION);
   app.footer(examples);  // Last, since commands inherit it.
   enforce_option_rules(app);

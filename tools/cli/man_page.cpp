@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/cli/manual_forms.hpp"
+#include "tools/cli/command_tree.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -31,7 +31,7 @@ The folder of the tz database.
 The manual in \fIshare/doc/redoflow\fR under the installation's prefix.
 )";
 
-// So that no line reads as a request, and what is copied from the page runs in a shell.
+// Escapes text, so roff takes no line for a request, and an example copied from the page works in a shell.
 std::string roff(std::string_view text) {
   std::string out;
   for (const char each : text) {

@@ -1,9 +1,8 @@
-#include "tools/cli/manual_command.hpp"
-
 #include <CLI/CLI.hpp>
 
-#include "pipeline/sinks/file/file_output.hpp"
-#include "tools/cli/manual_forms.hpp"
+#include "tools/cli/command_tree.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/terminal.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -46,11 +45,7 @@ void add_manual_command(CLI::App& app, std::string_view version) {
   manual.require_subcommand(1);
   const auto add = [&](const char* name, const char* help, auto write) {
     manual.add_subcommand(name, help)->callback([&app, write] {
-      try {
-        file_output("-").write(write(describe_command(app, app.get_name())));
-      } catch (const output_closed&) {
-        return;
-      }
+      print_out(write(describe_command(app, app.get_name())));
     });
   };
   add("man", "The man page", [version](const command_entry& program) { return man_page(program, version); });

@@ -7,54 +7,11 @@
 #include <map>
 
 #include "pipeline/base/errors.hpp"
-#include "pipeline/model/ledger.hpp"
-#include "tools/cli/config_file.hpp"
 
 namespace redoflow::cli {
 namespace {
 
-CLI::Option* option_for(CLI::App& command, const std::string& key) {
-  if (key == "config" || key == "help") return nullptr;
-  return command.get_option_no_throw(key == "files" ? key : "--" + key);
-}
-
-CLI::App* sibling(CLI::App& command, const std::string& name) {
-  const auto found =
-      command.get_parent()->get_subcommands([&](CLI::App* each) { return each->get_name() == name; });
-  return found.empty() ? nullptr : found.front();
-}
-
-void read_config(CLI::App& command, CLI::App& owner, const std::string& path) {
-  std::map<std::string, config_entry> taken;  // By key.
-  for (const config_entry& entry : read_config_file(path)) {
-    const bool is_for_owner = entry.section.empty() || entry.section == owner.get_name();
-    const bool is_for_command = entry.section == command.get_name();
-    if (!is_for_owner && !is_for_command && sibling(command, entry.section) != nullptr) continue;
-    CLI::App& addressed = is_for_command ? command : owner;
-    if ((!is_for_owner && !is_for_command) || option_for(addressed, entry.key) == nullptr) {
-      throw usage_error(fmt::format("{}: {} has no option '{}'", entry.place, addressed.get_name(),
-                                    dotted_name(entry.section, entry.key)));
-    }
-    CLI::Option* option = option_for(command, entry.key);
-    if (option == nullptr) continue;
-    if (const config_entry& first = taken.try_emplace(entry.key, entry).first->second;
-        first.values != entry.values) {
-      throw usage_error(
-          fmt::format("{}: '{}' has another value at {}. Cure: give it once, or under each command's name "
-                      "and not at the top.",
-                      entry.place, entry.key, first.place));
-    }
-    if (option->count() > 0 || entry.values.empty()) continue;
-    try {
-      option->add_result(entry.values);
-      option->run_callback();
-    } catch (const CLI::ParseError& error) {
-      throw usage_error(fmt::format("{}: {}.", entry.place, error.what()));
-    }
-  }
-}
-
-int place_among(const std::vector<std::string>& words, const std::string& option, const std::string& text) {
+int index_among(const std::vector<std::string>& words, const std::string& option, const std::string& text) {
   const auto found =
       std::find(words.begin(), words.end(), CLI::detail::to_lower(CLI::detail::trim_copy(text)));
   if (found == words.end())
@@ -66,26 +23,13 @@ int place_among(const std::vector<std::string>& words, const std::string& option
 }  // namespace
 
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help,
-                      const std::string& footer, const std::function<void()>& run) {
-  return *app.add_subcommand(name, help)->footer(footer)->callback(run);
+                      const std::string& footer, const std::function<void()>& action) {
+  return *app.add_subcommand(name, help)->footer(footer)->callback(action);
 }
 
 void add_file_arguments(CLI::App& command, std::vector<std::string>& files) {
   command.add_option("files", files, "Inputs, read as one stream; none, or -, is standard input")
       ->type_name("FILE");
-}
-
-void add_config_option(CLI::App& command, std::vector<std::string>* inputs, const std::string& shared_with) {
-  const auto path = std::make_shared<std::string>();
-  option_group(command, "Running")
-      .text("--config", "FILE", *path,
-            shared_with.empty() ? "These options as TOML; the command line wins"
-                                : "Take these options from the TOML file of " + shared_with);
-  command.parse_complete_callback([&command, inputs, shared_with, path] {
-    if (path->empty()) return;
-    if (inputs != nullptr) inputs->push_back(*path);
-    read_config(command, shared_with.empty() ? command : *sibling(command, shared_with), *path);
-  });
 }
 
 bool was_given(const CLI::App& app, const std::string& command, const std::string& option) {
@@ -143,12 +87,12 @@ void option_group::repeated(const std::string& name, const std::string& kind,
 void option_group::choice(const std::string& name, const std::vector<std::string>& words,
                           const std::string& help, const std::function<void(int)>& take) {
   once(name, fmt::format("{}", fmt::join(words, "|")), help,
-       [=](const std::string& text) { take(place_among(words, name, text)); });
+       [=](const std::string& text) { take(index_among(words, name, text)); });
 }
 
 void option_group::list(const std::string& name, const std::vector<std::string>& words,
                         const std::string& help, const std::function<void(int)>& take) {
-  each(name, "LIST", help, [=](const std::string& text) { take(place_among(words, name, text)); });
+  each(name, "LIST", help, [=](const std::string& text) { take(index_among(words, name, text)); });
   command_.get_option(name)->delimiter(',');
 }
 

@@ -1,4 +1,4 @@
-// Adds options under one heading of the help. It keeps CLI11, which is slow to compile, out of its users.
+// Defines commands and their options. CLI11 is slow to compile, so this header keeps it out of its users.
 #pragma once
 
 #include <cstdint>
@@ -14,12 +14,12 @@ class App;
 
 namespace redoflow::cli {
 
-// `run` is called once the command's options have been read.
+// `action` is called once the command's options have been read.
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help,
-                      const std::string& footer, const std::function<void()>& run);
+                      const std::string& footer, const std::function<void()>& action);
 void add_file_arguments(CLI::App& command, std::vector<std::string>& files);
-// --config. Its keys stand at the top, or under the name of the command that they are for. With
-// `shared_with`, the file is that command's, and this one takes those of its keys that it knows. The file's
+// Adds --config. The file's keys stand at the top, or in a section named after their command. With
+// `shared_with`, the file is written for that command, and keys that `command` lacks are skipped. The file's
 // name is added to `inputs`, so that no output overwrites it.
 void add_config_option(CLI::App& command, std::vector<std::string>* inputs,
                        const std::string& shared_with = "");
@@ -30,6 +30,7 @@ bool was_given(const CLI::App& app, const std::string& command, const std::strin
 // For a repeatable option whose values are NAME=VALUE. Throws usage_error when one name has two values.
 void check_names_differ(const std::string& option, const std::vector<std::string>& settings);
 
+// Adds options under one heading of the help.
 class option_group {
  public:
   option_group(CLI::App& command, std::string heading) : command_(command), heading_(std::move(heading)) {}
@@ -45,7 +46,7 @@ class option_group {
             const std::function<void(const std::string&)>& take);
   void repeated(const std::string& name, const std::string& kind, std::vector<std::string>& target,
                 const std::string& help);
-  // Both call `take` with the word's place in `words`. A list has commas between its words.
+  // Both call `take` with the word's index in `words`. A list has commas between its words.
   void choice(const std::string& name, const std::vector<std::string>& words, const std::string& help,
               const std::function<void(int)>& take);
   void list(const std::string& name, const std::vector<std::string>& words, const std::string& help,
@@ -75,5 +76,12 @@ class option_group {
   CLI::App& command_;
   std::string heading_;
 };
+
+// Call this once all commands have been added. Afterwards an option that takes one value refuses a second,
+// and a login is refused wherever it could become a file's name or a stored setting.
+void enforce_option_rules(CLI::App& program);
+
+// Says which argument no option took, without repeating any value, since that may be a password.
+std::string describe_stray_argument(const CLI::App& program);
 
 }  // namespace redoflow::cli

@@ -1,10 +1,9 @@
-#include "tools/cli/option_rules.hpp"
-
+// The rules that hold for every option of every command, on the command line and in --config.
 #include <re2/re2.h>
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 
+#include "tools/cli/option_group.hpp"
 #include "tools/cli/passwords.hpp"
 
 namespace redoflow::cli {

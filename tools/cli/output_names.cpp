@@ -1,5 +1,3 @@
-#include "tools/cli/output_names.hpp"
-
 #include <fmt/format.h>
 #include <re2/re2.h>
 
@@ -8,6 +6,7 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/sinks/file/compressor.hpp"
+#include "tools/cli/output_checks.hpp"
 #include "tools/cli/passwords.hpp"
 
 namespace redoflow::cli {
@@ -23,7 +22,7 @@ struct promise {
 };
 
 constexpr promise known_promises[] = {
-    {"json|jsonl|ndjson", content::json, "JSON"},
+    {"json|jsonl|ndjson", content::json_data, "JSON"},
     {"csv", content::csv, "CSV"},
     {"sql", content::sql, "SQL"},
     {"svg", content::svg, "an SVG chart"},
@@ -53,7 +52,7 @@ const promise* promise_of(const std::filesystem::path& name) {
   return found == std::end(known_promises) ? nullptr : found;
 }
 
-bool is_marked_plain(std::string_view name) {
+bool has_dot_slash(std::string_view name) {
   return name.starts_with("./") || name.find("/./") < name.find("://");
 }
 
@@ -73,7 +72,7 @@ bool starts_with_scheme(const std::string& name) {
 
 bool looks_like_address(const std::string& name) {
   static const RE2 form(R"((?i)://|^(postgres(ql)?|kafka)//|^(host|hostaddr|dbname|dsn|driver)\s*=[^/]*$)");
-  return !is_marked_plain(name) && !name.starts_with('/') &&
+  return !has_dot_slash(name) && !name.starts_with('/') &&
          (starts_with_scheme(name) || RE2::PartialMatch(name, form) || looks_like_login(name));
 }
 
@@ -81,11 +80,11 @@ std::string right_spelling(std::filesystem::path name, const promise& made, cont
   if (written == content::folder) return "name a folder, with no such ending";
   if (written == content::sqlite) return "write -o sqlite:" + name.replace_extension(".db").string();
   if (written == content::records && made.kind == content::sqlite) return "write -o sqlite:" + name.string();
-  const char* const ending = written == content::csv    ? ".csv"
-                             : written == content::sql  ? ".sql"
-                             : written == content::svg  ? ".svg"
-                             : written == content::json ? ".json"
-                                                        : ".jsonl";
+  const char* const ending = written == content::csv         ? ".csv"
+                             : written == content::sql       ? ".sql"
+                             : written == content::svg       ? ".svg"
+                             : written == content::json_data ? ".json"
+                                                             : ".jsonl";
   while (promise_of(name) != nullptr) name.replace_extension();
   return fmt::format("name it {}{}, with .gz or .zst after that to compress it", name.string(), ending);
 }
@@ -129,12 +128,12 @@ void check_output_name(std::string_view option, const std::string& name, content
   if (written != content::sqlite || looks_like_login(name)) check_is_no_address(option, name);
   if (written != content::folder && name.ends_with('/'))
     throw usage_error(fmt::format("{}: {} names a folder. Cure: name a file.", option, name));
-  if (is_marked_plain(name)) return;
+  if (has_dot_slash(name)) return;
   const bool is_compressible = written != content::folder && written != content::sqlite;
   const std::filesystem::path inner =
       is_compressible ? without_compression(name) : std::filesystem::path(name);
   const promise* made = promise_of(inner);
-  if (made == nullptr || made->kind == (written == content::records ? content::json : written)) return;
+  if (made == nullptr || made->kind == (written == content::records ? content::json_data : written)) return;
   const std::filesystem::path path = name;
   throw usage_error(
       fmt::format("{}: the name {} promises {}, which is not what would be written. Cure: {}; or write {} to "

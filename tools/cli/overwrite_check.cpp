@@ -1,5 +1,3 @@
-#include "tools/cli/overwrite_check.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/engine/checkpoint/state_folder.hpp"
+#include "tools/cli/output_checks.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -17,7 +16,7 @@ namespace fs = std::filesystem;
 // The files that stand beside a replica while it is open, or after a crash.
 constexpr std::string_view replica_endings[] = {"-wal", "-shm", "-journal", "-lock"};
 
-// Also through a link to a file that is yet to be made.
+// Follows symbolic links, even one to a file that does not exist yet.
 fs::path resolved(const fs::path& name) {
   constexpr int links_max = 40;
   std::error_code error;
@@ -35,12 +34,12 @@ bool is_same_file(const fs::path& left, const fs::path& right) {
   return !fs::is_other(left, error) && fs::equivalent(left, right, error);
 }
 
-bool file_starts_with(const fs::path& path, std::string_view mark) {
+bool file_starts_with(const fs::path& path, std::string_view signature) {
   std::error_code error;
   if (!fs::is_regular_file(path, error)) return false;  // Reading a pipe would block, or take its data.
-  std::string start(mark.size(), '\0');
+  std::string start(signature.size(), '\0');
   std::ifstream(path, std::ios::binary).read(start.data(), static_cast<std::streamsize>(start.size()));
-  return start == mark;
+  return start == signature;
 }
 
 bool is_sqlite_database(const fs::path& path) { return file_starts_with(path, "SQLite format 3"); }

@@ -23,7 +23,7 @@ const std::string password_keyword =
 
 // Each text that gives a password away, and what to show for it.
 std::map<std::string, std::string, std::greater<>>& known_secrets() {
-  static std::map<std::string, std::string, std::greater<>> secrets;  // A text comes before its own start.
+  static std::map<std::string, std::string, std::greater<>> secrets;  // A text sorts before its prefixes.
   return secrets;
 }
 
@@ -127,7 +127,7 @@ std::string_view password_in(std::string_view value) {
   return {std::min(named.begin(), found.begin()), value.end()};
 }
 
-// A short one, with nothing around it, would be found in the ordinary words of a message.
+// A short password, with nothing around it, would be found in the ordinary words of a message.
 void remember_bare(std::string_view password) {
   constexpr std::size_t shortest = 4;
   if (password.size() >= shortest) known_secrets().emplace(password, stars);

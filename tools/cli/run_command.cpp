@@ -1,8 +1,6 @@
-#include "tools/cli/run_command.hpp"
-
 #include <memory>
 
-#include "tools/cli/shared_options.hpp"
+#include "tools/cli/commands.hpp"
 
 namespace redoflow::cli {
 namespace {

@@ -4,18 +4,17 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <optional>
 
+#include "grammar/scan/characters.hpp"
 #include "pipeline/engine/checkpoint/state_folder.hpp"
 #include "pipeline/sinks/file/connector.hpp"
 #include "pipeline/sinks/file/file_output.hpp"
 #include "pipeline/sinks/file/line_sink.hpp"
 #include "pipeline/sources/oracle/dump/dictionary_file.hpp"
-#include "tools/cli/kernel_choice.hpp"
-#include "tools/cli/overwrite_check.hpp"
 #include "tools/cli/passwords.hpp"
-#include "tools/cli/stats.hpp"
 #include "tools/cli/stop_on_signal.hpp"
 #include "tools/cli/terminal.hpp"
 
@@ -23,7 +22,7 @@ namespace redoflow::cli {
 namespace {
 namespace fs = std::filesystem;
 
-// Not known for a pipe. A compressed file's text soon passes it, and the share is then not shown.
+// The total for the progress line. It is not known for a pipe or a compressed file.
 std::optional<std::uint64_t> input_size(const std::vector<std::string>& files) {
   std::uint64_t total = 0;
   for (const std::string& file : files) {
@@ -42,12 +41,7 @@ void read_dictionaries(run_job& job) {
   }
 }
 
-void prepare_spill_folder(run_job& job) {
-  std::string& folder = job.options.spill_folder;
-  if (folder.empty()) {
-    folder = job.state;
-    return;
-  }
+void make_spill_folder(const std::string& folder) {
   try {
     real_files().make_folder(folder);
     real_files().open_nameless(folder);
@@ -56,16 +50,7 @@ void prepare_spill_folder(run_job& job) {
   }
 }
 
-void write_stats(file_output& target, const std::string& text) {
-  try {
-    target.write(text);
-  } catch (const output_closed&) {
-    return;
-  }
-  target.finish();
-}
-
-// What became of the rows that are not in the output. Gives the exit code.
+// Tells the user about rows that are not in the output. Returns the exit code.
 int report_left_out(const run_job& job, const run_result& result) {
   const auto rows = [](std::uint64_t count) {
     return fmt::format("{} row{}", count, count == 1 ? " was" : "s were");
@@ -82,13 +67,13 @@ int report_left_out(const run_job& job, const run_result& result) {
   return exit_rejected;
 }
 
-void complete(run_job& job) {
+void fill_in_defaults(run_job& job) {
   run_options& options = job.options;
   job.log = terminal_log();
   job.without_passwords = without_passwords;
   if (job.connecting.has("--rotate")) job.output_content = content::folder;
   if (!job.dictionaries.empty()) options.tables.emplace();
-  // Whoever asks for little memory also gets less of it in flight.
+  // A small memory limit also shrinks the blocks that are in flight.
   options.block_bytes = std::clamp<std::size_t>(options.memory_limit / 256, 128 << 10, options.block_bytes);
   options.scanning.kernel = &chosen_kernel();
   if (!options.files.empty() || !options.statements.empty() || !job.live_source.empty()) return;
@@ -98,6 +83,18 @@ void complete(run_job& job) {
 }
 
 }  // namespace
+
+const scan::kernel& chosen_kernel() {
+  const char* wanted = std::getenv("REDOFLOW_SIMD");
+  if (wanted == nullptr || *wanted == 0) return scan::best_kernel();
+  std::string names;
+  for (const scan::kernel* each : scan::available_kernels()) {
+    if (scan::equal_any_case(each->name, wanted)) return *each;
+    names.append(names.empty() ? "" : ", ").append(each->name);
+  }
+  throw usage_error(std::string("REDOFLOW_SIMD names the kernel '") + wanted +
+                    "', but this CPU has: " + names);
+}
 
 void check_files(const run_job& job, const std::vector<std::string>& more_outputs) {
   constexpr std::string_view sqlite = "sqlite:";
@@ -116,21 +113,24 @@ void check_files(const run_job& job, const std::vector<std::string>& more_output
 
   if (is_plain) check_output_name("-o", job.output, job.output_content);
   check_output_name("-o", files.replica, content::sqlite);
-  check_output_name("--rejects", job.rejects, content::json);
-  check_output_name("--stats", job.stats, content::json);
+  check_output_name("--rejects", job.rejects, content::json_data);
+  check_output_name("--stats", job.stats, content::json_data);
   check_is_no_address("--state", job.state);
   check_is_no_address("--spill-dir", job.options.spill_folder);
 }
 
 void prepare(run_job& job) {
-  complete(job);
+  fill_in_defaults(job);
   // A password that has slipped out of its option becomes an input.
   for (std::size_t i = 0; reads_files(job) && i < job.options.files.size(); ++i)
     check_is_no_stray_password(job.options.files[i], fmt::format("input {}", i + 1));
   check_job(job);
   check_files(job);
   read_dictionaries(job);
-  prepare_spill_folder(job);
+  std::string& spill_folder = job.options.spill_folder;
+  // A capture makes the folder in carry_out(), once it has logged in.
+  if (!spill_folder.empty() && job.live_source.empty()) make_spill_folder(spill_folder);
+  if (spill_folder.empty()) spill_folder = job.state;
 }
 
 int carry_out(const run_job& job) {
@@ -144,6 +144,7 @@ int carry_out(const run_job& job) {
   } catch (const stop_signal::stopped&) {
     return exit_done;
   }
+  if (is_capture && options.spill_folder != job.state) make_spill_folder(options.spill_folder);
   if (is_capture && job.state.empty())
     say(log_level::note, "without --state, the next run will not go on where this one stops.");
 
@@ -163,26 +164,26 @@ int carry_out(const run_job& job) {
   progress_line progress(is_capture ? std::nullopt : input_size(options.files),
                          job.output == "-" && isatty(STDOUT_FILENO) != 0);
   const auto count = [&](const counts& totals) {
-    job.count(totals);
+    job.on_totals(totals);
     progress.update(totals);
   };
   run_result result = run(options, *input,
                           {*records, rejects ? &*rejects : nullptr, job.log, count, state ? &*state : nullptr,
                            &signals.request()});
   progress_line::clear();
-  std::string whereabouts = rejects ? rejects->finish(result) : "";
-  whereabouts.insert(0, records->finish(result));
+  std::string output_advice = rejects ? rejects->finish(result) : "";
+  output_advice.insert(0, records->finish(result));
   if (result.failure) {
-    job.fail(*result.failure);
-    say(log_level::error, *result.failure + whereabouts);
+    job.on_failure(*result.failure);
+    say(log_level::error, *result.failure + output_advice);
   }
-  if (stats) write_stats(*stats, format_stats(result, options, progress.seconds()));
+  if (stats) write_and_finish(std::move(*stats), format_stats(result, options, progress.seconds()));
 
   if (result.failure) return exit_failed;
   if (result.output_closed) return exit_done;
   if (result.is_interrupted && !is_capture) {
     say(log_level::note, "stopped by a signal, between transactions." +
-                             (state ? " The same command goes on from there." : whereabouts));
+                             (state ? " The same command goes on from there." : output_advice));
     return stop_on_signal::exit_code();
   }
   const int exit_code = report_left_out(job, result);

@@ -8,19 +8,23 @@
 
 #include "pipeline/connectors/registry.hpp"
 #include "pipeline/engine/run.hpp"
-#include "tools/cli/output_names.hpp"
+#include "tools/cli/output_checks.hpp"
 
 namespace redoflow::cli {
 
 struct run_job : job {
   std::vector<std::string> dictionaries;
-  std::vector<std::string> option_files;  // --config and the like.
+  std::vector<std::string>
+      option_files;  // The files that options name, such as --config. No output may overwrite them.
   content output_content = content::records;
   std::string rejects;
   std::string stats;
-  std::function<void(const counts&)> count = [](const counts&) {};
-  std::function<void(const std::string&)> fail = [](const std::string&) {};
+  std::function<void(const counts&)> on_totals = [](const counts&) {};
+  std::function<void(const std::string&)> on_failure = [](const std::string&) {};
 };
+
+// The scanning kernel that REDOFLOW_SIMD names, else the fastest. Throws usage_error.
+const scan::kernel& chosen_kernel();
 
 // Refuses outputs whose names mislead, or that would overwrite what must stay. `more_outputs` are files that
 // the command names itself. Throws usage_error.
@@ -32,5 +36,8 @@ void prepare(run_job& job);
 
 // For a job that has been prepared. Gives the exit code.
 int carry_out(const run_job& job);
+
+// The JSON of --stats: the ledger under "rows", and the other counts beside it.
+std::string format_stats(const run_result& result, const run_options& options, double seconds);
 
 }  // namespace redoflow::cli

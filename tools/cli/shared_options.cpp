@@ -1,14 +1,12 @@
-#include "tools/cli/shared_options.hpp"
-
 #include <memory>
+#include <sstream>
 #include <utility>
 
-#include <sstream>
+#include "parser/limits.hpp"
 #include "pipeline/base/errors.hpp"
-#include "tools/cli/format_options.hpp"
-#include "tools/cli/limit_options.hpp"
+#include "pipeline/sources/oracle/redo/xid_text.hpp"
+#include "tools/cli/commands.hpp"
 #include "tools/cli/passwords.hpp"
-#include "tools/cli/value_options.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -32,6 +30,56 @@ void add_syntax_options(option_group& input, input_syntax& given) {
   input.choice("--crlf-in-values", {"keep", "lf"},
                "Read CRLF in a value as it is, or as LF, where lines end in CRLF (default: stop)",
                [&](int which) { given.crlf_in_values = static_cast<crlf_meaning>(which); });
+}
+
+void add_format_options(option_group& output, run_options& options) {
+  format_options& formatting = options.formatting;
+  output.choice("--format", {std::begin(format_names), std::end(format_names)},
+                "Typed records (json), unparsed rows, or another tool's records",
+                [&](int which) { formatting.format = static_cast<output_format>(which); });
+  output.choice("--decimals", {"number", "string"}, "How to write a NUMBER (number)", [&](int which) {
+    formatting.decimals_as_numbers = which == 0;
+    formatting.decimals_as_strings = which == 1;
+  });
+  output.flag("--attributes", formatting.attributes, "Add precision, scale and nanoseconds to each change");
+  output.flag("--include-sql", formatting.include_sql, "Add the statement to each change");
+  output.flag("--no-events", "Leave out schema and ddl lines", [&] { formatting.events = false; });
+  output.flag("--transaction-markers", formatting.transaction_markers, "Add begin and commit lines (replay)");
+  output.flag("--include-nulls", formatting.include_nulls, "sdc: keep the where clause's nulls");
+  output.flag("--timestamps-as-strings", formatting.timestamps_as_strings, "sdc: write timestamps as STRING");
+  output.flag("--connect-schemas", formatting.connect_schemas,
+              "debezium: give keys and values their schemas");
+  output.flag("--include-keys", formatting.include_keys,
+              "debezium: write KEY, a tab and VALUE, and tombstones");
+  output.flag("--include-truncates", formatting.include_truncates, "debezium: write an event for a truncate");
+  output.text("--source-name", "NAME", formatting.source_name, "debezium: its topic.prefix (redoflow)");
+}
+
+void add_limit_options(CLI::App& command, parser_limits& limits) {
+  option_group group(command, "Limits");
+  group.size("--max-statement-size", limits.statement_bytes, 1 << 10, std::uint64_t{2} << 30,
+             "Of a statement, and of a row or line of the input (128M)");
+  group.number("--max-columns", limits.columns, 1, grammar::columns_max, "In one list of a statement (8192)");
+  group.number("--max-nesting", limits.nesting, 1, grammar::nesting_max,
+               "Levels of brackets in a value (64)");
+  group.size("--max-lob-size", limits.lob_bytes, 1 << 10, lob_bytes_max,
+             "Of a LOB or XML value that comes in pieces (1G)");
+  group.size("--max-lob-gap", limits.lob_gap, 0, lob_bytes_max,
+             "Blanks or zeros that the offsets of LOB writes may skip (64K)");
+}
+
+void add_value_options(option_group& input, parser_options& parsing) {
+  input.text("--db-charset", "NAME", parsing.db_charset, "The database's character set (AL32UTF8)");
+  input.text("--db-national-charset", "NAME", parsing.db_national_charset,
+             "Its national one: AL16UTF16 or UTF8");
+  input.text("--db-time-zone", "ZONE", parsing.db_time_zone, "For timestamps that name no zone (UTC)");
+  input.text("--date-language", "NAME", parsing.date_language,
+             "The mining session's NLS_DATE_LANGUAGE (any)");
+  input.text("--date-format", "MASK", parsing.date_format, "The mask of the dump's TIMESTAMP column");
+  input.text("--timestamp-format", "MASK", parsing.timestamp_format,
+             "The mining session's NLS_TIMESTAMP_FORMAT");
+  input.text("--timestamp-tz-format", "MASK", parsing.timestamp_tz_format, "Its NLS_TIMESTAMP_TZ_FORMAT");
+  input.number("--year-pivot", parsing.year_pivot, 1, 9900, "The first year that two digits can mean (1950)");
 }
 
 void add_connector_option(CLI::App& command, run_job& job, const connector_option& option) {
@@ -164,6 +212,13 @@ void add_writing_options(CLI::App& command, run_job& job, command_set commands) 
   option_group running(command, "Running");
   running.text("--state", "DIR", job.state, "Checkpoint here, so that the same command resumes");
   running.duration("--checkpoint-interval", options.checkpoint_interval, "How often (1s)");
+}
+
+xid read_xid(std::string_view text) {
+  if (const std::optional<xid> id = read_hex_xid(text)) return *id;
+  if (const std::optional<xid> id = read_dotted_xid(text)) return *id;
+  throw usage_error("--xid: expected 16 hex digits, or USN.SLOT.SQN with the first two up to 65535, not '" +
+                    std::string(text) + "'");
 }
 
 }  // namespace redoflow::cli

@@ -1,5 +1,3 @@
-#include "tools/cli/sql_command.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,8 +7,9 @@
 #include "grammar/scan/characters.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/sources/oracle/logminer/oracle_grants.hpp"
+#include "tools/cli/commands.hpp"
 #include "tools/cli/sql_scripts.hpp"
-#include "tools/cli/standard_output.hpp"
+#include "tools/cli/terminal.hpp"
 
 namespace redoflow::cli {
 namespace {

@@ -1,11 +1,9 @@
-#include "tools/cli/stats.hpp"
-
-#include <fmt/format.h>
-
+#include <cmath>
 #include <initializer_list>
 #include <utility>
 
 #include "tools/cli/json_report.hpp"
+#include "tools/cli/run_job.hpp"
 
 namespace redoflow::cli {
 
@@ -38,8 +36,9 @@ std::string format_stats(const run_result& result, const run_options& options, d
                             {"encode", encode_time},
                             {"write", write_time}});
 
-  report["tables"] = json::object();
-  for (const auto& [name, changes] : result.tables) report["tables"][name] = changes_as_json(changes);
+  json::object_t tables;  // Appended to, since inserting by name searches all the earlier names.
+  for (const auto& [name, changes] : result.tables) tables.emplace_back(name, changes_as_json(changes));
+  report["tables"] = std::move(tables);
   report.update({{"seconds", std::round(seconds * 1e6) / 1e6},
                  {"threads", options.threads},
                  {"kernel", options.scanning.kernel->name}});

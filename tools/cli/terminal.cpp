@@ -1,14 +1,14 @@
 #include "tools/cli/terminal.hpp"
 
 #include <fmt/format.h>
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <utility>
 
-#include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
-#include <atomic>
 #include "tools/cli/passwords.hpp"
 
 namespace redoflow::cli {
@@ -40,6 +40,29 @@ void say(log_level level, std::string_view text) {
 
 void stamp_log_lines() {
   program_log().set_pattern("%Y-%m-%dT%T.%eZ %n: %v", spdlog::pattern_time_type::utc);
+}
+
+void print_out(std::string_view text) {
+  try {
+    file_output("-").write(text);
+  } catch (const output_closed&) {
+    return;
+  }
+}
+
+void write_and_finish(file_output&& target, std::string_view text) {
+  try {
+    target.write(text);
+  } catch (const output_closed&) {
+    return;
+  }
+  target.finish();
+}
+
+std::string shell_word(std::string_view text) {
+  std::string out = "'";
+  for (const char each : text) out += each == '\'' ? std::string(R"('\'')") : std::string(1, each);
+  return out + "'";
 }
 
 progress_line::progress_line(std::optional<std::uint64_t> input_bytes, bool shares_screen)

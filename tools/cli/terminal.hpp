@@ -1,4 +1,4 @@
-// All that goes to standard error, and the exit codes.
+// What a user sees of a command: its printed text, its log, its progress and its exit code.
 #pragma once
 
 #include <chrono>
@@ -9,6 +9,7 @@
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/log.hpp"
 #include "pipeline/model/ledger.hpp"
+#include "pipeline/sinks/file/file_output.hpp"
 
 namespace redoflow::cli {
 
@@ -24,6 +25,13 @@ inline logger terminal_log() { return {say}; }
 
 // For a process that runs until it is stopped: from now on each line starts with the time, in UTC.
 void stamp_log_lines();
+
+// For both, a closed pipe is no failure. They throw std::runtime_error.
+void print_out(std::string_view text);
+void write_and_finish(file_output&& target, std::string_view text);
+
+// Quotes the text as one word of a shell's command line.
+std::string shell_word(std::string_view text);
 
 // Shows nothing unless standard error is a terminal.
 class progress_line {

@@ -1,5 +1,4 @@
-// The sink of an investigation: encoders make a list of findings for each batch, and a function takes them in
-// order.
+// The sink of an investigation: encoders list each batch's findings, and a function takes lists in order.
 #pragma once
 
 #include <functional>
@@ -42,7 +41,7 @@ class list_sink final : public sink_of<list_chunk<Item>> {
 struct no_finding {};
 using silent_sink = list_sink<no_finding>;
 
-// How an investigation keeps in touch with its user.
+// Where an investigation reports warnings and progress, and how its user stops it.
 struct run_watcher {
   logger log;
   std::function<void(const counts&)> progress;

@@ -1,4 +1,4 @@
-// Runs of bytes that wait in a nameless file, to be read back in any order.
+// Pieces of data that wait in a nameless file, to be read back in any order.
 #pragma once
 
 #include <cstddef>

@@ -24,7 +24,7 @@ struct metric {
   std::string_view label = {};
 };
 
-// Serves while the result lives. Throws std::runtime_error. The module exports one as `redoflow_exposer`.
+// The module's export `redoflow_exposer`. Serves until the result is destroyed. Throws std::runtime_error.
 using metrics_exposer = std::shared_ptr<void> (*)(const std::string& address,
                                                   std::function<std::vector<metric>()> collect);
 

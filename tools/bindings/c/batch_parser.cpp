@@ -10,7 +10,6 @@
 #include "parser/values/text.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/model/ledger.hpp"
-#include "pipeline/sources/oracle/dump/cell_reader.hpp"
 #include "pipeline/sources/oracle/dump/dictionary_file.hpp"
 #include "tools/bindings/c/text.hpp"
 

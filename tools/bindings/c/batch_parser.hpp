@@ -14,7 +14,7 @@
 
 namespace redoflow::c {
 
-// Told apart from a bad argument, which the pipeline's usage_error is not.
+// The pipeline's usage_error is a std::invalid_argument, so a missing file would pass for a bad argument.
 struct cannot_open : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

@@ -13,7 +13,7 @@
 struct redoflow_parser {
   redoflow::c::batch_parser parser;
   std::string message;
-  bool lacks_memory = false;  // Which must be said without allocating.
+  bool lacks_memory = false;  // A flag, since storing that message would allocate.
 };
 
 namespace redoflow::c {

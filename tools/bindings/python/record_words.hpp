@@ -14,7 +14,7 @@ namespace redoflow {
 inline constexpr std::array<std::string_view, 5> operation_names = {"insert", "update", "delete",
                                                                     "select_for_update", "snapshot"};
 
-// Its place among those.
+// The change's index in operation_names.
 inline std::size_t operation_of(const change_event& change) {
   return change.snapshot ? operation_names.size() - 1 : static_cast<std::size_t>(change.row.op);
 }

@@ -1,12 +1,8 @@
-#include "tools/cli/capture/capture_command.hpp"
-
 #include <algorithm>
 
 #include "grammar/scan/characters.hpp"
-#include "pipeline/base/module.hpp"
-#include "tools/cli/capture/metrics.hpp"
-#include "tools/cli/shared_options.hpp"
-#include "tools/cli/standard_output.hpp"
+#include "tools/cli/capture/status_board.hpp"
+#include "tools/cli/commands.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace redoflow::cli {
@@ -32,7 +28,7 @@ struct capture_job : run_job {
 
 void choose_oracle(run_job& job) {
   job.live_source = "oracle://";
-  // As Oracle spells them.
+  // Oracle keeps the names of PDBs in upper case.
   for (std::string& name : job.options.selecting.pdbs)
     std::transform(name.begin(), name.end(), name.begin(), scan::to_upper);
 }
@@ -40,9 +36,9 @@ void choose_oracle(run_job& job) {
 int capture_changes(capture_job& job) {
   choose_oracle(job);
   std::optional<status_board> board;
-  job.report = [&](const live_progress& now) { board->note(now); };
-  job.count = [&](const counts& totals) { board->note(totals); };
-  job.fail = [&](const std::string& error) { board->fail(error); };
+  job.report = [&](const live_progress& now) { board->update(now); };
+  job.on_totals = [&](const counts& totals) { board->update(totals); };
+  job.on_failure = [&](const std::string& error) { board->fail(error); };
   prepare(job);
   board.emplace(job.state);
   try {

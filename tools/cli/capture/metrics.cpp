@@ -1,5 +1,4 @@
-#include "tools/cli/capture/metrics.hpp"
-
+// --metrics: a capture's figures for Prometheus.
 #include <arpa/inet.h>
 #include <fmt/format.h>
 
@@ -7,6 +6,7 @@
 
 #include "pipeline/base/module.hpp"
 #include "pipeline/engine/checkpoint/state_folder.hpp"
+#include "tools/cli/capture/status_board.hpp"
 #include "tools/metrics/exposer.hpp"
 
 namespace redoflow::cli {

@@ -42,7 +42,7 @@ bool has_live_writer(const std::string& folder) {
 
 }  // namespace
 
-// The lock is asked about on both sides, so that a run which begins or ends meanwhile has not died.
+// Tests the lock before and after reading, so a capture which starts or ends meanwhile is not called dead.
 std::optional<capture_status> read_status(const std::string& folder) {
   const bool was_live = has_live_writer(folder);
   std::ostringstream text;
@@ -107,11 +107,11 @@ status_board::~status_board() {
   if (lock_ >= 0) close(lock_);
 }
 
-void status_board::note(const live_progress& now) {
+void status_board::update(const live_progress& now) {
   const std::lock_guard lock(mutex_);
   const std::string_view phase = phase_names[static_cast<int>(now.now)];
   if (std::exchange(status_.phase, phase) != phase) {
-    has_news_ = true;
+    has_new_phase_ = true;
     changed_.notify_one();
   }
   if (now.current_as_of) status_.current_as_of = milliseconds_of(*now.current_as_of);
@@ -126,7 +126,7 @@ void status_board::note(const live_progress& now) {
   status_.last_error_at = milliseconds_of(*now.last_error_at);
 }
 
-void status_board::note(const counts& totals) {
+void status_board::update(const counts& totals) {
   const std::lock_guard lock(mutex_);
   totals_ = totals;
   status_.open_transactions = totals[counter::transactions_waiting];
@@ -150,7 +150,7 @@ counts status_board::totals() const {
   return totals_;
 }
 
-// Only into a folder that is a state already, so that a wrong login or a wrong name creates no file.
+// Writes only into a folder that has a checkpoint, so that a wrong login or a wrong name creates no file.
 void status_board::publish(capture_status shown) {
   std::error_code error;
   if (!std::filesystem::exists(folder_ + "/checkpoint", error)) return;
@@ -166,7 +166,7 @@ void status_board::publish(capture_status shown) {
     file->truncate(bytes.size());
     real_files().rename(folder_ + "/status.next", folder_ + "/status");
   } catch (const storage_error&) {
-    return;  // Its time shows that it is stale.
+    return;  // The old file's updated_at shows that it is stale.
   }
 }
 
@@ -175,12 +175,12 @@ void status_board::keep_publishing() {
   std::unique_lock lock(mutex_);
   while (!is_closing_) {
     capture_status shown = status_;
-    has_news_ = false;
+    has_new_phase_ = false;
     lock.unlock();
     publish(std::move(shown));
     lock.lock();
     changed_.wait_for(lock, least_rest, [this] { return is_closing_; });
-    if (lock_ >= 0) changed_.wait_for(lock, 9 * least_rest, [this] { return is_closing_ || has_news_; });
+    if (lock_ >= 0) changed_.wait_for(lock, 9 * least_rest, [this] { return is_closing_ || has_new_phase_; });
   }
 }
 

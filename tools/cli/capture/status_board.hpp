@@ -1,11 +1,12 @@
 // How a capture is doing, kept in a small file of its state folder for `redoflow status`.
 //
-// The file has a lock of its own, which shows that its writer lives. Readers only ask about that lock, and a
-// writer that cannot get it, or cannot write, goes on without.
+// The capture holds a lock on status.lock, which shows that it is alive. Readers only test that lock. A
+// capture that cannot take the lock, or cannot write, goes on without a status file.
 #pragma once
 
 #include <condition_variable>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -39,14 +40,14 @@ struct capture_status {
   std::uint64_t last_error_at = 0;
 };
 
-// Nothing when the folder has none that can be read.
+// Empty when the folder has no status file that can be read.
 std::optional<capture_status> read_status(const std::string& folder);
 
-// Those that are known. Throws run_failure.
+// The figures that the status and the checkpoint hold. Throws run_failure.
 std::vector<figure> figures_of(const std::optional<capture_status>& status,
                                const std::optional<checkpoint>& saved);
 
-// Any thread may call it. It says "stopped" at its end, unless it has heard of a failure.
+// Any thread may call it. The destructor publishes "stopped", unless fail() was called.
 class status_board {
  public:
   explicit status_board(std::string folder);  // Empty: there is no state.
@@ -54,9 +55,9 @@ class status_board {
   status_board& operator=(const status_board&) = delete;
   ~status_board();
 
-  void note(const live_progress& now);
-  void note(const counts& totals);
-  void fail(const std::string& error);  // The first counts.
+  void update(const live_progress& now);
+  void update(const counts& totals);
+  void fail(const std::string& error);  // Only the first error is kept.
 
   const std::string& folder() const { return folder_; }
   capture_status status() const;
@@ -72,9 +73,16 @@ class status_board {
   std::condition_variable changed_;
   capture_status status_;
   counts totals_;
-  bool has_news_ = false;
+  bool has_new_phase_ = false;
   bool is_closing_ = false;
   std::thread publisher_;
 };
+
+// Reads the value of --metrics, and returns it as ADDRESS:PORT. Throws usage_error.
+std::string read_metrics_address(const std::string& text);
+
+// Serves the board to Prometheus until the result is destroyed. The board must outlive the result. Throws
+// run_failure, and usage_error in a build without metrics.
+std::shared_ptr<void> serve_metrics(const std::string& address, const status_board& board);
 
 }  // namespace redoflow::cli

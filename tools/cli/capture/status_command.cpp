@@ -1,5 +1,3 @@
-#include "tools/cli/capture/status_command.hpp"
-
 #include <fmt/format.h>
 
 #include <array>
@@ -9,8 +7,8 @@
 
 #include "pipeline/engine/checkpoint/state_folder.hpp"
 #include "tools/cli/capture/status_board.hpp"
+#include "tools/cli/commands.hpp"
 #include "tools/cli/json_report.hpp"
-#include "tools/cli/standard_output.hpp"
 #include "tools/cli/terminal.hpp"
 
 namespace redoflow::cli {

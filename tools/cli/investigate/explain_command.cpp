@@ -1,17 +1,11 @@
-#include "tools/cli/investigate/explain_command.hpp"
-
 #include <fmt/format.h>
 
 #include <memory>
 
 #include "pipeline/formats/record_format.hpp"
 #include "pipeline/sources/oracle/dump/dump_source.hpp"
-#include "tools/cli/investigate/explain_history_format.hpp"
-#include "tools/cli/investigate/explain_report.hpp"
-#include "tools/cli/investigate/report_run.hpp"
-#include "tools/cli/investigate/xid_option.hpp"
-#include "tools/cli/shared_options.hpp"
-#include "tools/investigate/explain/row_history.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/investigate/reports.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -32,7 +26,7 @@ struct explain_job : run_job {
 
 int show_fates(explain_job& job) {
   prepare(job);
-  report_run report;
+  report_printer report;
   const row_fates found = explain_rows(job.options, report.watcher(), job.choice, job.limit);
   const file_names files = input_names(job.options);
   const int exit_code =
@@ -54,7 +48,7 @@ int show_history(explain_job& job, std::string_view row) {
                                      *options.scanning.kernel)
                        : make_history_format(input_names(options));
   };
-  report_run report(true);
+  report_printer report(true);
   const row_history found =
       trace_row(job.options, report.watcher(), query, job.limit, make_shown, report.output());
   const int exit_code = report.finish(found.run, {});
@@ -93,7 +87,7 @@ void add_explain_command(CLI::App& app, int& exit_code) {
       [job, &exit_code] { exit_code = job->row ? show_history(*job, *job->row) : show_fates(*job); });
   option_group report(command, "Report");
   report.each("--xid", "XID", "The rows of this transaction, as 16 hex digits or USN.SLOT.SQN; repeatable",
-              [job](const std::string& text) { job->choice.ids.insert(read_xid("--xid", text)); });
+              [job](const std::string& text) { job->choice.ids.insert(read_xid(text)); });
   report.number("--scn", job->choice.scn, 0, UINT64_MAX, "The rows at this SCN; with neither, all rows");
   report.once("--row", "SCHEMA.TABLE:COLUMN=VALUE",
               "This row's committed changes; commas join several columns",

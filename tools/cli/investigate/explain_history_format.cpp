@@ -1,12 +1,9 @@
-#include "tools/cli/investigate/explain_history_format.hpp"
-
 #include <fmt/format.h>
-
-#include <algorithm>
 
 #include "bench/harness/text_table.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/formats/record_format.hpp"
+#include "tools/cli/investigate/reports.hpp"
 
 namespace redoflow::cli {
 namespace {

@@ -1,11 +1,10 @@
-#include "tools/cli/investigate/explain_report.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "bench/harness/text_table.hpp"
 #include "pipeline/base/errors.hpp"
+#include "tools/cli/investigate/reports.hpp"
 
 namespace redoflow::cli {
 namespace {

@@ -1,11 +1,8 @@
-#include "tools/cli/investigate/inspect_command.hpp"
-
 #include <memory>
 
 #include "pipeline/sources/oracle/dump/dump_source.hpp"
-#include "tools/cli/investigate/inspect_report.hpp"
-#include "tools/cli/investigate/report_run.hpp"
-#include "tools/cli/shared_options.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/investigate/reports.hpp"
 
 namespace redoflow::cli {
 namespace {
@@ -23,7 +20,7 @@ struct inspect_job : run_job {
 
 int carry_out_inspect(inspect_job& job) {
   prepare(job);
-  report_run report;
+  report_printer report;
   const inspection found = inspect(job.options, report.watcher(), job.top);
   const file_names files = input_names(job.options);
   return report.finish(found.run,

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,7 +17,7 @@ using file_names = std::vector<std::string>;
 std::string grouped_digits(std::uint64_t number);
 // "1 row", "1,204 rows"
 std::string counted_noun(std::uint64_t number, std::string_view noun);
-// Its two greatest units: "3h 20m".
+// A duration in its two largest units: "3h 20m".
 std::string span_words(std::uint64_t seconds);
 // "2031-07-09 18:05:42"
 std::string clock_words(std::int64_t seconds);
@@ -29,7 +28,7 @@ std::string entry_words(counter entry);
 std::string ledger_words(const counts& ledger);
 // "line 12", or with several files "redo.csv:12".
 std::string place_words(const file_names& files, input_place place);
-// Broken at blanks, with `lead` before the first line and as much room before the others. Made printable.
+// Makes the text printable and wraps it. `lead` starts the first line, and the others are indented as far.
 std::string paragraph(std::string_view lead, std::string_view text);
 
 json place_as_json(const file_names& files, input_place place);

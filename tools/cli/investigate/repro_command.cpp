@@ -1,5 +1,3 @@
-#include "tools/cli/investigate/repro_command.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,9 +6,7 @@
 
 #include "grammar/scan/characters.hpp"
 #include "pipeline/sinks/file/file_output.hpp"
-#include "tools/cli/investigate/xid_option.hpp"
-#include "tools/cli/shared_options.hpp"
-#include "tools/cli/shell_word.hpp"
+#include "tools/cli/commands.hpp"
 #include "tools/cli/terminal.hpp"
 #include "tools/investigate/repro/reproduce.hpp"
 
@@ -24,8 +20,7 @@ constexpr const char* repro_examples = R"(Examples:
 Prints the command that replays the case.
 Exit: 0 the case does what the input does, 1 it does not or there is none, 2 bad usage.)";
 
-struct repro_job {
-  run_job reading;
+struct repro_job : run_job {
   repro::request asked = {.folder = "redoflow-case"};
   bool masks_names = false;
   bool masks_nothing = false;
@@ -117,21 +112,17 @@ int make_case(repro_job& job) {
   if (job.asked.folder.empty() || job.asked.folder == "-")
     throw usage_error("-o: a case is up to two files. Cure: name a folder.");
   check_output_name("-o", job.asked.folder, content::folder);
-  prepare(job.reading);
-  check_files(job.reading, {job.asked.dump_path(), job.asked.dictionary_path()});
+  prepare(job);
+  check_files(job, {job.asked.dump_path(), job.asked.dictionary_path()});
   progress_line progress(std::nullopt, false);
   job.asked.progress = [&](const counts& totals) { progress.update(totals); };
   try {
-    const repro::made_case made = repro::reproduce(job.reading.options, job.asked);
-    progress.clear();
+    const repro::made_case made = repro::reproduce(job.options, job.asked);
     report_case(made, job.asked.masks);
     file_output("-").write(replay_command(made));
     return made.is_faithful ? exit_done : exit_failed;
   } catch (const output_closed&) {
     return exit_failed;
-  } catch (const std::exception&) {
-    progress.clear();
-    throw;
   }
 }
 
@@ -143,12 +134,12 @@ void add_repro_command(CLI::App& app, int& exit_code) {
                                   repro_examples, [job, &exit_code] { exit_code = make_case(*job); });
   option_group own(command, "Case");
   own.once("--xid", "XID", "This transaction: 16 hex digits, or USN.SLOT.SEQUENCE (the first that fails)",
-           [job](const std::string& text) { job->asked.target = read_xid("--xid", text); });
+           [job](const std::string& text) { job->asked.target = read_xid(text); });
   own.flag("--mask-names", job->masks_names, "Mask the names of schemas, tables and columns too");
   own.flag("--no-mask", job->masks_nothing, "Keep the real values");
   own.text("-o,--output", "DIR", job->asked.folder, "Write the case into this folder (redoflow-case)");
-  add_reading_options(command, job->reading);
-  add_config_option(command, &job->reading.option_files);
+  add_reading_options(command, *job);
+  add_config_option(command, &job->option_files);
 }
 
 }  // namespace redoflow::cli

@@ -1,12 +1,7 @@
-#include "tools/cli/investigate/undo_command.hpp"
-
-#include <fmt/format.h>
-
 #include <memory>
 
 #include "pipeline/sinks/file/file_output.hpp"
-#include "tools/cli/investigate/xid_option.hpp"
-#include "tools/cli/shared_options.hpp"
+#include "tools/cli/commands.hpp"
 #include "tools/cli/terminal.hpp"
 #include "tools/investigate/undo/script.hpp"
 
@@ -20,8 +15,7 @@ constexpr const char* undo_examples = R"(Examples:
 Nothing is executed, and the script commits nothing.
 Exit: 0 the script is whole, 1 refused or failed, 2 bad usage.)";
 
-struct undo_job {
-  run_job reading;
+struct undo_job : run_job {
   undo::request asked;
 };
 
@@ -30,11 +24,8 @@ undo::script make_undo_script(const run_options& options, undo::request asked) {
   asked.progress = [&](const counts& totals) { progress.update(totals); };
   asked.log = terminal_log();
   try {
-    undo::script made(options, asked);
-    progress.clear();
-    return made;
+    return undo::script(options, asked);
   } catch (const run_failure& error) {
-    progress.clear();
     throw run_failure(error.what() + std::string(" No script was written."));
   }
 }
@@ -42,10 +33,11 @@ undo::script make_undo_script(const run_options& options, undo::request asked) {
 int write_undo_script(undo_job& job) {
   if (job.asked.targets.empty())
     throw usage_error("--xid is missing. Cure: name the transaction; `redoflow inspect` lists some.");
-  job.reading.output_content = content::sql;
-  prepare(job.reading);
-  undo::script script = make_undo_script(job.reading.options, job.asked);
-  file_output out(job.reading.output, file_access::owner_only);
+  job.output_content = content::sql;
+  prepare(job);
+  undo::script script = make_undo_script(job.options, job.asked);
+  progress_line::clear();
+  file_output out(job.output, file_access::owner_only);
   try {
     script.write(out);
   } catch (const output_closed&) {
@@ -66,12 +58,12 @@ void add_undo_command(CLI::App& app, int& exit_code) {
                                   });
   option_group own(command, "Undo");
   own.each("--xid", "XID", "A transaction: 16 hex digits, or USN.SLOT.SEQUENCE; repeatable",
-           [job](const std::string& text) { job->asked.targets.insert(read_xid("--xid", text)); });
+           [job](const std::string& text) { job->asked.targets.insert(read_xid(text)); });
   own.flag("--partial", job->asked.is_partial,
            "Undo what is selected and in the input, though there may be more");
-  own.text("-o,--output", "FILE", job->reading.output, "Write the script here (standard output)");
-  add_reading_options(command, job->reading);
-  add_config_option(command, &job->reading.option_files);
+  own.text("-o,--output", "FILE", job->output, "Write the script here (standard output)");
+  add_reading_options(command, *job);
+  add_config_option(command, &job->option_files);
 }
 
 }  // namespace redoflow::cli

@@ -10,7 +10,7 @@
 namespace redoflow {
 namespace {
 
-// Any other mark is one more than the row's place in the list.
+// read() gives each row a tag, which the engine carries along. A listed row's tag is its index plus one.
 constexpr std::uint32_t not_chosen = 0;
 constexpr std::uint32_t not_listed = UINT32_MAX;
 
@@ -18,7 +18,7 @@ constexpr xid unresolved_sequence = 0xFFFFFFFF;
 
 xid slot_of(const transaction& owner) { return owner.id.value_or(0) | unresolved_sequence; }
 
-bool is_listed_mark(std::uint32_t mark) { return mark != not_chosen && mark != not_listed; }
+bool is_listed_tag(std::uint32_t tag) { return tag != not_chosen && tag != not_listed; }
 
 class fate_recorder final : public row_observer {
  public:
@@ -48,7 +48,7 @@ class fate_recorder final : public row_observer {
     followed& each = transactions_[&owner];
     if (!choice_.ids.empty() && !each.facts.has_begun) open_slots_.insert(slot_of(owner));
     each.facts.take(owner, next, now_);
-    if (!each.place && is_listed_mark(mark_of(next))) {
+    if (!each.place && is_listed_tag(mark_of(next))) {
       each.place = found_.transactions.size();
       found_.transactions.emplace_back();
     }
@@ -66,13 +66,13 @@ class fate_recorder final : public row_observer {
   }
 
   void settled(const row& source, const fate& became) override {
-    const std::uint32_t mark = mark_of(source);
-    if (mark == not_chosen) return;
+    const std::uint32_t tag = mark_of(source);
+    if (tag == not_chosen) return;
     const std::lock_guard lock(mutex_);
     --found_.ledger[counter::open];
     ++found_.ledger[became.entry];
-    if (mark == not_listed) return;
-    explained_row& listed = found_.rows[mark - 1];
+    if (tag == not_listed) return;
+    explained_row& listed = found_.rows[tag - 1];
     listed.is_settled = true;
     listed.entry = became.entry;
     listed.cause = became.cause;
@@ -80,7 +80,7 @@ class fate_recorder final : public row_observer {
   }
 
   void rejected(const row& source, std::string_view message) override {
-    if (!is_listed_mark(mark_of(source))) return;
+    if (!is_listed_tag(mark_of(source))) return;
     const std::lock_guard lock(mutex_);
     found_.rows[mark_of(source) - 1].error = message;
   }
@@ -96,7 +96,7 @@ class fate_recorder final : public row_observer {
  private:
   struct followed {
     transaction_facts facts;
-    std::optional<std::size_t> place;  // In the list.
+    std::optional<std::size_t> place;  // Its index in found_.transactions.
   };
 
   // A row whose sequence LogMiner could not resolve belongs to the transaction that is open in its slot.
@@ -109,7 +109,7 @@ class fate_recorder final : public row_observer {
   std::mutex mutex_;  // For the ledger and the rows.
   row_fates found_;
 
-  // The assembler's own.
+  // Only the assembling stage uses these, so they need no lock.
   redo_clock clock_;
   redo_point now_;
   std::unordered_map<const transaction*, followed> transactions_;

@@ -1,10 +1,9 @@
 // What a replay does with chosen rows of its input, and why.
 //
 // This is a replay that writes nothing and goes on past bad rows and gaps. It counts all chosen rows, and
-// keeps a description of only the first.
+// describes only the first `rows_max` of them.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -16,7 +15,7 @@
 
 namespace redoflow {
 
-// A row must fit all that is given.
+// A row is chosen when it meets each condition that is set.
 struct row_choice {
   std::set<xid> ids;  // Any of these.
   std::optional<std::uint64_t> scn;
@@ -42,10 +41,10 @@ struct row_fates {
   run_result run;
   counts ledger;                                // Of all chosen rows.
   std::vector<explained_row> rows;              // In input order.
-  std::vector<transaction_facts> transactions;  // Of those rows, in the order of their first.
+  std::vector<transaction_facts> transactions;  // Of the listed rows, by their first row.
 };
 
-// Describes at most `rows_max`. Throws usage_error.
+// Throws usage_error.
 row_fates explain_rows(run_options options, const run_watcher& watcher, const row_choice& choice,
                        std::uint32_t rows_max);
 

@@ -1,8 +1,7 @@
-// Threads encode the changes that may be the row's. Only the last, serial stage
-// knows which ROWID the row has at that time, so it decides.
+// The parallel stage formats each change that may belong to the row. The serial stage makes the choice, since
+// only it knows which ROWID the row has at that time.
 #include "tools/investigate/explain/row_history.hpp"
 
-#include <cstring>
 #include <map>
 #include <set>
 
@@ -15,7 +14,7 @@ namespace {
 enum class relevance : std::uint8_t {
   has_row,    // Afterwards the row is at this ROWID.
   ends_row,   // It was deleted, or no longer fits.
-  if_row_id,  // The change does not log the named columns.
+  if_row_id,  // The named columns are not logged, so the ROWID decides.
   if_row_id_ends,
   ddl,
   ends_all_rows,
@@ -111,11 +110,11 @@ class history_writer {
   byte_output& shown_;
   const std::uint64_t changes_max_;
   row_history& found_;
-  // Cloned containers share their ROWIDs. One has several when the columns are no key.
+  // By container, since clones share their ROWIDs. Several rows fit when the named columns are not a key.
   std::map<std::string, std::set<std::string>> row_ids_by_pdb_;
 };
 
-// The history needs only the row's table, so that takes the place of a selection that includes it.
+// trace_row() replaces --table by the row's table, which must not widen the user's selection.
 void check_table_is_selected(const selection_options& selecting, std::string_view name) {
   if (selecting.tables.empty()) return;
   const std::size_t dot = name.find('.');

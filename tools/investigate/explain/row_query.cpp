@@ -1,5 +1,3 @@
-#include "tools/investigate/explain/row_query.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include "pipeline/base/errors.hpp"
 #include "pipeline/formats/key_rules.hpp"
 #include "pipeline/model/conversions.hpp"
+#include "tools/investigate/explain/row_history.hpp"
 
 namespace redoflow {
 namespace {

@@ -8,7 +8,6 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/formats/record_format.hpp"
-#include "tools/investigate/list_sink.hpp"
 
 namespace redoflow {
 namespace {

@@ -10,11 +10,9 @@
 
 #include "tools/investigate/inspect/dangers.hpp"
 #include "tools/investigate/inspect/transaction_facts.hpp"
+#include "tools/investigate/list_sink.hpp"
 
 namespace redoflow {
-
-class batch_encoder;
-class selection;
 
 // How many changes show something, and which comes first in the input.
 struct sightings {
@@ -43,10 +41,10 @@ class change_checks {
  public:
   explicit change_checks(int year_pivot) : year_pivot_(year_pivot) {}
 
-  // For one thread. It writes nothing, and hands in its findings when it is destroyed.
+  // One checker for each thread. A checker adds its findings to tables() when it is destroyed.
   std::unique_ptr<batch_encoder> make_checker(const selection& wanted);
 
-  // Both are for after the run.
+  // Call these two only after the replay.
   const std::map<std::string, table_findings>& tables() const { return tables_; }
   void report(const std::vector<std::string>& files, danger_list& dangers) const;
 

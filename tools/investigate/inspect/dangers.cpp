@@ -68,12 +68,7 @@ constexpr danger_type danger_types[] = {
      "With no dictionary, numbers stay strings and keys are not known", whole_dictionary},
 };
 
-const danger_type& type_of(danger_kind kind) {
-  return *std::find_if(std::begin(danger_types), std::end(danger_types),
-                       [&](const danger_type& each) { return each.kind == kind; });
-}
-
-// Nothing for what the inspection finds itself, in more detail.
+// Goes by the first word of the warning's key. Empty for what the inspection reports itself, in more detail.
 std::optional<danger_kind> kind_of(const warning& said) {
   const std::string_view topic = std::string_view(said.key).substr(0, said.key.find(' '));
   if (topic == "columns" || topic == "time") return std::nullopt;
@@ -100,11 +95,11 @@ std::optional<danger_kind> kind_of(const warning& said) {
 void danger_list::add(danger_kind kind, std::string_view message, std::uint64_t count) {
   constexpr std::size_t examples_max = 5;
   constexpr std::size_t dangers_max = 64;
-  constexpr std::string_view cure_mark = " Cure: ";
-  const danger_type& type = type_of(kind);
+  constexpr std::string_view cure_prefix = " Cure: ";
+  const danger_type& type = *std::ranges::find(danger_types, kind, &danger_type::kind);
   std::pair<danger_kind, std::string> key = {kind, std::string(type.cure)};
-  if (const std::size_t at = message.rfind(cure_mark); at != std::string_view::npos) {
-    std::pair<danger_kind, std::string> own = {kind, std::string(message.substr(at + cure_mark.size()))};
+  if (const std::size_t at = message.rfind(cure_prefix); at != std::string_view::npos) {
+    std::pair<danger_kind, std::string> own = {kind, std::string(message.substr(at + cure_prefix.size()))};
     if (found_.size() < dangers_max || type.cure.empty() || found_.contains(own)) {
       key = std::move(own);
       message = message.substr(0, at);
@@ -125,7 +120,7 @@ void danger_list::add(danger_kind kind, std::string_view message, std::uint64_t 
 void danger_list::add(const warning& said) {
   const std::optional<danger_kind> kind = kind_of(said);
   if (!kind) return;
-  // Each batch repeats these at a row of its own, and the first is enough.
+  // Every batch repeats these warnings for another row, and the first is enough.
   const bool repeats = kind == danger_kind::not_in_dictionary;
   if (repeats && (keys_.size() >= keys_max || !keys_.insert(said.key).second)) return;
   add(*kind, std::string_view(said.text).substr(kind == danger_kind::bad_rows ? said.text.find(' ') + 1 : 0));

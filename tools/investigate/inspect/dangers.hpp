@@ -55,16 +55,16 @@ struct danger {
   bool has_more_examples = false;
 };
 
-// Of a bounded size, whatever is added. One thread at a time may call in.
+// Its size is bounded, however much is added. Only one thread at a time may call it.
 class danger_list {
  public:
   // Whether the replay in question goes on after a gap.
   explicit danger_list(bool allows_gaps) : allows_gaps_(allows_gaps) {}
 
-  // A message that ends in "Cure: ..." brings its own, and stands only with others of that cure.
+  // Messages are grouped by kind and cure. One that ends in "Cure: ..." replaces the usual cure of its kind.
   void add(danger_kind kind, std::string_view message, std::uint64_t count = 1);
   void add(const warning& said);
-  // Takes the counts that the run has kept itself.
+  // The engine warns of some dangers only once, so their counts come from `totals`.
   std::vector<danger> finish(const counts& totals) &&;
 
  private:

@@ -10,14 +10,11 @@
 #include <unordered_map>
 #include <utility>
 
-#include "pipeline/base/errors.hpp"
 #include "pipeline/engine/transaction/transaction.hpp"
-#include "pipeline/formats/record_format.hpp"
 #include "pipeline/sources/oracle/dump/dump_source.hpp"
 #include "pipeline/sources/oracle/redo/dump_columns.hpp"
 #include "tools/investigate/inspect/change_checks.hpp"
 #include "tools/investigate/inspect/histogram.hpp"
-#include "tools/investigate/inspect/top_list.hpp"
 
 namespace redoflow {
 namespace {
@@ -26,7 +23,7 @@ namespace {
 constexpr std::uint8_t time_factors[] = {5, 2, 3, 2, 5, 2, 3, 2, 3, 2, 2, 2, 5, 2};
 constexpr std::uint8_t scn_factors[] = {5, 2};
 constexpr std::int64_t seconds_a_day = 86'400;
-// Whole days, and more of them than lie between Oracle's first date and 1970.
+// Added to a time to make it positive: whole days, more than lie between Oracle's first date and 1970.
 constexpr std::int64_t time_bias = seconds_a_day * 10'000'000;
 
 template <typename Value>
@@ -58,12 +55,7 @@ std::uint64_t rows_of(const table_summary& table) {
 class surveyor final : public row_observer {
  public:
   surveyor(const run_options& options, std::size_t top)
-      : files_(input_names(options)),
-        wanted_(options.selecting),
-        dangers_(options.allow_gaps),
-        largest_(top, is_larger),
-        longest_(top, is_longer),
-        oldest_open_(top, is_older) {}
+      : files_(input_names(options)), wanted_(options.selecting), top_(top), dangers_(options.allow_gaps) {}
 
   std::uint32_t read(const row& next) override {
     now_ = clock_.point_of(next);
@@ -88,7 +80,7 @@ class surveyor final : public row_observer {
     transaction_facts& facts = transactions_[&owner];
     facts.end(owner, how, clock_);
     if (how == ending::open) {
-      note_open(facts);
+      add_open(facts);
     } else if (how == ending::committed ? owner.in_range
                                         : how == ending::rolled_back && is_in_range(facts.last)) {
       rank(facts);
@@ -137,11 +129,8 @@ class surveyor final : public row_observer {
   inspection finish(run_result result, const change_checks& checks, bool has_dictionary) && {
     // A run that stops early ends none of its open transactions.
     for (auto& [owner, facts] : transactions_) {
-      if (facts.rows > 0 && (result.failure || result.is_interrupted)) note_open(facts);
+      if (facts.rows > 0 && (result.failure || result.is_interrupted)) add_open(facts);
     }
-    found_.largest = largest_.items();
-    found_.longest = longest_.items();
-    found_.oldest_open = oldest_open_.items();
     summarise_tables(result, checks);
     summarise_activity();
 
@@ -170,17 +159,25 @@ class surveyor final : public row_observer {
                                                         describe_row(files_[commit.file], commit), before));
   }
 
-  void rank(const transaction_facts& facts) {
-    if (facts.rows == 0 || !facts.id) return;
-    largest_.offer(facts);
-    if (facts.seconds() || facts.scns()) longest_.offer(facts);
+  // Keeps the `top_` that rank highest, in order. Of equals, the first that was offered stays ahead.
+  void offer(std::vector<transaction_facts>& list, const transaction_facts& facts,
+             decltype(is_older) outranks) const {
+    if (list.size() == top_ && (list.empty() || !outranks(facts, list.back()))) return;
+    list.insert(std::upper_bound(list.begin(), list.end(), facts, outranks), facts);
+    if (list.size() > top_) list.pop_back();
   }
 
-  void note_open(transaction_facts& facts) {
+  void rank(const transaction_facts& facts) {
+    if (facts.rows == 0 || !facts.id) return;
+    offer(found_.largest, facts, is_larger);
+    if (facts.seconds() || facts.scns()) offer(found_.longest, facts, is_longer);
+  }
+
+  void add_open(transaction_facts& facts) {
     ++found_.open_transactions;
     if (found_.scns) facts.last.scn = found_.scns->most;
     if (found_.times) facts.last.time = found_.times->most;
-    oldest_open_.offer(facts);
+    offer(found_.oldest_open, facts, is_older);
     rank(facts);
   }
 
@@ -208,6 +205,7 @@ class surveyor final : public row_observer {
 
   const std::vector<std::string> files_;
   const selection wanted_;
+  const std::size_t top_;  // The length of each list of transactions.
 
   // Several stages add to these.
   std::mutex mutex_;
@@ -215,7 +213,7 @@ class surveyor final : public row_observer {
   std::map<std::string, table_summary> tables_;
   std::string name_;
 
-  // The assembler's own.
+  // Only the assembling stage uses these, so they need no lock.
   inspection found_;
   redo_clock clock_;
   redo_point now_;
@@ -224,11 +222,8 @@ class surveyor final : public row_observer {
   std::uint32_t last_commit_file_ = 0;  // The next file may overlap.
   histogram by_time_{time_factors};
   histogram by_scn_{scn_factors};
-  // The pipeline reuses its transactions, so there are only as many as are in use at once.
+  // The engine reuses its transaction objects, so this map stays as small as the most that are open at once.
   std::unordered_map<const transaction*, transaction_facts> transactions_;
-  top_list<transaction_facts> largest_;
-  top_list<transaction_facts> longest_;
-  top_list<transaction_facts> oldest_open_;
 };
 
 }  // namespace

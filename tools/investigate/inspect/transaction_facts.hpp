@@ -27,7 +27,7 @@ struct redo_point {
 // "2031-07-09T18:05:42"
 std::string wall_time_text(std::int64_t seconds);
 
-// Neighbouring rows mostly share their time, so it keeps the last.
+// Neighbouring rows mostly share their time, so the last conversion is cached.
 class redo_clock {
  public:
   std::optional<std::int64_t> seconds_of(std::string_view iso_time);
@@ -50,7 +50,7 @@ struct transaction_facts {
   ending how = ending::open;
   redo_point first;
   redo_point last;  // Once it has committed, with the commit's SCN and time.
-  // Of the work that it did, undone or not.
+  // These count its selected rows, also those that it undid later.
   std::uint64_t rows = 0;
   std::uint64_t sql_bytes = 0;
   std::string schema;  // Of its first table.

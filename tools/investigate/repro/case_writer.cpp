@@ -18,7 +18,7 @@ case_writer::case_writer(const run_options& options, const dictionary& tables, m
       sql_(options.parsing, made_up_) {}
 
 void case_writer::add(const row& source) {
-  const table* definition = note_tables(source);
+  const table* definition = use_table_of(source);
   json_text json(lines_, kernel_);
   write_raw_row({masks_ == masking::nothing ? source : masked(source, definition), nullptr, 0}, {}, json);
   if (lines_.size() < (256 << 10)) return;
@@ -26,7 +26,7 @@ void case_writer::add(const row& source) {
   lines_.clear();
 }
 
-// In SQL, only these and the row's own count as names.
+// In masked SQL, only the table's names and the row's own names count as names.
 void case_writer::declare_names(const table& definition) {
   for (const std::string& name :
        {definition.name.pdb, definition.name.schema, definition.name.name, definition.key_constraint})
@@ -34,7 +34,7 @@ void case_writer::declare_names(const table& definition) {
   for (const column& each : definition.columns) made_up_.name(each.name);
 }
 
-const table* case_writer::note_table(table_name name) {
+const table* case_writer::use_table(table_name name) {
   const std::optional<std::uint64_t> object_id = object_id_in(name.name);
   const table* found = find_definition(tables_, name).get();
   if (found == nullptr) return nullptr;
@@ -44,18 +44,18 @@ const table* case_writer::note_table(table_name name) {
   return found;
 }
 
-// The parser goes by the statement, where the row says otherwise.
-const table* case_writer::note_tables(const row& source) {
+// Where the statement and the row name different tables, the parser uses the statement's.
+const table* case_writer::use_table_of(const row& source) {
   const std::string pdb(source.text(row_text::pdb));
   const std::string_view schema = source.text(row_text::schema);
   const std::string_view name = source.text(row_text::table);
   if (source.kind == row_kind::ddl) {
     dictionary afterwards = tables_;
     const ddl_outcome ddl = apply_ddl(afterwards, source.sql(), {pdb, schema, name});
-    return note_table({pdb, ddl.table.schema, ddl.old_table.empty() ? ddl.table.name : ddl.old_table});
+    return use_table({pdb, ddl.table.schema, ddl.old_table.empty() ? ddl.table.name : ddl.old_table});
   }
   const auto stated = is_change(source.kind) ? grammar::peek_table(source.sql()) : std::nullopt;
-  return note_table(
+  return use_table(
       {pdb, std::string(stated ? stated->schema : schema), std::string(stated ? stated->name : name)});
 }
 

@@ -3,14 +3,12 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <set>
 #include <string>
 
 #include "pipeline/formats/json_text.hpp"
 #include "pipeline/sources/oracle/redo/row_builder.hpp"
-#include "tools/investigate/list_sink.hpp"
-#include "tools/investigate/repro/masking.hpp"
+#include "tools/investigate/repro/reproduce.hpp"
 #include "tools/investigate/repro/sql_mask.hpp"
 
 namespace redoflow::repro {
@@ -27,8 +25,8 @@ class case_writer {
 
  private:
   void declare_names(const table& definition);
-  const table* note_table(table_name name);
-  const table* note_tables(const row& source);
+  const table* use_table(table_name name);
+  const table* use_table_of(const row& source);
   const row& masked(const row& source, const table* definition);
   void write_definition(const table& definition, const std::set<std::uint64_t>& object_ids, json_text& json);
 

@@ -2,13 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-#include <map>
-#include <mutex>
-#include <utility>
-
 #include "pipeline/base/errors.hpp"
-#include "pipeline/sources/oracle/dump/dump_source.hpp"
 
 namespace redoflow::repro {
 namespace {
@@ -22,7 +16,7 @@ bool may_be_of(std::optional<xid> target, const row& source) {
                                            (is_unresolved(source.transaction) || is_unresolved(*target)));
 }
 
-// Both are valid until their batch has been written.
+// Both pointers are valid until the sink has taken their batch.
 struct picked_row {
   const row* source;
   const dictionary* tables;
@@ -32,8 +26,8 @@ class row_picker final : public list_encoder<picked_row> {
  public:
   explicit row_picker(std::optional<xid> target) : target_(target) {}
 
-  void add_raw(std::span<const origin> run, std::string_view /*error*/) override {
-    for (const origin& each : run) {
+  void add_raw(std::span<const origin> rows, std::string_view /*error*/) override {
+    for (const origin& each : rows) {
       if (may_be_of(target_, each.source)) out_->items.push_back({&each.source, &batch_->tables});
     }
   }

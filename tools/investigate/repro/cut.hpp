@@ -12,7 +12,7 @@
 
 namespace redoflow::repro {
 
-// Its line is 0 when no row is at fault.
+// `line` is 0 when no row is at fault.
 struct replay_failure : row_fault {
   std::string message;
 };
@@ -42,7 +42,7 @@ class cut {
     bool has_end = false;  // A COMMIT, a ROLLBACK or a COMMIT_SCN.
   };
   const facts& found() const { return found_; }
-  // As they are where the transaction ends, or before its own DDL.
+  // The definitions at the transaction's end, or before its DDL if it has any.
   const dictionary& tables() const { return tables_; }
 
  private:

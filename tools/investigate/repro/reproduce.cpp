@@ -1,8 +1,5 @@
 #include "tools/investigate/repro/reproduce.hpp"
 
-#include <fmt/format.h>
-
-#include <filesystem>
 #include <map>
 #include <utility>
 #include <vector>
@@ -38,7 +35,7 @@ class spool_stream final : public byte_stream {
   std::string_view rest_;
 };
 
-// By their places in run_options::files.
+// By index in run_options::files.
 using file_copies = std::map<std::size_t, spool>;
 
 copy_finder reading(file_copies& copies) {
@@ -47,7 +44,7 @@ copy_finder reading(file_copies& copies) {
   };
 }
 
-// A failure is found in one pass and cut in a second.
+// One pass finds the failure and a second cuts it out, but a pipe can be read only once.
 void copy_pipes(const run_options& options, file_copies& copies) {
   std::string room(1 << 20, ' ');
   for (std::size_t i = 0; i < options.files.size(); ++i) {
@@ -78,7 +75,7 @@ class case_maker {
  public:
   case_maker(cut& rows, masking masks, made_case& made) : rows_(rows), masks_(masks), made_(made) {}
 
-  // For a transaction that was named: what it does before it is masked.
+  // For --xid: replays the real rows, to learn what the masked case must do.
   std::optional<replay_failure> replay_unmasked(const run_options& input) {
     const std::string name = "the transaction";
     file_copies copy;

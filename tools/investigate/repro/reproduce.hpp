@@ -7,9 +7,11 @@
 #include <string>
 
 #include "tools/investigate/repro/cut.hpp"
-#include "tools/investigate/repro/masking.hpp"
 
 namespace redoflow::repro {
+
+// What a case hides. User names and times count as values.
+enum class masking { nothing, values, values_and_names };
 
 struct request {
   std::optional<xid> target;  // Without one, the first transaction that fails.

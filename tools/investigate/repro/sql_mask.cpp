@@ -5,7 +5,6 @@
 
 #include "grammar/lob_reader.hpp"
 #include "parser/values/text.hpp"
-#include "tools/investigate/repro/token_mask.hpp"
 
 namespace redoflow::repro {
 namespace {

@@ -5,6 +5,7 @@
 // DDL steps over what it does not know, so there a name is kept only if the dictionary or the row has it too.
 #pragma once
 
+#include <cstddef>
 #include <set>
 #include <string>
 #include <string_view>
@@ -13,6 +14,18 @@
 #include "tools/investigate/repro/stand_ins.hpp"
 
 namespace redoflow::repro {
+
+struct text_to_mask {
+  std::string_view sql;
+  std::size_t sure_bytes;  // Quotes and keywords before this are what they seem.
+  bool is_ddl;
+  const table* definition;  // Gives values their types. May be null.
+};
+
+// Replaces each token that is not SQL's own by its stand-in. Names within `sure_bytes` are added to
+// `seen_names`. After that point, a word counts as a name only if `seen_names` or the definition has it.
+std::string mask_tokens(const text_to_mask& given, stand_ins& made_up,
+                        std::set<std::string, std::less<>>& seen_names);
 
 class sql_mask {
  public:

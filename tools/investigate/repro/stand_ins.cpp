@@ -1,5 +1,4 @@
 #include "tools/investigate/repro/stand_ins.hpp"
-#include "parser/table_plan.hpp"
 
 #include <fmt/format.h>
 
@@ -7,9 +6,9 @@
 #include <functional>
 #include <optional>
 
+#include "parser/table_plan.hpp"
 #include "parser/values/cursor.hpp"
 #include "pipeline/base/file_system.hpp"
-#include "tools/investigate/repro/shapes.hpp"
 #include "tools/investigate/repro/sql_words.hpp"
 
 namespace redoflow::repro {
@@ -30,7 +29,7 @@ dictionary probe_table() {
 
 std::string verdict_of(value_kind kind) { return fmt::format("{}{}", valid, static_cast<int>(kind)); }
 
-// Oracle gives these, and the parser goes by them.
+// Oracle makes up these names and the parser relies on them, so they are never masked.
 bool is_oracles_name(std::string_view name) {
   const auto is_made_of = [&](std::string_view prefix, std::string_view rest) {
     return name.starts_with(prefix) && name.find_first_not_of(rest, prefix.size()) == std::string_view::npos;
@@ -45,16 +44,16 @@ bool is_oracles_name(std::string_view name) {
 stand_ins::stand_ins(const parser_options& parsing, bool masks_names)
     : masks_names_(masks_names), judge_(parsing, probe_table()) {}
 
-std::minstd_rand stand_ins::dice_for(std::string_view real) {
+std::minstd_rand stand_ins::generator_for(std::string_view real) {
   constexpr std::size_t remembered_max = 1 << 18;  // Equal values matter only in rows that stand close.
   if (seeds_.size() > remembered_max) seeds_.clear();
   return std::minstd_rand(seeds_.try_emplace(checksum_of(real), seeder_()).first->second);
 }
 
 std::string stand_ins::text(std::string_view real) {
-  std::minstd_rand dice = dice_for(real);
-  std::string drawn = draw_text(real, dice);
-  for (int attempt = 0; drawn == real && attempt < 20; ++attempt) drawn = draw_text(real, dice);
+  std::minstd_rand random = generator_for(real);
+  std::string drawn = draw_text(real, random);
+  for (int attempt = 0; drawn == real && attempt < 20; ++attempt) drawn = draw_text(real, random);
   return drawn;
 }
 
@@ -73,16 +72,16 @@ std::string stand_ins::verdict_on(std::string_view payload, const value_context&
 
 // The parser steps over some words of a time, and those may be anything.
 std::string stand_ins::without_needless_words(std::string time, const value_context& context,
-                                              std::minstd_rand& dice) {
+                                              std::minstd_rand& random) {
   constexpr std::size_t time_bytes_max = 200;
-  if (time.size() > time_bytes_max) return draw_text(time, dice);
+  if (time.size() > time_bytes_max) return draw_text(time, random);
   const auto is_word_byte = [](char c) { return scan::is_letter(c) || (c & 0x80) != 0; };
   const std::string verdict = verdict_on(time, context);
   for (cursor in{time}; !in.rest.empty(); in.take_while(std::not_fn(is_word_byte))) {
     const std::string_view word = in.take_while(is_word_byte);
     if (word.empty()) continue;
     std::string other = time;
-    other.replace(word.data() - time.data(), word.size(), draw_text(word, dice));
+    other.replace(word.data() - time.data(), word.size(), draw_text(word, random));
     if (verdict_on(other, context) == verdict) std::copy(other.begin(), other.end(), time.begin());
   }
   return time;
@@ -96,13 +95,14 @@ std::string stand_ins::value(std::string_view real, const value_context& context
   if ((is_word && real.size() > 2) || real == extended_string_marker || real == long_data_marker)
     return std::string(real);
 
-  std::minstd_rand dice = dice_for(real);
+  std::minstd_rand random = generator_for(real);
   const bool may_be_number = verdict != verdict_of(value_kind::text);
   const auto draw = [&](int attempt) {
-    if (context.call.empty()) return may_be_number ? draw_number(real, dice) : draw_text(real, dice);
-    if (context.call == "UNISTR") return draw_unistr(real, dice);
-    if (context.call == "HEXTORAW") return draw_hex(real, attempt, dice);
-    return without_needless_words(draw_time(real, verdict.starts_with(valid), attempt, dice), context, dice);
+    if (context.call.empty()) return may_be_number ? draw_number(real, random) : draw_text(real, random);
+    if (context.call == "UNISTR") return draw_unistr(real, random);
+    if (context.call == "HEXTORAW") return draw_hex(real, attempt, random);
+    return without_needless_words(draw_time(real, verdict.starts_with(valid), attempt, random), context,
+                                  random);
   };
   // A stored zero is the only number of one byte, so in the end the real value may be drawn.
   const int attempts = real.size() > 1000 ? 12 : attempts_max;
@@ -130,15 +130,15 @@ std::string stand_ins::name(std::string_view real) {
   return possible_name(real);
 }
 
-// DDL may spell a keyword where it means a column, so those must stay everywhere.
+// A column may be named like a keyword of DDL, so such names are never masked.
 std::string stand_ins::possible_name(std::string_view real) {
   if (is_oracles_name(real) || is_ddl_word(real)) return std::string(real);
   if (const auto known = names_.find(real); known != names_.end()) return known->second;
   const std::string_view prefix = real.starts_with("BIN$") ? "BIN$" : "";
-  std::minstd_rand dice(seeder_());
+  std::minstd_rand random(seeder_());
   std::string drawn;
   for (int attempt = 0; attempt < attempts_max; ++attempt) {
-    drawn = std::string(prefix) + draw_text(real.substr(prefix.size()), dice);
+    drawn = std::string(prefix) + draw_text(real.substr(prefix.size()), random);
     if (drawn != real && !is_ddl_word(drawn) && taken_names_.insert(drawn).second) break;
   }
   return names_[std::string(real)] = drawn;

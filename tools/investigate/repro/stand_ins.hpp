@@ -17,6 +17,16 @@
 
 namespace redoflow::repro {
 
+// These draw random text with the shape and the number of bytes of `real`. Later attempts stray further from
+// what is usually valid, so that a bad value finds a stand-in too.
+std::string draw_text(std::string_view real, std::minstd_rand& random);
+// The exponent stays.
+std::string draw_number(std::string_view real, std::minstd_rand& random);
+std::string draw_unistr(std::string_view real, std::minstd_rand& random);
+std::string draw_hex(std::string_view real, int attempt, std::minstd_rand& random);
+// In a time that `is_valid`, a word that is no month is a zone or part of the mask, and stays.
+std::string draw_time(std::string_view real, bool is_valid, int attempt, std::minstd_rand& random);
+
 // How a statement spells a value.
 struct value_context {
   std::string_view call;    // In upper case: TO_DATE, TIMESTAMP, HEXTORAW. Empty for a plain string.
@@ -40,8 +50,9 @@ class stand_ins {
   std::string possible_name(std::string_view real);
 
  private:
-  std::minstd_rand dice_for(std::string_view real);
-  std::string without_needless_words(std::string time, const value_context& context, std::minstd_rand& dice);
+  std::minstd_rand generator_for(std::string_view real);
+  std::string without_needless_words(std::string time, const value_context& context,
+                                     std::minstd_rand& random);
   std::string verdict_on(std::string_view payload, const value_context& context);
 
   bool masks_names_;

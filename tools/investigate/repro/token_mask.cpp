@@ -1,5 +1,3 @@
-#include "tools/investigate/repro/token_mask.hpp"
-
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 
 #include "grammar/script_text.hpp"
 #include "parser/values/cursor.hpp"
+#include "tools/investigate/repro/sql_mask.hpp"
 #include "tools/investigate/repro/sql_words.hpp"
 
 namespace redoflow::repro {
@@ -24,8 +23,8 @@ std::string_view payload_of(std::string_view text) {
   return text.substr(1, end == nowhere ? nowhere : end - 1);
 }
 
-// Also one that the parser cannot read, which is worth reporting. Where a CSF piece is lost, a mask may run
-// on into other text.
+// Whether this is a date mask, even one that the parser cannot read. Where a CSF piece is lost, a mask may
+// continue into private text.
 bool is_format(std::string_view text) {
   static const RE2 elements(
       "(?i)([-/,.;: ]|\"T\"|S?Y{1,4}|YEAR|RR|MON(TH)?|M[MI]|DAY|D{1,3}|DY|HH(12|24)?|SS|SSSSS|FF[1-9]?|"
@@ -38,12 +37,12 @@ class token_walk {
   token_walk(const text_to_mask& given, stand_ins& made_up, std::set<std::string, std::less<>>& seen_names)
       : given_(given), rest_(given.sql), made_up_(made_up), seen_names_(seen_names) {}
 
-  std::string run() {
+  std::string masked_text() {
     while (!rest_.empty()) out_.size() < given_.sure_bytes ? take_sure() : take_unsure();
     return std::move(out_);
   }
 
-  // Whether quotes or comments are out of step, as they never are in what Oracle has run.
+  // Whether quotes or comments are out of step, as they never are in SQL that Oracle accepted.
   bool is_damaged() const { return is_damaged_; }
 
  private:
@@ -74,7 +73,7 @@ class token_walk {
     keep(1);
   }
 
-  // Its punctuation goes too.
+  // Unlike other values, a password loses its punctuation too.
   void take_password() {
     awaits_password_ = false;
     const bool is_quoted = rest_.front() == '"' || rest_.front() == '\'';
@@ -264,20 +263,20 @@ class token_walk {
 
 std::string mask_tokens(const text_to_mask& given, stand_ins& made_up,
                         std::set<std::string, std::less<>>& seen_names) {
-  if (!given.is_ddl) return token_walk(given, made_up, seen_names).run();
+  if (!given.is_ddl) return token_walk(given, made_up, seen_names).masked_text();
 
-  // Oracle has run it, so a quote out of step means that the text is damaged. Values may then pass for
+  // Oracle accepted the DDL, so a quote out of step means that the text is damaged. Values may then pass for
   // keywords anywhere, even before that quote.
   std::set<std::string, std::less<>> names;
   token_walk trusting(given, made_up, names);
-  std::string masked = trusting.run();
+  std::string masked = trusting.masked_text();
   if (!trusting.is_damaged()) {
     seen_names.merge(names);
     return masked;
   }
   text_to_mask damaged = given;
   damaged.sure_bytes = std::string_view("drop table").size();  // No name starts before this.
-  return token_walk(damaged, made_up, seen_names).run();
+  return token_walk(damaged, made_up, seen_names).masked_text();
 }
 
 }  // namespace redoflow::repro

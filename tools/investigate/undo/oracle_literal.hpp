@@ -4,11 +4,13 @@
 // NLS setting, nor on the client's character set.
 #pragma once
 
-#include <cstddef>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "grammar/dml_reader.hpp"
+#include "redoflow/dictionary.hpp"
 #include "redoflow/record.hpp"
 
 namespace redoflow::undo {
@@ -31,5 +33,21 @@ std::vector<std::string> lob_pieces(const field& value, const column& described)
 // SQL joins strings only up to 4000 bytes, and PL/SQL up to 32767. So a long literal must be given to a
 // variable of this type first. Empty for any other.
 std::string_view variable_type_for(const field& value, const column& described);
+
+// Reads the zone of an old TIMESTAMP WITH TIME ZONE from its statement, since a typed value has only an
+// offset. Oracle stores the region and calculates by its rules, so a literal must restore the region too.
+class spelled_zones {
+ public:
+  // "US/Pacific PDT" for the column's value in the where clause; empty when that has an offset. Throws
+  // inexact_value when the statement does not tell.
+  std::string region_of(std::string_view sql, const column& described);
+
+ private:
+  std::string region_in(std::string_view time);
+  bool is_region(const std::string& word);
+
+  grammar::dml_reader reader_;
+  std::map<std::string, bool> is_region_by_word_;
+};
 
 }  // namespace redoflow::undo

@@ -88,16 +88,12 @@ void preconditions::require_container(std::string_view pdb) {
 }
 
 void preconditions::add_reversal(std::string_view schema, std::string_view table, operation reversed,
-                                 std::string_view null_columns) {
+                                 std::span<const std::string> null_columns) {
   table_use& use = tables_[{name_literal(schema), name_literal(table)}];
   use.statements.insert(reversed == operation::insert   ? "DELETE"
                         : reversed == operation::remove ? "INSERT"
                                                         : "UPDATE");
-  while (!null_columns.empty()) {
-    const std::size_t end = null_columns.find('\n');
-    use.null_columns.insert(name_literal(null_columns.substr(0, end)));
-    null_columns.remove_prefix(end + 1);
-  }
+  for (const std::string& name : null_columns) use.null_columns.insert(name_literal(name));
 }
 
 std::string preconditions::blocks() const {

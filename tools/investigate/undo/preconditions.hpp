@@ -4,6 +4,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,16 +19,15 @@ class preconditions {
   void require_container(std::string_view pdb);
   // For a TIMESTAMP WITH LOCAL TIME ZONE that was read in the default zone.
   void require_database_in_utc() { needs_utc_ = true; }
-  // `reversed` is the change's own operation. `null_columns` has a line for each column that gets NULL back.
-  // Throws refusal.
+  // `reversed` is the change's own operation. `null_columns` get NULL back. Throws refusal.
   void add_reversal(std::string_view schema, std::string_view table, operation reversed,
-                    std::string_view null_columns);
+                    std::span<const std::string> null_columns);
 
   std::string blocks() const;
 
  private:
   struct table_use {
-    std::set<std::string_view> statements;  // That the script runs on it.
+    std::set<std::string_view> statements;  // Those of INSERT, UPDATE and DELETE that the script uses.
     std::set<std::string> null_columns;     // As literals.
   };
 

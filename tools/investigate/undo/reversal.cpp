@@ -4,9 +4,6 @@
 
 #include <algorithm>
 #include <utility>
-#include <vector>
-
-#include "tools/investigate/undo/oracle_literal.hpp"
 
 namespace redoflow::undo {
 namespace {
@@ -189,7 +186,7 @@ class block_writer {
                  : fmt::format("\n    and dbms_lob.compare({}, {}) = 0", name, lob_variable(value));
     }
     std::string term = fmt::format("\n    and {} = {}", name, expression_of(value, unchecked));
-    // Those are equal when they are the same instant.
+    // Two zoned timestamps are equal when they are the same instant, so the offset needs a term of its own.
     if (described.type == column_type::timestamp_with_zone)
       term += fmt::format("\n    and TO_CHAR({}, 'TZH:TZM') = '{}'", name, offset_of(value));
     return term;
@@ -271,7 +268,7 @@ class block_writer {
                     by_hand);
     }
     if (value.kind == value_kind::null && !described.not_null_by_key)
-      made_.null_columns += described.name + '\n';
+      made_.null_columns.push_back(described.name);
     if (is_time(value)) made_.restored_times.push_back(described.name);
     const bool has_zone = is_time(value) && described.type == column_type::timestamp_with_zone;
     return expression_of(value, by_hand, has_zone);

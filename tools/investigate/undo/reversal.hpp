@@ -10,7 +10,7 @@
 
 #include "pipeline/formats/record_format.hpp"
 #include "pipeline/model/conversions.hpp"
-#include "tools/investigate/undo/spelled_zones.hpp"
+#include "tools/investigate/undo/oracle_literal.hpp"
 
 namespace redoflow::undo {
 
@@ -22,7 +22,7 @@ struct refusal {
 struct reversal {
   std::string block;  // Empty when the selection leaves out all that an update set.
   std::string schema;
-  std::string null_columns;                 // A line for each column that gets NULL back.
+  std::vector<std::string> null_columns;    // The columns that get NULL back.
   std::vector<std::string> restored_times;  // The columns that get a date or a timestamp back.
   bool has_time = false;
   bool has_local_time = false;  // A TIMESTAMP WITH LOCAL TIME ZONE.

@@ -10,7 +10,7 @@
 #include "pipeline/sources/oracle/dump/dump_source.hpp"
 #include "tools/investigate/undo/preconditions.hpp"
 #include "tools/investigate/undo/reversal.hpp"
-#include "tools/investigate/undo/touched_rows.hpp"
+#include "tools/investigate/undo/steps.hpp"
 
 namespace redoflow::undo {
 namespace {
@@ -139,8 +139,8 @@ class step_reader {
   std::vector<std::string> files_;
   spool& blocks_;
   touched_rows touched_;
-  std::map<std::uint64_t, std::string>
-      compared_by_deletes_;  // By table: its columns, each between line ends.
+  // For each table that the script deletes from: the columns that it compares, each between line ends.
+  std::map<std::uint64_t, std::string> compared_by_deletes_;
   std::vector<std::string_view> texts_;
   byte_buffer reversed_;
 };
@@ -150,8 +150,8 @@ class reject_encoder final : public list_encoder<std::string> {
  public:
   explicit reject_encoder(const std::set<xid>& targets) : targets_(targets) {}
 
-  void add_raw(std::span<const origin> run, std::string_view error) override {
-    if (const std::optional<xid> id = run.front().transaction_id(); id && targets_.contains(*id))
+  void add_raw(std::span<const origin> rows, std::string_view error) override {
+    if (const std::optional<xid> id = rows.front().transaction_id(); id && targets_.contains(*id))
       out_->items.emplace_back(error);
   }
 
@@ -159,7 +159,7 @@ class reject_encoder final : public list_encoder<std::string> {
   const std::set<xid>& targets_;
 };
 
-// To learn what a selection hides, the run must see it.
+// The replay reads every table and column, to find the changes that the user's selection would hide.
 void widen(selection_options& selecting) {
   if (!selecting.tables.empty()) selecting.tables = {"%.%"};
   selecting.excluded_tables = selecting.columns = selecting.excluded_columns = {};

@@ -4,7 +4,6 @@
 // Its statements wait on disk meanwhile.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <set>
 #include <string>
@@ -30,7 +29,7 @@ class script {
   void write(byte_output& out);
 
  private:
-  spool blocks_;  // Each piece is reversed already.
+  spool blocks_;  // A piece for each batch, with its newest change first.
   std::string heading_;
   std::string preconditions_;
 };

@@ -1,5 +1,3 @@
-#include "tools/investigate/undo/spelled_zones.hpp"
-
 #include <re2/re2.h>
 
 #include <sstream>

@@ -1,7 +1,6 @@
 #include "tools/investigate/undo/steps.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "pipeline/base/file_system.hpp"
@@ -27,7 +26,7 @@ std::uint64_t checksum_of_key(const record& change, std::span<const field> image
   return sum;
 }
 
-// As step::columns.
+// The value of step::columns.
 std::string columns_of(const record& change, bool is_target) {
   std::string lines;
   const auto add_if_set = [&](const field& value) {
@@ -44,11 +43,9 @@ std::string columns_of(const record& change, bool is_target) {
 
 class step_encoder final : public list_encoder<step> {
  public:
-  step_encoder(std::set<xid> targets, const selection& wanted, const selection* asked, parser_options parsing)
-      : targets_(std::move(targets)),
-        wanted_(wanted),
-        asked_(asked),
-        shifted_(with_other_century(std::move(parsing))) {}
+  step_encoder(std::set<xid> targets, const selection& wanted, const selection* asked,
+               const parser_options& parsing)
+      : targets_(std::move(targets)), wanted_(wanted), asked_(asked), shifted_(parsing) {}
 
   void add_change(const origin& from, const record& change, std::string_view row_id) override {
     if (change.op == operation::select_for_update) return;
@@ -87,11 +84,6 @@ class step_encoder final : public list_encoder<step> {
   }
 
  private:
-  static parser_options with_other_century(parser_options parsing) {
-    parsing.year_pivot = unlikely_century;
-    return parsing;
-  }
-
   step_head head_of(const origin& from, std::string_view schema, std::string_view name) const {
     step_head head = {from.source, checksum_of_table(from, schema, name)};
     head.place.sql_size = 0;
@@ -101,7 +93,7 @@ class step_encoder final : public list_encoder<step> {
     head.transaction = from.transaction_id();
     head.is_target = head.transaction && targets_.contains(*head.transaction);
     if (head.is_target) {
-      // It has ended, so the assembler no longer changes these.
+      // The transaction has ended, so the assembling stage no longer changes it.
       const auto& whole = static_cast<const transaction&>(*from.commit);
       head.saw_start = whole.saw_start;
       head.rows_in_transaction = whole.log.row_count();
@@ -128,7 +120,7 @@ class step_encoder final : public list_encoder<step> {
         "--partial to undo only what is selected."};
   }
 
-  // A year of two digits follows the pivot, and no other does.
+  // Parses the statement again with a far-off pivot: only a year of two digits moves with the pivot.
   void find_short_years(const row& source, const reversal& made, step_head& head) {
     if (shifted_.parse(source.sql(), shifted_record_)) return;
     const record& change = shifted_record_;
@@ -156,7 +148,8 @@ class step_encoder final : public list_encoder<step> {
 }  // namespace
 
 std::unique_ptr<batch_encoder> make_step_encoder(const std::set<xid>& targets, const selection& wanted,
-                                                 const selection* asked, const parser_options& parsing) {
+                                                 const selection* asked, parser_options parsing) {
+  parsing.year_pivot = unlikely_century;  // For find_short_years().
   return std::make_unique<step_encoder>(targets, wanted, asked, parsing);
 }
 

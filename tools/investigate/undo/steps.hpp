@@ -1,11 +1,15 @@
-// The parallel stage of `undo`: each change becomes a step, which says what rows it touched. A step of a
+// For `undo`, each change becomes a step, which says what rows it touched. A step of a
 // transaction to undo also has its reversal, or why there is none.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <set>
-#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+#include <vector>
 
 #include "pipeline/model/row.hpp"
 #include "tools/investigate/list_sink.hpp"
@@ -22,7 +26,7 @@ struct step_head {
 
   std::optional<xid> transaction;
   bool is_target = false;
-  // For those only.
+  // These matter only for a target's step.
   bool is_refused = false;
   operation op = operation::insert;
   bool has_short_year = false;
@@ -39,15 +43,58 @@ struct step {
   std::string schema;
   std::string table;
   std::string text;  // The reversal, or what follows the row's place in a refusal.
-  // A line for each. Of a target's insert: all of its table's. Of any other change: those that it gives a
-  // value.
+  // Column names, one on each line. For a target's insert, all columns of the table. For a change of another
+  // transaction, the columns that it gives a value.
   std::string columns;
-  std::string null_columns;  // As in `reversal`.
+  std::vector<std::string> null_columns;  // As in `reversal`.
 };
 
-// A change of one of the `targets` that `asked` would hide, in whole or in part, is
-// refused.
+// Refuses a change of the `targets` that `asked` would hide, in whole or in part. `asked` may be null.
 std::unique_ptr<batch_encoder> make_step_encoder(const std::set<xid>& targets, const selection& wanted,
-                                                 const selection* asked, const parser_options& parsing);
+                                                 const selection* asked, parser_options parsing);
+
+// The rows that the transactions to undo have changed, for finding later changes to the same rows.
+// Once its memory is full, it remembers only the table of each further row.
+class touched_rows {
+ public:
+  explicit touched_rows(std::size_t memory_bytes) : rows_max_(memory_bytes / 256) {}
+
+  // False when two rows had one key for a moment, as in `set n = n + 1`. Oracle checks keys only when such a
+  // statement ends, so it cannot be reversed one row at a time.
+  [[nodiscard]] bool add(const step_head& change) {
+    tables_.insert(change.table);
+    if (change.row_id == 0) without_row_id_.insert(change.table);
+    if (holders_.size() >= rows_max_) {
+      overflowed_.insert(change.table);
+      return true;
+    }
+    for (const std::uint64_t fingerprint : {change.old_key, change.new_key, change.row_id}) {
+      if (fingerprint != 0) holders_.try_emplace(fingerprint, 0);
+    }
+    if (change.old_key == 0 || change.old_key == change.new_key) return true;
+    const std::uint64_t holder = std::exchange(holders_[change.old_key], 0);
+    if (change.new_key != 0) holders_[change.new_key] = change.row_id;
+    return holder == 0 || change.row_id == 0 || holder == change.row_id;
+  }
+
+  // Oracle reuses ROWIDs, so a ROWID counts only where there is no key. DDL touches all rows of its table.
+  bool may_hold(const step_head& change) const {
+    if (!tables_.contains(change.table)) return false;
+    if (overflowed_.contains(change.table)) return true;
+    if (change.old_key == 0 && change.new_key == 0)
+      return change.row_id == 0 || without_row_id_.contains(change.table) || holders_.contains(change.row_id);
+    return holders_.contains(change.old_key) || holders_.contains(change.new_key);
+  }
+
+  bool is_exact() const { return overflowed_.empty(); }
+
+ private:
+  std::size_t rows_max_;
+  std::unordered_set<std::uint64_t> tables_;
+  std::unordered_set<std::uint64_t> overflowed_;
+  std::unordered_set<std::uint64_t> without_row_id_;  // Tables with a row that only its key can tell.
+  // Keys and ROWIDs. For a key that an update gave to a row, also that row's ROWID.
+  std::unordered_map<std::uint64_t, std::uint64_t> holders_;
+};
 
 }  // namespace redoflow::undo

@@ -1,7 +1,6 @@
 #include "tools/bindings/python/arrow/batch_builder.hpp"
 
 #include <stdexcept>
-#include <utility>
 
 #include "tools/bindings/python/record_words.hpp"
 
@@ -68,7 +67,7 @@ void batch_builder::add(const change_event& change, std::vector<std::uint16_t>& 
   ++rows_;
 }
 
-// A column that no definition has is met late. In the rows before, it is absent.
+// A column that the dictionary lacks may first appear in a later row. In the earlier rows it is absent.
 void batch_builder::add_columns(const relation& source) {
   while (types_.size() < source.columns.size()) {
     const column& added = source.columns[types_.size()];

@@ -1,15 +1,19 @@
-// Lays changes of one table out as an Arrow record batch. docs/python.md describes its columns.
+// Lays changes out as Arrow record batches. docs/python.md describes their columns.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
+#include <map>
 #include <memory>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "redoflow/pipeline.hpp"
+#include "redoflow/record.hpp"
 #include "tools/bindings/python/arrow/array.hpp"
-#include "tools/bindings/python/arrow/cell_type.hpp"
 
 namespace redoflow::arrow {
 
@@ -19,6 +23,24 @@ struct batch {
   std::shared_ptr<const array> columns;
 };
 
+// The Arrow type of an Oracle column, and the exact conversion of its values.
+class cell_type {
+ public:
+  explicit cell_type(const column& described);
+
+  array make_array(std::string name) const;
+
+  // False, and sets nothing, when the type cannot hold the value exactly. `value` is neither null nor
+  // unavailable.
+  bool set(array& cells, std::size_t row, const field& value) const;
+
+ private:
+  column_type type_;
+  int precision_ = 0;  // 0 for a NUMBER that is kept as text.
+  int scale_ = 0;
+};
+
+// Fills one batch, with changes of one table.
 class batch_builder {
  public:
   explicit batch_builder(const relation& source);
@@ -69,6 +91,28 @@ class batch_builder {
   array rollback_ = array::flags("rollback");
   array repaired_ = array::flags("repaired");
   array sql_ = array::texts("sql");
+};
+
+// Sorts changes into one batch for each table, and decides when a batch is done.
+class batcher {
+ public:
+  // Throws as batch_builder::add does.
+  void add(const change_event& change, std::size_t rows_max);
+  void finish_all();
+
+  // For the caller to take.
+  std::deque<batch> done;
+  std::deque<std::string> warnings;
+
+ private:
+  using builder_map = std::map<std::uint32_t, batch_builder>;  // By relation::slot.
+
+  void finish(builder_map::iterator which);
+
+  builder_map open_;
+  std::size_t open_bytes_ = 0;
+  std::vector<std::uint16_t> overflowed_;
+  std::set<std::pair<std::uint64_t, std::uint16_t>> warned_;  // A relation's serial, and a column.
 };
 
 }  // namespace redoflow::arrow

@@ -1,4 +1,4 @@
-#include "tools/bindings/python/arrow/batcher.hpp"
+#include "tools/bindings/python/arrow/batch_builder.hpp"
 
 namespace redoflow::arrow {
 namespace {

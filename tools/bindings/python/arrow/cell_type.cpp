@@ -1,10 +1,9 @@
-#include "tools/bindings/python/arrow/cell_type.hpp"
-
 #include <limits>
 #include <optional>
 #include <utility>
 
 #include "pipeline/model/conversions.hpp"
+#include "tools/bindings/python/arrow/batch_builder.hpp"
 
 namespace redoflow::arrow {
 namespace {

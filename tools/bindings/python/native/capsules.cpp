@@ -1,9 +1,8 @@
-#include "tools/bindings/python/native/capsules.hpp"
-
 #include <cerrno>
 #include <utility>
 
 #include "tools/bindings/python/arrow/c_interface.hpp"
+#include "tools/bindings/python/native/objects.hpp"
 
 namespace redoflow::python {
 namespace {

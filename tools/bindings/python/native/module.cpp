@@ -3,7 +3,7 @@
 
 #include <stdexcept>
 
-#include "tools/bindings/python/native/capsules.hpp"
+#include "tools/bindings/python/native/objects.hpp"
 #include "tools/bindings/python/native/run.hpp"
 
 namespace redoflow::python {

@@ -2,8 +2,6 @@
 
 #include <nanobind/stl/optional.h>
 
-#include "tools/bindings/python/record_words.hpp"
-
 namespace redoflow::python {
 namespace {
 

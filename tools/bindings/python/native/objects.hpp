@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "redoflow/pipeline.hpp"
+#include "tools/bindings/python/arrow/batch_builder.hpp"
 #include "tools/bindings/python/record_words.hpp"
 
 namespace redoflow::python {
@@ -50,5 +51,13 @@ class object_maker {
   std::string last_time_text_;
   nb::object last_time_ = nb::none();
 };
+
+// Arrow's PyCapsule interface: https://arrow.apache.org/docs/format/CDataInterface/PyCapsuleInterface.html
+nb::capsule schema_capsule(const arrow::batch& source);
+nb::capsule array_capsule(const arrow::batch& source);
+
+// `layout()` gives a batch with the stream's type, and `take()` the next one or None. The stream's reader
+// calls them when it wants, from any thread, and gets their exceptions as errors.
+nb::capsule stream_capsule(nb::callable layout, nb::callable take);
 
 }  // namespace redoflow::python

@@ -1,8 +1,6 @@
-#include "tools/bindings/python/native/options.hpp"
-
 #include <type_traits>
 
-#include "tools/bindings/python/native/interpreter_lock.hpp"
+#include "tools/bindings/python/native/run.hpp"
 
 namespace redoflow::python {
 namespace {

@@ -4,13 +4,10 @@
 #include <stdexcept>
 #include <utility>
 
-#include "tools/bindings/python/native/interpreter_lock.hpp"
-#include "tools/bindings/python/native/options.hpp"
-
 namespace redoflow::python {
 namespace {
 
-constexpr std::chrono::milliseconds spell(50);
+constexpr std::chrono::milliseconds wait_slice(50);
 
 template <typename Item>
 Item pop(std::deque<Item>& queue) {
@@ -82,7 +79,7 @@ nb::object run::next_event(bool only_changes) {
       while (!stream_->wait({})) {
         check_interruptions();
         const released_lock released;
-        stream_->wait(spell);
+        stream_->wait(wait_slice);
       }
       const stream_event* event = stream_->next();
       if (event == nullptr) return nb::none();
@@ -110,11 +107,12 @@ nb::object run::next_batch(std::size_t rows_max) {
   });
 }
 
-// For at most about one spell.
+// Returns after about one wait_slice at most.
 void run::fill_batches(std::size_t rows_max) {
-  const auto deadline = std::chrono::steady_clock::now() + spell;
+  const auto deadline = std::chrono::steady_clock::now() + wait_slice;
   try {
-    while (batches_.done.empty() && std::chrono::steady_clock::now() < deadline && stream_->wait(spell)) {
+    while (batches_.done.empty() && std::chrono::steady_clock::now() < deadline &&
+           stream_->wait(wait_slice)) {
       const stream_event* event = stream_->next();
       if (const auto* change = std::get_if<change_event>(event)) {
         batches_.add(*change, rows_max);

@@ -1,22 +1,35 @@
-// What surrounds a run that ends in a report: standard output, warnings, progress and signals.
+// The reports of `inspect` and `explain`, for a terminal and for a program.
 #pragma once
 
 #include <unistd.h>
 
+#include <memory>
 #include <string>
 #include <string_view>
 
-#include "pipeline/sinks/file/file_output.hpp"
+#include "tools/cli/investigate/report_words.hpp"
 #include "tools/cli/stop_on_signal.hpp"
 #include "tools/cli/terminal.hpp"
-#include "tools/investigate/list_sink.hpp"
+#include "tools/investigate/explain/row_fates.hpp"
+#include "tools/investigate/explain/row_history.hpp"
+#include "tools/investigate/inspect/inspection.hpp"
 
 namespace redoflow::cli {
 
-class report_run {
+std::string inspection_as_text(const inspection& found, const file_names& files);
+std::string inspection_as_json(const inspection& found, const file_names& files);
+
+std::string fates_as_text(const row_fates& found, const file_names& files);
+std::string fates_as_json(const row_fates& found, const file_names& files);
+
+// A row's history for a terminal: a line for each change, then the old and new values of its columns.
+std::unique_ptr<record_format> make_history_format(file_names files);
+
+// Shows the warnings and the progress of an investigation, lets a signal stop it, and prints its report.
+class report_printer {
  public:
   // `prints_meanwhile`: the run itself writes to standard output.
-  explicit report_run(bool prints_meanwhile = false)
+  explicit report_printer(bool prints_meanwhile = false)
       : progress_(std::nullopt, prints_meanwhile && isatty(STDOUT_FILENO) != 0) {}
 
   run_watcher watcher() {
