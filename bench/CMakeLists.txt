@@ -18,7 +18,10 @@ configure_file(harness/embedded_cases.cpp.in embedded_cases.cpp @ONLY)
 file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp)
 add_library(redoflow_harness STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded_cases.cpp)
 target_link_libraries(redoflow_harness PUBLIC redoflow_workload redoflow_base PRIVATE fmt::fmt simdjson::simdjson)
-set_source_files_properties(harness/own_adapter.cpp PROPERTIES COMPILE_DEFINITIONS REDOFLOW_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(redoflow_harness PRIVATE REDOFLOW_VERSION="${PROJECT_VERSION}")
+# Only the loop that is timed needs the optimiser.
+redoflow_cold(redoflow_harness)
+set_source_files_properties(harness/own_adapter.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 if(REDOFLOW_TESTS)
   add_subdirectory(micro)

@@ -1,5 +1,4 @@
-// Checks a rule of lifetime or order where the code relies on it. A broken rule is our bug, never the
-// input's.
+// Checks a rule of lifetime or order where the code relies on it. A broken rule is a bug, not bad input.
 //
 // The checks run for each batch or transaction, not for each value, so they stay on in every build.
 #pragma once

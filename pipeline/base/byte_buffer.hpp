@@ -1,4 +1,4 @@
-// A growing run of bytes that is not zeroed and has room after its end for vector reads and writes.
+// A growing array of bytes that is not zeroed and has room after its end for vector reads and writes.
 #pragma once
 
 #include <algorithm>

@@ -1,13 +1,12 @@
 #include "pipeline/base/errors.hpp"
 
 #include <fmt/format.h>
+#include <simdjson.h>
 
 #include <algorithm>
-
 #include <cerrno>
 #include <system_error>
 
-#include <simdjson.h>
 #include "parser/values/text.hpp"
 
 namespace redoflow {

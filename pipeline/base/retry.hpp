@@ -8,8 +8,8 @@
 #include <chrono>
 #include <optional>
 #include <thread>
-
 #include <utility>
+
 #include "pipeline/base/stop_signal.hpp"
 
 namespace redoflow {

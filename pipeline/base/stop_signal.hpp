@@ -12,8 +12,6 @@ class stop_signal {
 
   // It also counts as raised when `outer` is.
   explicit stop_signal(const stop_signal* outer = nullptr);
-  stop_signal(const stop_signal&) = delete;
-  stop_signal& operator=(const stop_signal&) = delete;
   ~stop_signal();
 
   // Any thread, and a signal handler, may call this.

@@ -16,7 +16,10 @@ class passing_assembler final : public assembler {
 
   const dictionary& tables() const override { return tables_; }
   bool has_batch() const override { return block_ != nullptr; }
-  void take(block& work) override { block_ = &work; }
+  void take(block& work) override {
+    REDOFLOW_ASSERT(block_ == nullptr);
+    block_ = &work;
+  }
 
   void fill(batch& out) override {
     block& work = *(out.aged_block = std::exchange(block_, nullptr));

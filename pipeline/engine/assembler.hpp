@@ -11,11 +11,11 @@ namespace redoflow {
 
 class assembler {
  public:
-  static constexpr std::size_t window_blocks = 12;  // The most that one keeps for open transactions.
+  static constexpr std::size_t window_blocks = 12;  // The most blocks that are kept for open transactions.
 
   virtual ~assembler() = default;
 
-  // As the DDL so far has left them.
+  // The definitions after all DDL so far.
   virtual const dictionary& tables() const = 0;
 
   // Each block yields at least one batch. Take the next block only when there is none to fill.

@@ -38,7 +38,7 @@ struct batch : ordered_rows {
   std::size_t number = 0;
   bool ends_run = false;
   bool starts_afresh = false;
-  // No later batch needs these, and batches are written in order, so they are free when this one is.
+  // No later batch needs these transactions, so they can be reused once this batch has been written.
   std::vector<transaction*> retired_transactions;
   // The block that has left the assembler's window, and what must be copied out of it.
   block* aged_block = nullptr;
@@ -49,7 +49,7 @@ struct batch : ordered_rows {
   bool is_interrupted = false;
   std::string resume_token;  // Only where the source's order is `committed`.
   std::shared_ptr<pending_checkpoint> checkpoint;
-  std::shared_ptr<pending_checkpoint> checkpoint_before;  // And this one before the output.
+  std::shared_ptr<pending_checkpoint> checkpoint_before;  // Saved before this batch's output is written.
 
   // From the encode stage.
   std::unique_ptr<chunk> output;

@@ -52,9 +52,9 @@ void encode_stage::encode(batch& work) {
     for (std::size_t end = begin; goes_on && begin < part.rows_end; begin = end) {
       if (begin + 4 < work.rows.size()) prefetch_start(*work.rows[begin + 4].source);
       for (++end; end < part.rows_end && work.rows[end].joins_previous;) ++end;
-      goes_on = encode_run(std::span(work.rows).subspan(begin, end - begin));
-      if (!raw_run_.empty()) records_->add_raw(raw_run_, {});
-      raw_run_.clear();
+      goes_on = encode_group(std::span(work.rows).subspan(begin, end - begin));
+      if (!raw_rows_.empty()) records_->add_raw(raw_rows_, {});
+      raw_rows_.clear();
     }
     if (goes_on && part.closes && !part.is_expired) records_->end_transaction(commit_);
     part.output_end = work.output->size();
@@ -66,17 +66,17 @@ void encode_stage::encode(batch& work) {
   }
 }
 
-bool encode_stage::encode_run(std::span<const batch_row> run) {
-  for (const batch_row& each : run) {
+bool encode_stage::encode_group(std::span<const batch_row> group) {
+  for (const batch_row& each : group) {
     if (each.defect != row_defect::none) [[unlikely]]
-      return reject_run(run, each);
+      return reject_group(group, each);
   }
   // Raw rows are folded only to learn which operation they belong to.
   const bool needs_folding = !plan_.needs.raw_rows || !(wanted_.has_operation(operation::insert) &&
                                                         wanted_.has_operation(operation::update));
-  if (commit_ != nullptr && needs_folding && !run.front().source->is_undo && decoder_->may_fold(run))
-    return encode_folded(run);
-  return std::all_of(run.begin(), run.end(), [&](const batch_row& each) { return encode_row(each); });
+  if (commit_ != nullptr && needs_folding && !group.front().source->is_undo && decoder_->may_fold(group))
+    return encode_folded(group);
+  return std::all_of(group.begin(), group.end(), [&](const batch_row& each) { return encode_row(each); });
 }
 
 bool encode_stage::encode_row(const batch_row& next) {
@@ -112,20 +112,20 @@ bool encode_stage::encode_row(const batch_row& next) {
   return true;
 }
 
-bool encode_stage::encode_folded(std::span<const batch_row> run) {
-  const std::span<held_change> changes = decoder_->fold(run);
+bool encode_stage::encode_folded(std::span<const batch_row> group) {
+  const std::span<held_change> changes = decoder_->fold(group);
   if (changes.empty()) {
-    for (const batch_row& each : run) count({{&each, 1}, only_row}, counter::control, counter::control);
+    for (const batch_row& each : group) count({{&each, 1}, only_row}, counter::control, counter::control);
   }
   for (held_change& change : changes) {
-    const change_rows rows = {run, change.rows};
+    const change_rows rows = {group, change.rows};
     if (change.table ? !wanted_.has_operation(change.op)
                      : !wanted_.has_operation(rows.first().source->kind)) {
       count(rows, counter::filtered, counter::filtered);
     } else if (plan_.needs.raw_rows) {
       emit_raw(rows);
     } else if (change.failure) {
-      const row& source = *run[change.failed_row].source;
+      const row& source = *group[change.failed_row].source;
       if (!reject(rows, failure_at(files_[source.file], source, *change.failure))) return false;
     } else if (const record& folded = change.to_record(); !emit(rows, folded, folded.row_id)) {
       return false;
@@ -159,14 +159,14 @@ bool encode_stage::emit(const change_rows& rows, const record& change, std::stri
   } catch (const unfit_value& error) {
     return reject(rows, source, error.cause, error.column);
   }
-  note_table(source, change, output_start);
+  count_table_use(source, change, output_start);
   count(rows, counter::emitted, counter::merged);
   if (change.repaired) ++work_->counted[counter::repaired];
   return true;
 }
 
 void encode_stage::emit_raw(const change_rows& rows) {
-  for (const std::size_t index : rows.indexes) raw_run_.push_back(origin_of(rows.run[index]));
+  for (const std::size_t index : rows.indexes) raw_rows_.push_back(origin_of(rows.group[index]));
   count(rows, counter::emitted, counter::emitted);
 }
 
@@ -185,7 +185,7 @@ bool encode_stage::reject(const change_rows& rows, run_failure failure) {
   }
   if (rejects_) {
     std::vector<origin> rejected;
-    for (const std::size_t index : rows.indexes) rejected.push_back(origin_of(rows.run[index]));
+    for (const std::size_t index : rows.indexes) rejected.push_back(origin_of(rows.group[index]));
     rejects_->add_raw(rejected, message);
     rejects_->end_transaction(commit_);
   }
@@ -193,12 +193,12 @@ bool encode_stage::reject(const change_rows& rows, run_failure failure) {
   return true;
 }
 
-bool encode_stage::reject_run(std::span<const batch_row> run, const batch_row& defective) {
-  std::vector<std::size_t> all(run.size());
+bool encode_stage::reject_group(std::span<const batch_row> group, const batch_row& defective) {
+  std::vector<std::size_t> all(group.size());
   std::iota(all.begin(), all.end(), 0);
-  if (defective.defect == row_defect::its_transaction) return reject({run, all}, *rejection_);
+  if (defective.defect == row_defect::its_transaction) return reject({group, all}, *rejection_);
   return reject(
-      {run, all}, *defective.source,
+      {group, all}, *defective.source,
       defective.defect == row_defect::no_text
           ? "the change has no SQL_REDO text, so its values are lost. Cure: if this is a temporary table, "
             "leave it out with --exclude-table; else mine again, with supplemental logging on."
@@ -219,7 +219,7 @@ void encode_stage::reject_expired(const batch_row& next) {
 void encode_stage::count(const change_rows& rows, counter first, counter others) {
   fate became = {first, first == counter::filtered ? fate_cause::operation : fate_cause::none};
   for (const std::size_t index : rows.indexes) {
-    const row& source = *rows.run[index].source;
+    const row& source = *rows.group[index].source;
     if (source.kind >= row_kind::internal) continue;
     settle(source, became, work_->counted, plan_.observer);
     became.entry = others;
@@ -228,16 +228,13 @@ void encode_stage::count(const change_rows& rows, counter first, counter others)
 }
 
 // Only the write stage knows what has been said before, so each batch reports all that it meets.
-void encode_stage::note_table(const row& source, const record& change, std::size_t output_start) {
+void encode_stage::count_table_use(const row& source, const record& change, std::size_t output_start) {
   const relation& table = *change.table;
   if (table.slot >= tables_.size()) tables_.resize(table.slot + 1);
   table_state& state = tables_[table.slot];
-  if (state.serial != table.serial) {
-    state = {
-        table.serial,
-        &tallies_.try_emplace({table.name.pdb, table.name.schema, table.name.name}, table_tally{table.name})
-             .first->second};
-  }
+  if (state.serial != table.serial)
+    state = {table.serial,
+             &tallies_.try_emplace(name_parts(table.name), table_tally{table.name}).first->second};
   if (std::exchange(state.used_in_batch, work_->number + 1) != work_->number + 1) {
     state.use_index = work_->table_uses.size();
     state.is_reported.clear();
@@ -250,7 +247,7 @@ void encode_stage::note_table(const row& source, const record& change, std::size
   }
   ++work_->table_uses[state.use_index].changes[static_cast<std::size_t>(change.op)];
 
-  if (table.definition && plan_.tables) note_unknown_columns(source, change, state);
+  if (table.definition && plan_.tables) warn_of_unknown_columns(source, change, state);
   if (change.lost_time_of_day && !std::exchange(reported_lost_time_, true)) {
     warn("time of day", source,
          "the date mask lacks the time of day, so that is lost and reads as midnight. Cure: "
@@ -258,7 +255,7 @@ void encode_stage::note_table(const row& source, const record& change, std::size
   }
 }
 
-void encode_stage::note_unknown_columns(const row& source, const record& change, table_state& state) {
+void encode_stage::warn_of_unknown_columns(const row& source, const record& change, table_state& state) {
   const std::vector<column>& columns = change.table->columns;
   for (; state.columns_checked < columns.size(); ++state.columns_checked) {
     state.has_unknown_columns = state.has_unknown_columns || columns[state.columns_checked].type_name.empty();

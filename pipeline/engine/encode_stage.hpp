@@ -4,11 +4,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
-#include <optional>
 #include <span>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "pipeline/engine/batch.hpp"
@@ -24,14 +21,13 @@ class encode_stage {
   // Stops at the first row that fails, unless errors are skipped.
   void encode(batch& work);
 
-  using tally_map = std::map<std::tuple<std::string, std::string, std::string>, table_tally>;
-  const tally_map& tallies() const { return tallies_; }
+  const by_table_name<table_tally>& tallies() const { return tallies_; }
 
  private:
   struct table_state {
     std::uint64_t serial = 0;
     table_tally* tally = nullptr;
-    std::size_t used_in_batch = 0;  // One more than its number.
+    std::size_t used_in_batch = 0;  // One more than the number of the last batch that used the table.
     std::size_t use_index = 0;
     std::size_t columns_checked = 0;
     bool has_unknown_columns = false;
@@ -39,27 +35,27 @@ class encode_stage {
   };
   // The rows of one change: one alone, or several that were folded.
   struct change_rows {
-    std::span<const batch_row> run;
+    std::span<const batch_row> group;
     std::span<const std::size_t> indexes;
 
-    const batch_row& first() const { return run[indexes.front()]; }
+    const batch_row& first() const { return group[indexes.front()]; }
   };
 
-  // Each gives false when the batch has failed.
-  bool encode_run(std::span<const batch_row> run);
+  // A group is adjacent rows that may fold into one change. Each gives false when the batch has failed.
+  bool encode_group(std::span<const batch_row> group);
   bool encode_row(const batch_row& next);
-  bool encode_folded(std::span<const batch_row> run);
+  bool encode_folded(std::span<const batch_row> group);
   bool emit(const change_rows& rows, const record& change, std::string_view row_id);
   bool reject(const change_rows& rows, const row& source, std::string_view cause,
               std::string_view column = {});
   bool reject(const change_rows& rows, run_failure failure);
-  bool reject_run(std::span<const batch_row> run, const batch_row& defective);
+  bool reject_group(std::span<const batch_row> group, const batch_row& defective);
 
   void reject_expired(const batch_row& next);
   void emit_raw(const change_rows& rows);
   void count(const change_rows& rows, counter first, counter others);
-  void note_table(const row& source, const record& change, std::size_t output_start);
-  void note_unknown_columns(const row& source, const record& change, table_state& state);
+  void count_table_use(const row& source, const record& change, std::size_t output_start);
+  void warn_of_unknown_columns(const row& source, const record& change, table_state& state);
   void warn(std::string key, const row& source, std::string_view text);
   origin origin_of(const batch_row& each) const { return {*each.source, commit_, each.seq, decoder_.get()}; }
 
@@ -76,9 +72,9 @@ class encode_stage {
   const commit_facts* commit_ = nullptr;
   const run_failure* rejection_ = nullptr;
   record record_;
-  std::vector<origin> raw_run_;
+  std::vector<origin> raw_rows_;
   std::vector<table_state> tables_;  // By relation::slot.
-  tally_map tallies_;
+  by_table_name<table_tally> tallies_;
   bool reported_lost_time_ = false;  // In this batch.
 };
 

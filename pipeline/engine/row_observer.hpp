@@ -47,7 +47,7 @@ class row_observer {
  public:
   virtual ~row_observer() = default;
 
-  // From the assembler, in input order. A row carries the mark that `read` gives it: see mark_of().
+  // From the assembler, in input order. A row carries the number that `read` gives it: see mark_of().
   virtual std::uint32_t read(const row& next) = 0;
   // The row that was just read starts, changes, undoes or ends something in this transaction.
   virtual void joined(const transaction& owner, const row& next) = 0;
@@ -59,12 +59,12 @@ class row_observer {
   // Follows `settled`, for the first row of a change.
   virtual void rejected(const row& /*source*/, std::string_view /*message*/) {}
 
-  // From the writer, in the output's order, and with repeats.
+  // From the write stage, in the output's order, and with repeats.
   virtual void warned(const warning& /*said*/) {}
 };
 
-// A row is copied and spilled, so its address does not name it. The mark lies in `seq`, which without
-// `has_seq` nothing else reads.
+// A row is copied and spilled, so its address does not name it. The observer's number for it lies in `seq`,
+// which without `has_seq` nothing else reads.
 inline std::uint32_t mark_of(const row& source) { return source.seq; }
 
 inline void introduce(row& next, row_observer& observer) {

@@ -8,7 +8,6 @@
 // output keeps the batches, which stops assembly, which keeps the blocks, which stops the capture thread.
 #include "pipeline/engine/run.hpp"
 
-#include <fmt/format.h>
 #include <oneapi/tbb/enumerable_thread_specific.h>
 #include <oneapi/tbb/flow_graph.h>
 #include <oneapi/tbb/global_control.h>
@@ -21,7 +20,6 @@
 #include <thread>
 
 #include "pipeline/base/assert.hpp"
-#include "pipeline/engine/checkpoint/state_folder.hpp"
 #include "pipeline/engine/encode_stage.hpp"
 #include "pipeline/engine/idle_patterns.hpp"
 #include "pipeline/engine/race_hints.hpp"
@@ -32,7 +30,7 @@ namespace redoflow {
 namespace {
 namespace flow = oneapi::tbb::flow;
 
-// Either a decoded block or a written batch.
+// Either a split block or a written batch.
 struct assembly_input {
   block* decoded = nullptr;
   batch* written = nullptr;
@@ -127,7 +125,7 @@ class pipeline {
     flow::make_edge(batch_order, write);
     flow::make_edge(write, assemble);
 
-    hand_on(&stop_);  // All that was set up, to every stage.
+    hand_on(&stop_);  // Every stage may now see all that was set up.
     graph.reserve_wait();
     std::thread capture_thread([&] {
       guarded(capture_time_, [&] { capture(intake); });
@@ -135,7 +133,7 @@ class pipeline {
     });
     graph.wait_for_all();
     capture_thread.join();
-    take_over(&stopped_);  // All that they did.
+    take_over(&stopped_);  // This thread may now see all that the stages did.
     finish();
   }
 
@@ -223,7 +221,8 @@ class pipeline {
     try {
       writer_.finish_saving();
     } catch (...) {
-      exception_ = std::current_exception();  // It is about earlier output than any other.
+      exception_ = std::current_exception();  // It concerns earlier output than any other failure.
+      result_.fault.reset();
     }
     counts& totals = result_.totals;
     totals[counter::capture_time] += capture_time_;
@@ -269,7 +268,8 @@ class pipeline {
   std::size_t blocks_taken_ = 0;
   bool assembled_all_ = false;
 
-  oneapi::tbb::enumerable_thread_specific<thread_tools> workers_;
+  // ThreadSanitizer cannot see when oneTBB's own allocator reuses memory.
+  oneapi::tbb::enumerable_thread_specific<thread_tools, std::allocator<thread_tools>> workers_;
   const std::unique_ptr<assembler> assembler_;
   write_stage writer_;
 

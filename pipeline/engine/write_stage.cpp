@@ -61,8 +61,8 @@ void write_stage::save(pending_checkpoint made, urgency when, bool is_last) {
     if (!reading.token.empty() && records_end) input_.acknowledge(reading.token);
   };
   if (when != urgency::periodic) return finish();
-  // In lockstep it ends after the next batch's output, which is that overlap in an order that a seed can
-  // replay.
+  // In lockstep the save is deferred until the next batch has been written. It then overlaps with later
+  // output as it would on a thread, but in a fixed order.
   saving_ = std::async(plan_.in_lockstep ? std::launch::deferred : std::launch::async, std::move(finish));
 }
 
@@ -84,7 +84,8 @@ bool write_stage::write(batch& work) {
           &result_.tables[dotted_name(tally.name.pdb, dotted_name(tally.name.schema, tally.name.name))];
     for (std::size_t op = 0; op < use.changes.size(); ++op) (*tally.totals)[op] += use.changes[op];
   }
-  if (saving_.valid() && saving_.wait_for(std::chrono::seconds(0)) != std::future_status::timeout)
+  if (work.pauses ||
+      (saving_.valid() && saving_.wait_for(std::chrono::seconds(0)) != std::future_status::timeout))
     finish_saving();
   // A sink that commits the source's position must do so while the source is still open.
   if (work.pauses || (work.failure && plan_.order == ordering::committed)) targets_.records.pause();
@@ -117,18 +118,18 @@ void write_stage::list_events(const batch& work) {
     ++epoch_;
   }
   if (!std::exchange(has_begun_, true) || work.starts_afresh) events_.push_back({kind::start, 0});
-  const bool marks = plan_.needs.transaction_events;
+  const bool wants_markers = plan_.needs.transaction_events;
   auto use = work.table_uses.begin();
   std::size_t part_start = 0;
   for (const segment& part : work.segments) {
     if (part.commit != nullptr && part.output_end > part_start &&
-        !std::exchange(is_inside_transaction_, true) && marks)
+        !std::exchange(is_inside_transaction_, true) && wants_markers)
       events_.push_back({kind::begin, part_start, part.commit});
     for (; use != work.table_uses.end() && use->first_output < part.output_end; ++use) {
       if (needs_announcing(*use))
         events_.push_back({kind::schema, use->first_output, nullptr, &use->tally->name, use->definition});
     }
-    if (part.closes && std::exchange(is_inside_transaction_, false) && marks)
+    if (part.closes && std::exchange(is_inside_transaction_, false) && wants_markers)
       events_.push_back({kind::commit, part.output_end, part.commit});
     part_start = part.output_end;
   }
@@ -141,8 +142,7 @@ bool write_stage::needs_announcing(const table_use& use) {
   if (tally.announced_revision == revision && tally.announced_epoch == epoch_) return false;
   tally.announced_revision = revision;
   tally.announced_epoch = epoch_;
-  return std::exchange(announced_revisions_[{tally.name.pdb, tally.name.schema, tally.name.name}],
-                       revision) != revision;
+  return std::exchange(announced_revisions_[name_parts(tally.name)], revision) != revision;
 }
 
 }  // namespace redoflow

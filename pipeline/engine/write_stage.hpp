@@ -1,7 +1,7 @@
 // The last, serial stage: hands the chunks to the sink in order, with what must come once and in its place.
 //
-// A checkpoint is saved once the sink has committed its output, and the source is then told. A periodic one
-// waits for that on a thread of its own, so the stages go on meanwhile.
+// A checkpoint is saved once the sink has committed its output, and the source is then told. A periodic
+// checkpoint waits for the commit on a thread of its own, so the stages go on meanwhile.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,6 @@
 #include <memory>
 #include <set>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "pipeline/engine/batch.hpp"
@@ -43,7 +42,7 @@ class write_stage {
         result_(result),
         committed_(result) {}
 
-  // Before any batch.
+  // Call before the first batch.
   void begin();
   // False when the run is over; the result then says why.
   bool write(batch& work);
@@ -55,9 +54,9 @@ class write_stage {
 
  private:
   enum class urgency {
-    periodic,
-    now,
-    needed,  // Even if a reader of the output has yet to take it.
+    periodic,  // In the background. Skipped if a pipe's reader has stopped taking the output.
+    now,       // Likewise skipped, but the write stage waits for it.
+    needed,    // Saved even if a pipe's reader has yet to take the output.
   };
 
   void save(pending_checkpoint made, urgency when, bool is_last);
@@ -73,14 +72,14 @@ class write_stage {
 
   std::size_t batches_ = 0;
   std::vector<chunk_event> events_;
-  std::map<std::tuple<std::string, std::string, std::string>, std::uint64_t> announced_revisions_;
+  by_table_name<std::uint64_t> announced_revisions_;
   std::uint64_t epoch_ = 0;  // Rises when the sink is to hear of each table again.
   bool is_inside_transaction_ = false;
   bool has_begun_ = false;
   std::uint64_t rejected_to_report_ = 0;
   std::string token_;
 
-  std::shared_ptr<stored_file> unsynced_journal_;  // The saving thread's, while there is one.
+  std::shared_ptr<stored_file> unsynced_journal_;  // Only the saving thread uses it while that runs.
   std::future<void> saving_;
 };
 

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <string_view>
 
+#include <cstdint>
+#include <span>
 #include "grammar/scan/kernel.hpp"
 #include "pipeline/base/byte_buffer.hpp"
 #include "pipeline/model/row.hpp"
@@ -67,6 +69,17 @@ class json_text {
     out_.keep(at + 18);
   }
 
+  // Appends again the members of an object that stand in the buffer from `begin` to `end`, and a comma.
+  void repeat_members(std::size_t begin, std::size_t end) {
+    const std::size_t size = end - begin;
+    if (size == 0) return;
+    byte_buffer& out = out_;
+    char* at = out.room(size);
+    std::memcpy(at, out.data() + begin, size);
+    at[size - 1] = ',';  // The last comma has become the closing brace.
+    out.keep(at + size);
+  }
+
   // Ends an object or an array whose every item is followed by a comma.
   void close(char bracket) {
     if (out_.view().back() == ',') out_.truncate(out_.size() - 1);
@@ -77,5 +90,9 @@ class json_text {
   byte_buffer& out_;
   const scan::kernel& kernel_;
 };
+
+// Bytes as a JSON string in base64, with its quotes.
+void append_base64(std::span<const std::uint8_t> bytes, byte_buffer& out);
+void append_hex_as_base64(std::string_view hex, byte_buffer& out);
 
 }  // namespace redoflow

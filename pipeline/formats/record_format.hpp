@@ -4,8 +4,9 @@
 #include <memory>
 #include <string_view>
 
+#include <string>
 #include "pipeline/formats/messages.hpp"
-#include "pipeline/model/format_options.hpp"
+#include "pipeline/model/options.hpp"
 #include "pipeline/model/origin.hpp"
 #include "pipeline/model/selection.hpp"
 #include "pipeline/model/sink.hpp"
@@ -51,6 +52,8 @@ class record_format {
 
 std::unique_ptr<record_format> make_format(const format_options& options, std::string_view db_time_zone,
                                            const selection& wanted, const scan::kernel& kernel);
+// For make_format(), and with its parameters.
+decltype(make_format) make_sdc_format, make_debezium_format;
 
 // Throws unfit_value.
 [[noreturn]] void refuse_value(
@@ -70,5 +73,14 @@ inline bool has_value(const field& value) {
 inline bool is_unavailable(const field& value, unavailable_policy policy) {
   return value.kind == value_kind::unavailable && (policy != unavailable_policy::text || value.size == 0);
 }
+
+// What holds for a row's key in every format.
+
+// Throws unfit_value when a column of the table's key is projected away.
+void require_selected_key(const record& change, const selection& wanted);
+
+// Readers compare keys as bytes, so each number gets one spelling: 1.0 and 1E+0 give 1. The result may point
+// into `room`.
+field as_key_part(const field& value, const column& described, std::string& room);
 
 }  // namespace redoflow

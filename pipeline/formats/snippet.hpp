@@ -10,7 +10,8 @@
 
 namespace redoflow {
 
-// Up to `Usual` bytes are copied as a fixed run of vectors, which spares a call and a branch on the length.
+// Up to `Usual` bytes are copied as a fixed number of vectors, which spares a call and a branch on the
+// length.
 template <std::size_t Usual>
 class snippet {
  public:

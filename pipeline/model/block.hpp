@@ -7,13 +7,38 @@
 #include <string>
 #include <vector>
 
+#include <map>
+#include <string_view>
+#include <utility>
 #include "parser/ddl/ddl.hpp"
 #include "pipeline/base/byte_buffer.hpp"
 #include "pipeline/model/ledger.hpp"
 #include "pipeline/model/origin.hpp"
-#include "pipeline/model/source_updates.hpp"
+#include "redoflow/dictionary.hpp"
 
 namespace redoflow {
+
+// What a live source tells the assembler beside its rows.
+
+// Commits up to these positions lie before the start, or in a snapshot. Their rows are left out, and their
+// DDL is not followed, since the definitions have it already.
+struct start_positions {
+  std::uint64_t of_all = 0;
+  std::map<std::pair<std::string, std::string>, std::uint64_t> by_table;
+
+  bool covers(std::uint64_t commit_scn, std::string_view schema, std::string_view name) const {
+    if (commit_scn <= of_all) return true;
+    if (by_table.empty()) return false;
+    const auto found = by_table.find({std::string(schema), std::string(name)});
+    return found != by_table.end() && commit_scn <= found->second;
+  }
+};
+
+// Takes effect before its block's rows.
+struct source_updates {
+  bool forgets_open_transactions = false;  // They will be mined again, or never end.
+  std::vector<table> definitions;
+};
 
 // Why a row is rejected without being decoded.
 enum class row_defect : std::uint8_t { none, its_transaction, no_text, unknown_table };
@@ -75,7 +100,7 @@ struct block : block_signals {
   std::vector<std::size_t> row_offsets;
   counts spent;
   std::optional<run_failure> failure;  // Only from a source whose order is `committed`. Comes after the rows.
-  ordered_rows committed;              // Likewise.
+  ordered_rows committed;              // Also only from such a source.
 
   byte_buffer joined_row;  // From the sequencer: a row that began in an earlier block.
 

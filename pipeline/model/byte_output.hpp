@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <future>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
+
 #include "pipeline/model/ledger.hpp"
 
 namespace redoflow {
@@ -18,8 +18,8 @@ struct output_position {
   std::uint64_t tail_checksum = 0;
 };
 
-// Ready once all that was written before the commit is durable. Holds nothing when the output's reader has
-// yet to take it. Any thread may wait for it, while later output is written.
+// Ready once all that was written before the commit is durable. Holds no position when a pipe's reader has
+// yet to take that output. Any thread may wait for it, while later output is written.
 using pending_commit = std::future<std::optional<output_position>>;
 
 inline pending_commit committed_already(output_position reached = {}) {

@@ -7,19 +7,38 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "pipeline/base/log.hpp"
 #include "pipeline/base/quantities.hpp"
-#include "pipeline/model/live_progress.hpp"
 #include "pipeline/model/options.hpp"
 #include "pipeline/model/sink.hpp"
 #include "pipeline/model/source.hpp"
 
 namespace redoflow {
+
+// How a live source is doing, for its operator.
+enum class live_phase { starting, snapshot, catching_up, streaming, retrying };
+
+struct live_progress {
+  using time_point = std::chrono::system_clock::time_point;
+
+  live_phase now = live_phase::starting;
+  std::uint64_t read_position = 0;
+  std::uint64_t log_end = 0;  // How far the database's log reached when last asked.
+  // What the database had on disk by this time of our clock has been read. The lag is the time since.
+  std::optional<time_point> current_as_of;
+
+  std::string snapshot_table;  // SCHEMA.TABLE, while one is read.
+  std::uint64_t snapshot_tables_left = 0;
+  std::uint64_t snapshot_rows = 0;
+
+  std::uint64_t retries = 0;
+  std::string last_error;
+  std::optional<time_point> last_error_at;
+};
 
 // The commands that have an option, as bits.
 enum command_set : unsigned { in_replay = 1, in_parse = 2, in_capture = 4, in_check = 8, in_all_runs = 7 };
@@ -33,9 +52,8 @@ struct connector_option {
   std::string_view value_name;  // For a choice, its words with | between them.
   std::string_view help;
   unsigned commands = in_all_runs;
-  std::string_view misplaced =
-      {};                  // The error when the run does not use this connector. Empty: there is none.
-  std::uint64_t most = 0;  // Of a number, whose least is 1.
+  std::string_view misplaced = {};  // The error, if any, when the run does not use this connector.
+  std::uint64_t most = 0;           // The largest value of a number. The least is 1.
 };
 
 // The connectors' options that were given, by name. A flag has an empty value.

@@ -3,9 +3,6 @@
 #include <fmt/format.h>
 
 #include <ctime>
-#include <vector>
-
-#include "pipeline/base/errors.hpp"
 
 namespace redoflow {
 namespace {

@@ -3,11 +3,11 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
-
-#include <map>
 #include <vector>
+
 #include "pipeline/base/errors.hpp"
 #include "pipeline/model/row.hpp"
 #include "redoflow/parser.hpp"

@@ -1,6 +1,5 @@
 // The rules of an interleaved log that only its source knows: what an undo row cancels, which rows make up
-// one change, and what DDL does. The serial stage asks them, so they look at as little of a payload as they
-// can.
+// one change, and what DDL does. The serial stage asks them, so they read little of a payload.
 #pragma once
 
 #include <cstdint>
@@ -56,10 +55,10 @@ class log_rules {
   // cancel.
   virtual bool may_be_undo(held_rows& rows, const row& unmarked) = 0;
 
-  // A run is adjacent rows that may fold into one change. extend_run() gives false when `next` starts
-  // another.
-  virtual void begin_run(const row& first) = 0;
-  virtual bool extend_run(const row& next) = 0;
+  // These find a group: adjacent rows that may fold into one change. extend_group() gives false when `next`
+  // starts another group.
+  virtual void begin_group(const row& first) = 0;
+  virtual bool extend_group(const row& next) = 0;
   // Whether rows that write a large value may follow this change, and whether this row is the first of those.
   virtual bool may_precede_large_value(const row& change) const = 0;
   virtual bool opens_large_value(const row& part) const = 0;

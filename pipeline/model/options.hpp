@@ -1,5 +1,4 @@
-// What a run is asked to do. Each part goes to the layer that needs it, and none changes once the run has
-// begun.
+// What a run is asked to do. Each part goes to the layer that needs it, and never changes afterwards.
 #pragma once
 
 #include <chrono>
@@ -8,12 +7,41 @@
 #include <vector>
 
 #include "grammar/dml_reader.hpp"
-#include "pipeline/model/format_options.hpp"
 #include "pipeline/model/selection.hpp"
 #include "redoflow/input_syntax.hpp"
 #include "redoflow/parser.hpp"
 
 namespace redoflow {
+
+struct selection_options;
+
+enum class output_format { json, raw, sdc, debezium };
+inline constexpr const char* format_names[] = {"json", "raw", "sdc", "debezium"};
+
+// What to do with a change that has an unavailable column.
+enum class unavailable_policy { mark, text, error, discard };
+
+struct format_options {
+  output_format format = output_format::json;
+  unavailable_policy unavailable = unavailable_policy::mark;
+  bool decimals_as_strings = false;
+  bool decimals_as_numbers = false;  // Asked for, which not every format can grant.
+  bool attributes = false;
+  bool include_sql = false;
+  bool events = true;  // `schema` and `ddl` lines.
+  bool transaction_markers = false;
+  // For sdc.
+  bool include_nulls = false;
+  bool timestamps_as_strings = false;
+  // For debezium.
+  bool connect_schemas = false;
+  bool include_keys = false;
+  bool include_truncates = false;
+  std::string source_name;  // Empty: "redoflow".
+};
+
+// Throws usage_error for an option that the format cannot follow.
+void check_format_options(const format_options& options, const selection_options& selecting);
 
 enum class run_mode { replay, parse };
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+
 #include "pipeline/model/position.hpp"
 #include "pipeline/model/row.hpp"
 

@@ -1,13 +1,14 @@
 // One entry of a source's log: a change, a part of a large value, DDL, or the start or end of a transaction.
 //
-// A row is a header, then its payload (from LogMiner, the SQL), then its short texts, all in one run of bytes
-// with no pointer in it. So the serial stages pass rows by address and move one with a single copy.
+// A row is a header, then its payload (from LogMiner, the SQL), then its short texts, all in one span of
+// bytes with no pointer in it. So the serial stages pass rows by address and move one with a single copy.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+
 #include "grammar/scan/characters.hpp"
 
 namespace redoflow {

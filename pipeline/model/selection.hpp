@@ -59,7 +59,7 @@ class selection {
     std::string column;  // The part of it that matches no column.
     bool has_table;
   };
-  // The column patterns that match no column that was noted.
+  // The column patterns that match no column that note_column() was given.
   std::vector<column_miss> column_patterns_that_miss() const;
   std::vector<std::string> pdbs_that_miss() const;
 
@@ -140,5 +140,9 @@ class table_filter {
   std::string key_;
   std::unordered_map<std::string, bool> answers_;
 };
+
+// --from-time or --to-time as ISO 8601; empty stays empty. A date alone means its whole day. Throws
+// usage_error.
+std::string read_time_option(const std::string& text, std::string_view option, bool is_end);
 
 }  // namespace redoflow

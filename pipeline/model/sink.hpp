@@ -4,15 +4,17 @@
 // of the sink's own kind. The serial stage then hands the chunks to the sink, in order.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "pipeline/model/block.hpp"
 #include "pipeline/model/byte_output.hpp"
-#include "pipeline/model/format_options.hpp"
+#include "pipeline/model/options.hpp"
 #include "pipeline/model/selection.hpp"
 #include "redoflow/record.hpp"
 
@@ -70,6 +72,11 @@ struct chunk_outline {
   }
 };
 
+// A map by a table's container, schema and name. name_parts() looks one up without copying them.
+template <typename Value>
+using by_table_name = std::map<std::tuple<std::string, std::string, std::string>, Value, std::less<>>;
+inline auto name_parts(const table_name& name) { return std::tie(name.pdb, name.schema, name.name); }
+
 // A statement may leave its table's schema to its row.
 inline std::string_view schema_of(const origin& from, const record& change) {
   const std::string_view own = change.table->name.schema;
@@ -104,7 +111,7 @@ class batch_encoder {
     return true;
   }
   // For `raw_rows`, and with an `error` for the sink of the rejects: one row, or several that may fold.
-  virtual void add_raw(std::span<const origin> /*run*/, std::string_view /*error*/) {}
+  virtual void add_raw(std::span<const origin> /*group*/, std::string_view /*error*/) {}
   // Also for a transaction that had no output. Never for one that failed.
   virtual void end_transaction(const commit_facts* /*commit*/) {}
 };

@@ -60,8 +60,8 @@ class decoder : public statement_speller {
   virtual std::optional<parse_failure> decode(const row& source, bool is_committed, record& change,
                                               std::string_view& row_id) = 0;
   // For a log in which several rows can make one change.
-  virtual bool may_fold(std::span<const batch_row> /*run*/) const { return false; }
-  virtual std::span<held_change> fold(std::span<const batch_row> /*run*/) { return {}; }
+  virtual bool may_fold(std::span<const batch_row> /*group*/) const { return false; }
+  virtual std::span<held_change> fold(std::span<const batch_row> /*group*/) { return {}; }
 };
 
 // The engine, as a sequencer sees it. Each call throws run_failure.

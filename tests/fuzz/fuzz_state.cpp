@@ -6,7 +6,7 @@
 // not they spill.
 #include <deque>
 
-#include "pipeline/engine/checkpoint/frames.hpp"
+#include "pipeline/engine/checkpoint/state_folder.hpp"
 #include "pipeline/engine/transaction/tracking_assembler.hpp"
 #include "pipeline/sources/oracle/dump/dump_source.hpp"
 #include "tests/fuzz/support.hpp"

@@ -103,7 +103,7 @@ client::client(const settings& chosen, role wanted) : settings_(chosen), role_(s
   conf_ptr conf = configure(chosen, role_);
   rd_kafka_conf_set_opaque(conf.get(), this);
   rd_kafka_conf_set_error_cb(conf.get(), [](rd_kafka_t*, int code, const char* reason, void* self) {
-    static_cast<client*>(self)->note_error(static_cast<rd_kafka_resp_err_t>(code), reason);
+    static_cast<client*>(self)->on_error(static_cast<rd_kafka_resp_err_t>(code), reason);
   });
   rd_kafka_conf_set_log_cb(conf.get(), [](const rd_kafka_t* handle, int, const char*, const char* text) {
     const settings& its = static_cast<client*>(rd_kafka_opaque(handle))->settings_;
@@ -152,7 +152,7 @@ void client::connect() {
   }
 }
 
-void client::note_error(rd_kafka_resp_err_t code, const char* reason) {
+void client::on_error(rd_kafka_resp_err_t code, const char* reason) {
   if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || last_reason_.empty()) last_reason_ = reason;
   if (last_code_ != RD_KAFKA_RESP_ERR__AUTHENTICATION && last_code_ != RD_KAFKA_RESP_ERR__SSL)
     last_code_ = code;

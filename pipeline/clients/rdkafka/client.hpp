@@ -95,7 +95,7 @@ class client {
 
  private:
   void connect();
-  void note_error(rd_kafka_resp_err_t code, const char* reason);
+  void on_error(rd_kafka_resp_err_t code, const char* reason);
 
   const settings& settings_;
   role role_;

@@ -19,9 +19,9 @@ constexpr std::string_view reserved[] = {"bootstrap.servers",    "metadata.broke
                                          "enable.partition.eof", "partition.assignment.strategy",
                                          "group.protocol",       "delivery.report.only.error"};
 
-bool is_word(std::string_view text, std::string_view marks) {
+bool is_word(std::string_view text, std::string_view punctuation) {
   return !text.empty() && std::all_of(text.begin(), text.end(), [&](char c) {
-    return scan::is_letter(c) || scan::is_digit(c) || marks.find(c) != std::string_view::npos;
+    return scan::is_letter(c) || scan::is_digit(c) || punctuation.find(c) != std::string_view::npos;
   });
 }
 

@@ -2,10 +2,10 @@
 // it was given, since a password may stand in it.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
+
 #include "pipeline/model/connector.hpp"
 
 namespace redoflow::kafka {

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,11 +33,11 @@ struct tracker_facts {
   bool saw_start = false;
   bool saw_end = false;
   bool saw_own_commit = false;
-  bool saw_closing_row =
-      false;  // The input keeps the INTERNAL rows that end operations. Stored with the inputs' columns.
+  // The input keeps the INTERNAL rows that end operations. Stored with the inputs' columns.
+  bool saw_closing_row = false;
 };
 
-struct journal_mark {
+struct journal_position {
   std::uint64_t generation = 0;  // 0 while there is no journal.
   std::uint64_t bytes = 0;
 };
@@ -47,12 +46,12 @@ struct journal_mark {
 struct reading_state : resume_point {
   tracker_facts tracking;
   overlap_state overlap;
-  journal_mark journal;
+  journal_position journal;
 };
 
 // The write stage's half.
 struct writing_state {
-  bool is_running = false;  // So the output files may hold more than their marks cover.
+  bool is_running = false;  // So the output files may hold more than this checkpoint covers.
   bool has_begun = false;   // The output has had what comes once, before all records.
   output_position records;
   output_position rejects;
@@ -66,7 +65,7 @@ struct checkpoint {
   writing_state writing;
 };
 
-// On its way from the assembler to the writer, behind the rows that it covers.
+// On its way from the assembler to the write stage, behind the rows that it covers.
 struct pending_checkpoint {
   reading_state reading;
   std::shared_ptr<stored_file> journal;
@@ -82,7 +81,7 @@ void fields(Archive& archive, input_progress& it) {
           it.head, it.columns, it.has_changes, it.is_done);
 }
 template <typename Archive>
-void fields(Archive& archive, commit_mark& it) {
+void fields(Archive& archive, commit_watermark& it) {
   archive(it.scn, it.transactions);
 }
 template <typename Archive>
@@ -90,13 +89,13 @@ void fields(Archive& archive, scn_range& it) {
   archive(it.first, it.last);
 }
 template <typename Archive>
-void fields(Archive& archive, row_mark& it) {
-  archive(it.highest.first, it.highest.second, it.prints, it.is_cut, it.descents, it.input, it.is_catching_up,
-          it.skipped_rows, it.matched);
+void fields(Archive& archive, newest_rows& it) {
+  archive(it.highest.first, it.highest.second, it.fingerprints, it.is_cut, it.descents, it.input,
+          it.is_catching_up, it.skipped_rows, it.matched);
 }
 template <typename Archive>
 void fields(Archive& archive, recent_items& it) {
-  archive(it.prints, it.from_scn, it.half_scn, it.highest_scn);
+  archive(it.fingerprints, it.from_scn, it.half_scn, it.highest_scn);
 }
 template <typename Archive>
 void fields(Archive& archive, overlap_state& it) {

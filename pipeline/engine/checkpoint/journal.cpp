@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "pipeline/engine/checkpoint/frames.hpp"
-#include "pipeline/model/stored_row.hpp"
+#include "pipeline/engine/checkpoint/state_folder.hpp"
+#include "pipeline/model/stored_forms.hpp"
 
 namespace redoflow {
 
@@ -15,9 +15,9 @@ journal::journal(state_folder& folder, transaction_pool& pool, std::vector<std::
       files_(files),
       frame_bytes_(std::min<std::size_t>(memory_limit / 4, 256 << 10)),
       slack_bytes_(std::min<std::size_t>(memory_limit / 4, 16 << 20)),
-      mark_(folder.found().reading.journal) {}
+      position_(folder.found().reading.journal) {}
 
-// Gives its size.
+// Gives the record's size in bytes.
 template <typename Write>
 std::uint64_t journal::write_record(record_kind kind, Write write) {
   if (unwritten_.size() >= frame_bytes_) flush();
@@ -29,21 +29,21 @@ std::uint64_t journal::write_record(record_kind kind, Write write) {
 }
 
 void journal::flush() {
-  if (!unwritten_.empty()) mark_.bytes = write_frame(*file_, mark_.bytes, unwritten_);
+  if (!unwritten_.empty()) position_.bytes = write_frame(*file_, position_.bytes, unwritten_);
   unwritten_.clear();
   if (unwritten_.capacity() > 4 * frame_bytes_) unwritten_.shrink_to_fit();
 }
 
 void journal::save(const stored_dictionary& dictionary, bool dictionary_changed, bool is_last,
                    pending_checkpoint& out) {
-  const journal_mark before = mark_;
+  const journal_position before = position_;
   std::uint64_t live_bytes = dictionary_changed ? 0 : dictionary_bytes_;
   for (const journaled& each : entries_) {
     if (each.owner->is_open && each.owner->first_arrival == each.key)
       live_bytes += each.bytes + each.facts_bytes;
   }
   // A run leaves no more of the users' data behind than it must.
-  const bool starts_anew = !file_ || mark_.bytes > 2 * live_bytes + (is_last ? 64 : slack_bytes_);
+  const bool starts_anew = !file_ || position_.bytes > 2 * live_bytes + (is_last ? 64 : slack_bytes_);
   starts_anew ? start_generation() : end_closed_transactions();
 
   if (starts_anew || dictionary_changed)
@@ -58,13 +58,13 @@ void journal::save(const stored_dictionary& dictionary, bool dictionary_changed,
     if (std::exchange(each.owner->has_changed, false)) write_changes(each);
   }
   flush();
-  out.reading.journal = mark_;
-  if (starts_anew || mark_.bytes != before.bytes) out.journal = file_;
+  out.reading.journal = position_;
+  if (starts_anew || position_.bytes != before.bytes) out.journal = file_;
 }
 
 void journal::start_generation() {
-  mark_ = {mark_.generation + 1, 0};
-  file_ = folder_.open_journal(mark_.generation);
+  position_ = {position_.generation + 1, 0};
+  file_ = folder_.open_journal(position_.generation);
   entries_.clear();
   last_file_.reset();
   for (transaction& each : pool_.all()) {

@@ -12,7 +12,7 @@
 
 #include "pipeline/engine/checkpoint/state_folder.hpp"
 #include "pipeline/engine/transaction/transaction_pool.hpp"
-#include "pipeline/model/stored_dictionary.hpp"
+#include "pipeline/model/stored_forms.hpp"
 
 namespace redoflow {
 
@@ -55,7 +55,7 @@ class journal {
   std::size_t slack_bytes_;
 
   std::shared_ptr<stored_file> file_;
-  journal_mark mark_;
+  journal_position position_;
   std::string unwritten_;
   std::vector<journaled> entries_;
   std::uint64_t dictionary_bytes_ = 0;

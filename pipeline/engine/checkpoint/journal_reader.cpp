@@ -1,10 +1,9 @@
 #include <algorithm>
 #include <map>
-#include <utility>
 
-#include "pipeline/engine/checkpoint/frames.hpp"
 #include "pipeline/engine/checkpoint/journal.hpp"
-#include "pipeline/model/stored_row.hpp"
+#include "pipeline/engine/checkpoint/state_folder.hpp"
+#include "pipeline/model/stored_forms.hpp"
 
 namespace redoflow {
 
@@ -15,8 +14,8 @@ class journal::reader {
 
   void read_all() {
     std::string frame;
-    for (std::uint64_t offset = 0; offset < journal_.mark_.bytes;) {
-      offset = read_frame(*journal_.file_, offset, journal_.mark_.bytes, frame);
+    for (std::uint64_t offset = 0; offset < journal_.position_.bytes;) {
+      offset = read_frame(*journal_.file_, offset, journal_.position_.bytes, frame);
       for (archive_reader archive(frame); !archive.at_end();) read_record(archive);
     }
     for (const auto& [key, entry] : entries_) {
@@ -102,14 +101,14 @@ class journal::reader {
 };
 
 void journal::restore(stored_dictionary& dictionary) {
-  if (mark_.generation == 0) return;
-  file_ = folder_.open_journal(mark_.generation);
+  if (position_.generation == 0) return;
+  file_ = folder_.open_journal(position_.generation);
   try {
     reader(*this, dictionary).read_all();
   } catch (const damaged_state& error) {
     folder_.refuse_journal(error.what());
   }
-  if (file_->size() > mark_.bytes) file_->truncate(mark_.bytes);
+  if (file_->size() > position_.bytes) file_->truncate(position_.bytes);
 }
 
 }  // namespace redoflow

@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <charconv>
-#include <utility>
 
+#include <bit>
 #include "pipeline/base/archive.hpp"
 #include "pipeline/base/errors.hpp"
-#include "pipeline/engine/checkpoint/frames.hpp"
 #include "pipeline/model/options.hpp"
 
 namespace redoflow {
@@ -35,7 +34,7 @@ std::string as_set(std::vector<std::string> values) {
 
 }  // namespace
 
-// One that is not given has no value, so an option that is added later leaves old states valid.
+// A setting that is not given has an empty value, so an option that is added later leaves old states valid.
 std::vector<setting> settings_of(const run_options& options, bool is_live) {
   constexpr std::string_view operation_names[] = {"insert", "update", "delete", "select_for_update"};
   const selection_options& selecting = options.selecting;
@@ -85,7 +84,7 @@ state_folder::state_folder(file_system& files, std::string folder, std::vector<s
   found_.settings = std::move(settings);
   saved_generation_ = found_.reading.journal.generation;
   if (saved_generation_ != 0 && !has(journal_name(saved_generation_))) refuse_journal("it is missing");
-  // A process that was killed may have left the checkpoint's name short of the disk.
+  // A process that was killed may have renamed the checkpoint without syncing the folder.
   files_.sync_folder(folder_);
   for (const std::string& name : names) {
     if (is_journal(name) && name != journal_name(saved_generation_)) files_.remove(path_of(name));
@@ -182,6 +181,40 @@ void state_folder::refuse(std::string_view file, std::string_view fault) const {
       "the state is damaged: {}: {}. Cure: restore the folder from a copy, or replay from the first "
       "dump with a new --state and a new output.",
       path_of(file).string(), fault));
+}
+
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+struct frame_header {
+  std::uint64_t size;
+  std::uint64_t checksum;
+};
+
+}  // namespace
+
+std::uint64_t write_frame(stored_file& file, std::uint64_t offset, std::string_view bytes) {
+  const frame_header header = {bytes.size(), checksum_of(bytes, offset)};
+  file.write_at(offset, {reinterpret_cast<const char*>(&header), sizeof header});
+  file.write_at(offset + sizeof header, bytes);
+  return offset + sizeof header + bytes.size();
+}
+
+std::uint64_t read_frame(stored_file& file, std::uint64_t offset, std::uint64_t end, std::string& bytes) {
+  frame_header header = {};
+  const std::uint64_t start = offset + sizeof header;
+  if (start > end || end > file.size() ||
+      file.read_at(offset, reinterpret_cast<char*>(&header), sizeof header) != sizeof header ||
+      header.size > end - start) {
+    throw damaged_state("it is cut short");
+  }
+  bytes.resize(header.size);
+  if (file.read_at(start, bytes.data(), bytes.size()) != bytes.size() ||
+      checksum_of(bytes, offset) != header.checksum) {
+    throw damaged_state("a checksum does not match");
+  }
+  return start + header.size;
 }
 
 }  // namespace redoflow

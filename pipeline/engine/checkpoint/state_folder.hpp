@@ -1,7 +1,7 @@
 // The folder of --state: a small checkpoint, replaced whole, that names how much of which journal counts.
 //
 // The order of writing is all the recovery that there is. Output and journal are durable before the
-// checkpoint that covers them, and whatever lies past their marks is cut off by the next run.
+// checkpoint that covers them, and whatever lies past the checkpoint's positions is cut off by the next run.
 #pragma once
 
 #include <cstdint>
@@ -60,5 +60,13 @@ class state_folder {
   checkpoint found_;
   std::uint64_t saved_generation_ = 0;
 };
+
+// The files of a state folder are made of frames: a length, the bytes, and a checksum.
+
+// Each gives the offset after the frame. The checksum covers the offset too, so a frame is valid only in its
+// own place.
+std::uint64_t write_frame(stored_file& file, std::uint64_t offset, std::string_view bytes);
+// The frame must end by `end`. Throws damaged_state.
+std::uint64_t read_frame(stored_file& file, std::uint64_t offset, std::uint64_t end, std::string& bytes);
 
 }  // namespace redoflow

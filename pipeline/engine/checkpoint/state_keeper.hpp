@@ -1,7 +1,7 @@
 // The assembler's part in --state: restores it, and says when a checkpoint is due and what it holds.
 //
-// One is made only between blocks, when every committed row is already in a batch. It then follows those
-// batches to the write stage, so it covers whole transactions and no stage has to wait for it.
+// A checkpoint is made only between blocks, when every committed row is already in a batch. It then follows
+// those batches to the write stage, so it covers whole transactions and no stage has to wait for it.
 #pragma once
 
 #include <chrono>

@@ -33,12 +33,16 @@ void chunk_pins::add(const std::shared_ptr<const loaded_chunk>& chunk) {
   bytes_ += sizeof(loaded_chunk) + chunk->size;
 }
 
-spill_file::piece spill_store::put(std::span<const arrived_row> rows) {
-  std::uint64_t mask = 0;
+std::uint64_t live_places(std::span<const arrived_row> rows) {
+  std::uint64_t live = 0;
   for (std::size_t place = 0; place < rows.size(); ++place)
-    mask |= (rows[place].source != nullptr ? std::uint64_t{1} : 0) << place;
+    live |= (rows[place].source != nullptr ? std::uint64_t{1} : 0) << place;
+  return live;
+}
+
+spill_file::piece spill_store::put(std::span<const arrived_row> rows) {
   packed_.clear();
-  append_word(packed_, mask);
+  append_word(packed_, live_places(rows));
   for (const arrived_row& each : rows) {
     if (each.source == nullptr) continue;
     append_word(packed_, each.arrival);

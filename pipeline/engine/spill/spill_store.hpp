@@ -20,6 +20,9 @@ struct arrived_row {
   std::uint64_t arrival;
 };
 
+// A bit for each of up to 64 rows, set unless the row is cancelled.
+std::uint64_t live_places(std::span<const arrived_row> rows);
+
 struct loaded_chunk {
   static constexpr std::size_t rows_max = 64;
 

@@ -13,13 +13,6 @@ constexpr std::uint32_t no_chunk = ~std::uint32_t{0};
 constexpr std::uint64_t all_places = ~std::uint64_t{0};
 constexpr row_place last_place = loaded_chunk::rows_max - 1;
 
-std::uint64_t live_places(std::span<const arrived_row> rows) {
-  std::uint64_t live = 0;
-  for (std::size_t place = 0; place < rows.size(); ++place)
-    live |= (rows[place].source != nullptr ? std::uint64_t{1} : 0) << place;
-  return live;
-}
-
 }  // namespace
 
 spilled_rows::~spilled_rows() {

@@ -26,8 +26,6 @@ inline constexpr row_place no_place = held_rows::none;
 class spilled_rows {
  public:
   explicit spilled_rows(spill_store& store) : store_(store) {}
-  spilled_rows(const spilled_rows&) = delete;
-  spilled_rows& operator=(const spilled_rows&) = delete;
   ~spilled_rows();
 
   // One chunk. Its first row is live, and comes after all that are here.

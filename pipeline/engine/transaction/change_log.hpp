@@ -66,6 +66,13 @@ class change_log final : public held_rows {
   place above(place index) override;
   place find_by_row_id(const row& undo) override;
 
+  // The live rows that the ledger counts for a transaction: all but its control rows.
+  void for_each_counted_row(auto visit) {
+    for (place index = first_from(0); index != none; index = first_from(index + 1)) {
+      if (const row& each = at(index); each.kind < row_kind::internal) visit(each);
+    }
+  }
+
   // All from `first` to `last`.
   void cancel(place first, place last);
 

@@ -1,8 +1,11 @@
 // Counts what may hide a lost change, and warns of each kind once.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "pipeline/engine/transaction/transaction_pool.hpp"
@@ -16,11 +19,43 @@ class loss_warnings {
       : files_(files), report_(report) {}
 
   // These are not counted until the dump shows that it has START rows.
-  void note_commit_without_start(const row& next);
-  void report_missing_starts();
+  void count_commit_without_start(const row& next) {
+    if (first_without_start_.empty()) first_without_start_ = describe_row(files_[next.file], next);
+    ++commits_without_start_;
+  }
 
-  // Counts the rows that are left. Gives the warning, or nothing when none is.
-  std::string count_open(transaction_pool& pool);
+  void report_missing_starts() {
+    if (commits_without_start_ == 0) return;
+    if (!std::exchange(warned_of_start_, true)) {
+      report_.warnings.push_back({"start", first_without_start_ +
+                                               ": this transaction commits, but its START is missing, so its "
+                                               "first changes may be too. Cure: mine from an earlier SCN."});
+    }
+    report_.counted[counter::commits_without_start] += std::exchange(commits_without_start_, 0);
+  }
+
+  // Counts the rows that are left. Gives the warning, which is empty when no row is left.
+  std::string count_open(transaction_pool& pool) {
+    std::uint64_t transactions = 0;
+    std::uint64_t rows = 0;
+    const transaction* oldest = nullptr;
+    for (const transaction& each : pool.all()) {
+      if (!each.is_open) continue;
+      report_.counted[counter::filtered] += each.log.unselected_count();
+      if (each.log.row_count() == each.log.unselected_count()) continue;
+      ++transactions;
+      rows += each.log.row_count() - each.log.unselected_count();
+      if (oldest == nullptr || each.first_arrival < oldest->first_arrival) oldest = &each;
+    }
+    report_.counted[counter::transactions_open] = transactions;
+    report_.counted[counter::open] += rows;
+    if (oldest == nullptr) return {};
+    return fmt::format(
+        "{} transaction{} still open where the input ends, with {} row{} not emitted. The oldest is "
+        "XID {:016X}.",
+        transactions, transactions == 1 ? " is" : "s are", rows, rows == 1 ? "" : "s",
+        oldest->id.value_or(0));
+  }
 
  private:
   const std::vector<std::string>& files_;

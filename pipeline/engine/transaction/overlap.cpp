@@ -9,31 +9,31 @@
 namespace redoflow {
 namespace {
 
-constexpr std::size_t prints_max = 1 << 16;
+constexpr std::size_t fingerprints_max = 1 << 16;
 constexpr std::size_t ranges_max = 10'000;
 
 std::uint64_t order_scn(const row& source) { return source.has_commit_scn ? source.commit_scn : source.scn; }
 
-std::uint64_t print_of(const row& source) {
-  std::uint64_t print = source.scn * 2 + (source.is_undo ? 1 : 0);
-  print = checksum_of(source.sql(), print ^ source.transaction);
+std::uint64_t full_fingerprint(const row& source) {
+  std::uint64_t fingerprint = source.scn * 2 + (source.is_undo ? 1 : 0);
+  fingerprint = checksum_of(source.sql(), fingerprint ^ source.transaction);
   for (const row_text each : {row_text::row_id, row_text::rs_id, row_text::ssn})
-    print = checksum_of(source.text(each), print);
-  return print;
+    fingerprint = checksum_of(source.text(each), fingerprint);
+  return fingerprint;
 }
 
-void remember(row_mark::key key, std::uint64_t print, row_mark& mark) {
-  if (key > mark.highest) {
-    mark.highest = key;
-    mark.prints.clear();
-    mark.is_cut = false;
+void remember(newest_rows::key key, std::uint64_t fingerprint, newest_rows& seen) {
+  if (key > seen.highest) {
+    seen.highest = key;
+    seen.fingerprints.clear();
+    seen.is_cut = false;
   }
-  if (key < mark.highest) ++mark.descents;
-  if (mark.prints.size() >= prints_max) {
-    mark.prints.erase(mark.prints.begin(), mark.prints.end() - prints_max / 2);
-    mark.is_cut = true;
+  if (key < seen.highest) ++seen.descents;
+  if (seen.fingerprints.size() >= fingerprints_max) {
+    seen.fingerprints.erase(seen.fingerprints.begin(), seen.fingerprints.end() - fingerprints_max / 2);
+    seen.is_cut = true;
   }
-  mark.prints.push_back(print);
+  seen.fingerprints.push_back(fingerprint);
 }
 
 // The pieces of a value have no offset, so two may be equal. LogMiner fills a buffer of some KB before it
@@ -44,7 +44,7 @@ bool may_have_a_twin(const row& source) {
          source.sql_size >= full_piece_min;
 }
 
-std::uint64_t print_of_commit(std::uint64_t scn, xid id, std::uint64_t last_change) {
+std::uint64_t commit_fingerprint(std::uint64_t scn, xid id, std::uint64_t last_change) {
   const std::uint64_t words[] = {scn, id};
   return checksum_of({reinterpret_cast<const char*>(words), sizeof words}, last_change);
 }
@@ -71,24 +71,24 @@ void add_range(std::vector<scn_range>& ranges, scn_range added) {
 
 }  // namespace
 
-bool commit_mark::covers(std::uint64_t commit_scn, xid id) const {
+bool commit_watermark::covers(std::uint64_t commit_scn, xid id) const {
   return commit_scn < scn ||
          (commit_scn == scn && std::find(transactions.begin(), transactions.end(), id) != transactions.end());
 }
 
-void commit_mark::advance(std::uint64_t commit_scn, xid id) {
+void commit_watermark::advance(std::uint64_t commit_scn, xid id) {
   if (commit_scn < scn) return;
   if (std::exchange(scn, commit_scn) != commit_scn) transactions.clear();
   transactions.push_back(id);
 }
 
-void recent_items::add(std::uint64_t scn, std::uint64_t print, std::size_t count_max) {
-  if (prints.size() >= count_max) {
-    prints.erase(prints.begin(), prints.end() - static_cast<std::ptrdiff_t>(count_max / 2));
+void recent_items::add(std::uint64_t scn, std::uint64_t fingerprint, std::size_t count_max) {
+  if (fingerprints.size() >= count_max) {
+    fingerprints.erase(fingerprints.begin(), fingerprints.end() - static_cast<std::ptrdiff_t>(count_max / 2));
     from_scn = half_scn;
   }
-  if (prints.size() == count_max / 2) half_scn = highest_scn + 1;
-  prints.push_back(static_cast<std::uint32_t>(print));
+  if (fingerprints.size() == count_max / 2) half_scn = highest_scn + 1;
+  fingerprints.push_back(static_cast<std::uint32_t>(fingerprint));
   highest_scn = std::max(highest_scn, scn);
 }
 
@@ -101,7 +101,7 @@ void overlap_filter::begin_input() {
   sorted_recent_.clear();
   holds_rejects_ = has_checked_repeat_ = has_unchecked_repeat_ = false;
   is_unrelated_ = has_dropped_change_ = has_commit_ = false;
-  rows_ = matches_running_ = 0;
+  rows_ = consecutive_matches_ = 0;
 }
 
 bool overlap_filter::takes_over(const row& first) {
@@ -118,23 +118,21 @@ void overlap_filter::check_start(const row& next, const log_rules& rules) {
     return;
   throw overlap_error(
       "this input starts inside a statement that an earlier one has. Cure: start it at that statement's "
-      "first "
-      "piece, or earlier.");
+      "first piece, or earlier.");
 }
 
 // Where inputs overlap, the later one's first commit is a repeat.
-void overlap_filter::note_commit_without_scn(xid id, std::uint64_t last_change) {
-  const std::uint64_t print = print_of_commit(0, id, last_change);
-  if (!std::exchange(has_commit_, true) && is_recent(print)) {
+void overlap_filter::record_commit_without_scn(xid id, std::uint64_t last_change) {
+  const std::uint64_t fingerprint = commit_fingerprint(0, id, last_change);
+  if (!std::exchange(has_commit_, true) && is_recent(fingerprint)) {
     throw overlap_error(
         "an earlier input has this transaction too, and without SCNs the overlap cannot be left out. Cure: "
-        "export "
-        "the column SCN.");
+        "export the column SCN.");
   }
-  state_.recent.add(0, print, recent_max_);
+  state_.recent.add(0, fingerprint, recent_max_);
 }
 
-void overlap_filter::note_read(const row& next) {
+void overlap_filter::record_read(const row& next) {
   // In a dump of committed data, a START may lie far before all else.
   if (!next.has_scn || next.kind == row_kind::start || next.kind == row_kind::internal) return;
   const std::uint64_t scn = order_scn(next);
@@ -142,107 +140,107 @@ void overlap_filter::note_read(const row& next) {
   state_.read_now = {std::min(before.first, scn), std::max(before.last, scn)};
 }
 
-bool overlap_filter::repeats_row(const row& next, row_mark& transaction_rows) {
+bool overlap_filter::repeats_row(const row& next, newest_rows& transaction_rows) {
   if (!next.has_scn) return false;
-  const std::uint64_t print = print_of(next);
-  if (catches_up(next, {next.scn, 0}, print, transaction_rows)) return true;
-  remember({next.scn, 0}, print, transaction_rows);
+  const std::uint64_t fingerprint = full_fingerprint(next);
+  if (catches_up(next, {next.scn, 0}, fingerprint, transaction_rows)) return true;
+  remember({next.scn, 0}, fingerprint, transaction_rows);
   return false;
 }
 
 bool overlap_filter::repeats_row(const row& next) {
   if (!next.has_scn) return false;
-  const std::uint64_t print = print_of(next);
+  const std::uint64_t fingerprint = full_fingerprint(next);
   try {
-    if (!is_unrelated_ && is_old_row(next, print)) return true;
+    if (!is_unrelated_ && is_old_row(next, fingerprint)) return true;
   } catch (const overlap_error&) {
     if (!takes_unrelated_inputs_ || has_dropped_change_) throw;
     is_unrelated_ = true;
   }
-  if (is_unrelated_ && next.kind < row_kind::internal) check_is_unrelated(print);
-  if (next.kind < row_kind::internal) state_.recent.add(order_scn(next), print, recent_max_);
-  remember({next.scn, 0}, print, state_.rows_by_scn);
-  remember({order_scn(next), next.scn}, print, state_.rows_by_commit);
+  if (is_unrelated_ && next.kind < row_kind::internal) check_is_unrelated(fingerprint);
+  if (next.kind < row_kind::internal) state_.recent.add(order_scn(next), fingerprint, recent_max_);
+  remember({next.scn, 0}, fingerprint, state_.rows_by_scn);
+  remember({order_scn(next), next.scn}, fingerprint, state_.rows_by_commit);
   return false;
 }
 
-bool overlap_filter::is_old_row(const row& next, std::uint64_t print) {
+bool overlap_filter::is_old_row(const row& next, std::uint64_t fingerprint) {
   const bool is_old = state_.orders_by_commit
-                          ? catches_up(next, {order_scn(next), next.scn}, print, state_.rows_by_commit)
-                          : catches_up(next, {next.scn, 0}, print, state_.rows_by_scn);
+                          ? catches_up(next, {order_scn(next), next.scn}, fingerprint, state_.rows_by_commit)
+                          : catches_up(next, {next.scn, 0}, fingerprint, state_.rows_by_scn);
   if (!is_old || next.kind >= row_kind::internal) return is_old;
-  check_is_recent(order_scn(next), print);
+  check_is_recent(order_scn(next), fingerprint);
   return has_dropped_change_ = true;
 }
 
-// Among many rows a short checksum fits by chance, but not three times running.
-void overlap_filter::check_is_unrelated(std::uint64_t print) {
-  matches_running_ = is_recent(print) ? matches_running_ + 1 : 0;
-  if (matches_running_ >= (rows_ * sorted_recent_.size() > 1 << 22 ? 3 : 1))
+// Among many rows a 32-bit fingerprint matches by chance, but not three times in a row.
+void overlap_filter::check_is_unrelated(std::uint64_t fingerprint) {
+  consecutive_matches_ = is_recent(fingerprint) ? consecutive_matches_ + 1 : 0;
+  if (consecutive_matches_ >= (rows_ * sorted_recent_.size() > 1 << 22 ? 3 : 1))
     throw overlap_error(
         "an earlier input has this row too, but not those before it. Cure: give dumps in their order.");
 }
 
-bool overlap_filter::catches_up(const row& next, row_mark::key key, std::uint64_t print,
-                                row_mark& mark) const {
-  const bool is_first = std::exchange(mark.input, state_.input) != state_.input;
+bool overlap_filter::catches_up(const row& next, newest_rows::key key, std::uint64_t fingerprint,
+                                newest_rows& seen) const {
+  const bool is_first = std::exchange(seen.input, state_.input) != state_.input;
   if (is_first) {
-    mark.is_catching_up = !mark.prints.empty();
-    mark.skipped_rows = false;
-    mark.matched = 0;
+    seen.is_catching_up = !seen.fingerprints.empty();
+    seen.skipped_rows = false;
+    seen.matched = 0;
   }
-  if (!mark.is_catching_up) return false;
+  if (!seen.is_catching_up) return false;
 
-  const bool is_below = key < mark.highest && mark.matched == 0;
+  const bool is_below = key < seen.highest && seen.matched == 0;
   if (is_first || !is_below) {
-    const auto found =
-        std::find(mark.prints.begin() + std::min(mark.matched, mark.prints.size()), mark.prints.end(), print);
-    if (found != mark.prints.end()) {
-      if (may_have_a_twin(next) && rows_ == 1 && found != mark.prints.begin() &&
-          print == mark.prints.back()) {
+    const auto found = std::find(seen.fingerprints.begin() + std::min(seen.matched, seen.fingerprints.size()),
+                                 seen.fingerprints.end(), fingerprint);
+    if (found != seen.fingerprints.end()) {
+      if (may_have_a_twin(next) && rows_ == 1 && found != seen.fingerprints.begin() &&
+          fingerprint == seen.fingerprints.back()) {
         throw overlap_error(
             "this input starts with the piece of a value that the one before ends with, and equal pieces may "
-            "follow "
-            "each other. Cure: start it at the first row of this SCN.");
+            "follow each other. Cure: start it at the first row of this SCN.");
       }
-      mark.matched = found + 1 - mark.prints.begin();
-      mark.is_catching_up = mark.matched < mark.prints.size();
+      seen.matched = found + 1 - seen.fingerprints.begin();
+      seen.is_catching_up = seen.matched < seen.fingerprints.size();
       return true;
     }
   }
   if (is_below) {
     if (next.kind < row_kind::internal) check_was_read(order_scn(next));
-    return mark.skipped_rows = true;
+    return seen.skipped_rows = true;
   }
-  if (mark.skipped_rows || mark.matched > 0 || (mark.is_cut && key == mark.highest)) {
+  if (seen.skipped_rows || seen.matched > 0 || (seen.is_cut && key == seen.highest)) {
     throw overlap_error(
         "this input goes over rows of an earlier one, but not up to the same last row, so old rows "
         "cannot be told from new. Cure: export every dump with the same query, RS_ID and SSN included.");
   }
   // A row that opens no transaction may have come before its first, unseen, so it proves nothing.
-  mark.is_catching_up = key == mark.highest && (next.kind == row_kind::internal || next.is_undo);
+  seen.is_catching_up = key == seen.highest && (next.kind == row_kind::internal || next.is_undo);
   return false;
 }
 
-std::uint64_t overlap_filter::short_print(const row& source) {
+std::uint64_t overlap_filter::short_fingerprint(const row& source) {
   return checksum_of(source.sql(), source.scn) | 1;
 }
 
-bool overlap_filter::is_marked(const row& source, const row_mark& mark) {
-  return std::find(mark.prints.begin(), mark.prints.end(), print_of(source)) != mark.prints.end();
+bool overlap_filter::is_among(const row& source, const newest_rows& seen) {
+  return std::find(seen.fingerprints.begin(), seen.fingerprints.end(), full_fingerprint(source)) !=
+         seen.fingerprints.end();
 }
 
 bool overlap_filter::repeats_commit(std::uint64_t scn, xid id, std::uint64_t last_change) {
   if (!state_.delivered_before.covers(scn, id)) return false;
   if (last_change == 0) return true;
   check_was_read(scn);
-  check_is_recent(scn, print_of_commit(scn, id, last_change));
+  check_is_recent(scn, commit_fingerprint(scn, id, last_change));
   return true;
 }
 
-void overlap_filter::note_commit(std::uint64_t scn, xid id, std::uint64_t last_change) {
+void overlap_filter::record_commit(std::uint64_t scn, xid id, std::uint64_t last_change) {
   state_.delivered.advance(scn, id);
-  if (last_change != 0) state_.recent.add(scn, print_of_commit(scn, id, last_change), recent_max_);
+  if (last_change != 0) state_.recent.add(scn, commit_fingerprint(scn, id, last_change), recent_max_);
 }
 
 void overlap_filter::check_was_read(std::uint64_t scn) const {
@@ -251,7 +249,7 @@ void overlap_filter::check_was_read(std::uint64_t scn) const {
   if (found == state_.read_before.end() || found->first > scn) refuse_as_unread(scn);
 }
 
-void overlap_filter::check_is_recent(std::uint64_t scn, std::uint64_t print) {
+void overlap_filter::check_is_recent(std::uint64_t scn, std::uint64_t fingerprint) {
   if (holds_rejects_) {
     throw overlap_error(
         "these are rejects, and the state has gone past them. Cure: replay them without --state.");
@@ -259,15 +257,16 @@ void overlap_filter::check_is_recent(std::uint64_t scn, std::uint64_t print) {
   const bool is_too_old = scn < state_.recent.from_scn;
   (is_too_old ? has_unchecked_repeat_ : has_checked_repeat_) = true;
   if (is_too_old) return;
-  if (!is_recent(print)) refuse_as_unread(scn);
+  if (!is_recent(fingerprint)) refuse_as_unread(scn);
 }
 
-bool overlap_filter::is_recent(std::uint64_t print) {
+bool overlap_filter::is_recent(std::uint64_t fingerprint) {
   if (sorted_recent_.empty()) {
-    sorted_recent_ = state_.recent.prints;
+    sorted_recent_ = state_.recent.fingerprints;
     std::sort(sorted_recent_.begin(), sorted_recent_.end());
   }
-  return std::binary_search(sorted_recent_.begin(), sorted_recent_.end(), static_cast<std::uint32_t>(print));
+  return std::binary_search(sorted_recent_.begin(), sorted_recent_.end(),
+                            static_cast<std::uint32_t>(fingerprint));
 }
 
 }  // namespace redoflow

@@ -11,7 +11,6 @@
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -20,8 +19,8 @@
 
 namespace redoflow {
 
-// The last commit, with every transaction at its SCN.
-struct commit_mark {
+// The high watermark of delivered commits: the highest SCN, and every transaction that committed at it.
+struct commit_watermark {
   std::optional<std::uint64_t> scn;
   std::vector<xid> transactions;
 
@@ -34,44 +33,44 @@ struct scn_range {
   std::uint64_t last = 0;
 };
 
-// The newest rows of a sequence.
-struct row_mark {
+// The newest rows of one transaction, or of the whole input where there are no commits.
+struct newest_rows {
   using key = std::pair<std::uint64_t, std::uint64_t>;
 
   key highest;
-  std::vector<std::uint64_t> prints;  // Of the first row that had it, and all since.
-  bool is_cut = false;                // There were too many, and the first are gone.
-  std::uint64_t descents = 0;         // How often a row came below it.
+  std::vector<std::uint64_t> fingerprints;  // Of the first row with the highest key, and all later rows.
+  bool is_cut = false;                      // The oldest fingerprints were dropped, to bound the list.
+  std::uint64_t descents = 0;               // How many rows came with a key below the highest.
 
   // While a new input goes over old rows.
   std::uint64_t input = 0;
   bool is_catching_up = false;
   bool skipped_rows = false;
-  std::uint64_t matched = 0;  // The prints before this one have come again.
+  std::uint64_t matched = 0;  // How many of the fingerprints that input has passed.
 };
 
-// Short checksums of the last commits; where there are none, of the last rows.
+// 32-bit fingerprints of the last commits, or of the last rows where there are no commits.
 struct recent_items {
-  std::vector<std::uint32_t> prints;  // Oldest first.
-  std::uint64_t from_scn = 0;         // None is missing from here on...
-  std::uint64_t half_scn = 0;         // ...nor from here on, once the older half has gone.
+  std::vector<std::uint32_t> fingerprints;  // Oldest first.
+  std::uint64_t from_scn = 0;               // The low watermark: the list is complete from this SCN on.
+  std::uint64_t half_scn = 0;               // What `from_scn` becomes when the older half is dropped.
   std::uint64_t highest_scn = 0;
 
-  void add(std::uint64_t scn, std::uint64_t print, std::size_t count_max);
+  void add(std::uint64_t scn, std::uint64_t fingerprint, std::size_t count_max);
 };
 
 struct overlap_state {
   std::uint64_t input = 0;  // Counts the inputs.
-  commit_mark delivered;
-  commit_mark delivered_before;  // This input.
+  commit_watermark delivered;
+  commit_watermark delivered_before;  // As `delivered` was when this input began.
   std::vector<scn_range> read_before;
   std::optional<scn_range> read_now;
   recent_items recent;
   std::uint64_t first_scn = 0;  // Of this input.
 
   // Without commits. A dump is in one of these two orders.
-  row_mark rows_by_scn;
-  row_mark rows_by_commit;
+  newest_rows rows_by_scn;
+  newest_rows rows_by_commit;
   bool orders_by_commit = false;
 };
 
@@ -91,8 +90,8 @@ class overlap_filter {
   const overlap_state& state() const { return state_; }
 
   void begin_input();
-  // Old rows in such an input are never repeats, and are refused.
-  void note_rejects() { holds_rejects_ = true; }
+  // The input is a file of rejects. Its old rows were never delivered, so they are refused, not dropped.
+  void expect_rejects() { holds_rejects_ = true; }
   // Takes an input's first row. True when that leaves no gap after the input before it.
   bool takes_over(const row& first);
   bool starts_after_earlier_inputs() const {
@@ -102,34 +101,34 @@ class overlap_filter {
   // Whether all that this input has repeated is too old to be compared.
   bool has_only_unchecked_repeats() const { return has_unchecked_repeat_ && !has_checked_repeat_; }
   // Takes every row.
-  void note_read(const row& next);
+  void record_read(const row& next);
 
   // These throw overlap_error.
-  // Takes every row, before note_read().
+  // Takes every row, before record_read().
   void check_start(const row& next, const log_rules& rules);
-  void note_commit_without_scn(xid id, std::uint64_t last_change);
+  void record_commit_without_scn(xid id, std::uint64_t last_change);
   // Both remember a row that is new.
-  bool repeats_row(const row& next, row_mark& transaction_rows);
+  bool repeats_row(const row& next, newest_rows& transaction_rows);
   bool repeats_row(const row& next);
 
   // Whether the input is still where earlier ones have delivered commits.
   bool is_behind(const row& next) const {
     return state_.delivered_before.scn && (!next.has_scn || next.scn <= *state_.delivered_before.scn);
   }
-  // `last_change` is the short_print() of its last change, or 0.
+  // `last_change` is the short_fingerprint() of the transaction's last change, or 0.
   bool repeats_commit(std::uint64_t scn, xid id, std::uint64_t last_change);
-  void note_commit(std::uint64_t scn, xid id, std::uint64_t last_change);
+  void record_commit(std::uint64_t scn, xid id, std::uint64_t last_change);
   // The same in every export of the row, whatever its columns.
-  static std::uint64_t short_print(const row& source);
-  static bool is_marked(const row& source, const row_mark& mark);
+  static std::uint64_t short_fingerprint(const row& source);
+  static bool is_among(const row& source, const newest_rows& seen);
 
  private:
-  bool catches_up(const row& next, row_mark::key key, std::uint64_t print, row_mark& mark) const;
-  bool is_old_row(const row& next, std::uint64_t print);
-  void check_is_unrelated(std::uint64_t print);
-  bool is_recent(std::uint64_t print);
+  bool catches_up(const row& next, newest_rows::key key, std::uint64_t fingerprint, newest_rows& seen) const;
+  bool is_old_row(const row& next, std::uint64_t fingerprint);
+  void check_is_unrelated(std::uint64_t fingerprint);
+  bool is_recent(std::uint64_t fingerprint);
   void check_was_read(std::uint64_t scn) const;
-  void check_is_recent(std::uint64_t scn, std::uint64_t print);
+  void check_is_recent(std::uint64_t scn, std::uint64_t fingerprint);
 
   overlap_state state_;
   std::vector<std::uint32_t> sorted_recent_;  // Made when an input first needs it.
@@ -138,7 +137,7 @@ class overlap_filter {
 
   // Of the current input.
   std::uint64_t rows_ = 0;
-  std::uint64_t matches_running_ = 0;  // In an unrelated one: how many changes in a row seem known.
+  std::uint64_t consecutive_matches_ = 0;  // In an unrelated input: changes in a row that seem known.
   bool is_unrelated_ = false;
   bool has_dropped_change_ = false;
   bool has_commit_ = false;

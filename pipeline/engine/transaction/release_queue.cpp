@@ -7,10 +7,8 @@
 
 #include "parser/ddl/side_effects.hpp"
 #include "parser/table_plan.hpp"
-#include "pipeline/base/assert.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/engine/row_observer.hpp"
-#include "pipeline/model/source_updates.hpp"
 
 namespace redoflow {
 namespace {
@@ -89,12 +87,12 @@ bool release_queue::take_rows(transaction& source, batch& out) {
     if (batch_ends_) return false;
     const arrived_row first = source.log.entry_at(source.next_entry, &out.pins);
     if (is_behind_another(first.arrival)) return false;
-    run_.assign(1, {first, source.next_entry});
-    if (plan_.has_transactions() && !source.is_expired) collect_run(source, out);
-    source.next_entry = run_.back().index + 1;
+    group_.assign(1, {first, source.next_entry});
+    if (plan_.has_transactions() && !source.is_expired) collect_group(source, out);
+    source.next_entry = group_.back().index + 1;
 
     const std::size_t first_row = out.rows.size();
-    for (const run_entry& each : run_) {
+    for (const group_entry& each : group_) {
       const row& next = *each.source;
       const std::optional<row_defect> defect =
           source.is_expired ? row_defect::none : admit(source, next, out);
@@ -116,17 +114,17 @@ bool release_queue::is_behind_another(std::uint64_t arrival) const {
   return plan_.assume_committed && !ready_.empty() && ready_.front()->order < arrival;
 }
 
-// Extends `run_` from its first row. A run is folded in memory, so its size has a limit.
-void release_queue::collect_run(transaction& source, batch& out) {
+// Extends `group_` from its first row. A group is folded in memory, so its size has a limit.
+void release_queue::collect_group(transaction& source, batch& out) {
   constexpr std::size_t redo_for_each_byte = 8;  // Hex or UNISTR, and the PL/SQL around each piece.
-  const row& head = *run_.front().source;
+  const row& head = *group_.front().source;
   const bool has_end = !source.change_ends.empty();
-  rules_.begin_run(head);
+  rules_.begin_group(head);
   std::size_t bytes = 0;
   for (auto next = source.next_entry; (next = source.log.first_from(next + 1)) != change_log::none;) {
     const arrived_row each = source.log.entry_at(next, &out.pins);
-    if (has_end ? next > source.change_ends.back() : !rules_.extend_run(*each.source)) break;
-    run_.push_back({each, next});
+    if (has_end ? next > source.change_ends.back() : !rules_.extend_group(*each.source)) break;
+    group_.push_back({each, next});
     bytes += is_value_part(each.source->kind) ? each.source->sql_size : 0;
     if (bytes > redo_for_each_byte * plan_.large_value_bytes + (1 << 20)) {
       throw failure_at(
@@ -137,23 +135,23 @@ void release_queue::collect_run(transaction& source, batch& out) {
               redo_for_each_byte, size_text(plan_.large_value_bytes)));
     }
   }
-  if (!has_end && is_behind_another(run_.back().arrival)) find_change_ends(source);
+  if (!has_end && is_behind_another(group_.back().arrival)) find_change_ends(source);
   if (source.change_ends.empty()) return;
-  while (run_.back().index > source.change_ends.back()) run_.pop_back();
+  while (group_.back().index > source.change_ends.back()) group_.pop_back();
   source.change_ends.pop_back();
 }
 
-// Another transaction's row stands inside this run, and only rows that really fold may overtake it. That
-// takes a parse to tell.
+// Another transaction's row stands inside this group, and only rows that really fold may overtake that row.
+// That takes a parse to tell.
 void release_queue::find_change_ends(transaction& source) {
-  std::vector<batch_row> run;
-  run.reserve(run_.size());
-  for (const run_entry& each : run_) run.push_back({each.source});
+  std::vector<batch_row> group;
+  group.reserve(group_.size());
+  for (const group_entry& each : group_) group.push_back({each.source});
   if (!decoder_) decoder_ = input_.make_decoder(wanted_);
-  if (!decoder_->may_fold(run)) return run_.resize(1);
+  if (!decoder_->may_fold(group)) return group_.resize(1);
   decoder_->use(tables_);
-  for (const held_change& each : decoder_->fold(run))
-    source.change_ends.push_back(run_[each.rows.back()].index);
+  for (const held_change& each : decoder_->fold(group))
+    source.change_ends.push_back(group_[each.rows.back()].index);
   std::sort(source.change_ends.begin(), source.change_ends.end(), std::greater<>());
 }
 

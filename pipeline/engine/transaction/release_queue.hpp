@@ -1,6 +1,7 @@
 // Cuts committed transactions into batches, in output order, and follows their DDL.
 //
-// A large transaction spans many batches. A cut never falls inside a run of rows that may fold.
+// A large transaction spans many batches. A cut never falls inside a group: adjacent rows that may fold into
+// one change.
 #pragma once
 
 #include <cstddef>
@@ -40,7 +41,7 @@ class release_queue {
   bool lies_before_start(std::uint64_t commit_scn) const;
 
  private:
-  struct run_entry : arrived_row {
+  struct group_entry : arrived_row {
     change_log::place index;
   };
 
@@ -52,7 +53,7 @@ class release_queue {
   bool knows_selected_objects();
   bool follow_ddl(const transaction& source, const row& next, batch& out);
   bool is_behind_another(std::uint64_t arrival) const;
-  void collect_run(transaction& source, batch& out);
+  void collect_group(transaction& source, batch& out);
   void find_change_ends(transaction& source);
   void enqueue(transaction& source);
 
@@ -66,14 +67,14 @@ class release_queue {
   std::shared_ptr<const start_positions> starts_;
   std::uint64_t tables_version_ = 1;
   std::vector<transaction*> ready_;  // A heap by order.
-  std::vector<run_entry> run_;
+  std::vector<group_entry> group_;
   std::uint64_t pushed_ = 0;
   std::unique_ptr<decoder> decoder_;  // Made when first needed.
   std::size_t batch_bytes_ = 0;
   bool batch_ends_ = false;
   bool warned_of_unnamed_ = false;
   bool warned_of_text_ = false;
-  std::uint64_t objects_checked_at_ = 0;  // The version of the tables for which the next is known.
+  std::uint64_t objects_checked_at_ = 0;  // The tables_version_ that the next member is valid for.
   bool knows_selected_objects_ = false;
 };
 

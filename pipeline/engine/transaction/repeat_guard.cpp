@@ -53,7 +53,7 @@ repeat_guard::commit_is repeat_guard::check_commit(std::uint64_t scn, const row&
   const std::uint64_t fingerprint = fingerprint_of(last);
   if (!commits_.empty() && scn <= commits_.back().scn) {
     if (commits_.size() >= commits_max / 2 && scn < commits_.front().scn) return commit_is::too_old_to_tell;
-    // A repeat starts with one of the first commits at its SCN, so a long run of ties is not searched each
+    // A repeat starts with one of the first commits at its SCN, so a long series of ties is not searched each
     // time.
     const bool is_late = scn < commits_.back().scn;
     std::size_t ties_left = is_late || is_repeating_ ? commits_max : 64;

@@ -1,6 +1,5 @@
 #include "pipeline/engine/transaction/tracker.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "grammar/scan/characters.hpp"
@@ -14,16 +13,8 @@ std::optional<std::uint64_t> scn_of(const row& source) {
   return source.has_scn ? std::optional(source.scn) : std::nullopt;
 }
 
-// The rows that the ledger counts for a transaction: all but its control rows.
-template <typename Visit>
-void for_each_counted_row(change_log& log, Visit visit) {
-  for (auto index = log.first_from(0); index != change_log::none; index = log.first_from(index + 1)) {
-    if (const row& each = log.at(index); each.kind < row_kind::internal) visit(each);
-  }
-}
-
 void tell_of_rollback(transaction& ended, const row& rollback, row_observer& observer) {
-  for_each_counted_row(ended.log, [&](const row& each) {
+  ended.log.for_each_counted_row([&](const row& each) {
     observer.settled(each, {counter::rolled_back, fate_cause::rollback, &rollback});
   });
   observer.ended(ended, ending::rolled_back);
@@ -41,7 +32,7 @@ void tell_of_undo(change_log& log, place_range undone, const row& undo, row_obse
 void tell_of_open(transaction_pool& pool, row_observer& observer) {
   for (transaction& left : pool.all()) {
     if (!left.is_open) continue;
-    for_each_counted_row(left.log, [&](const row& each) {
+    left.log.for_each_counted_row([&](const row& each) {
       observer.settled(each,
                        each.selected ? fate{counter::open} : fate{counter::filtered, fate_cause::table});
     });
@@ -154,7 +145,7 @@ void tracker::accept_change(row& next) {
   if (next.lacks_rollback) [[unlikely]]
     next.is_undecided = rules_.may_be_undo(owner.log, next);
   hold(owner, next);
-  if (next.has_commit_scn) note_own_commit(owner, next);
+  if (next.has_commit_scn) take_own_commit(owner, next);
   if (next.kind == row_kind::ddl && !facts_.saw_end && !owner.scn && !plan_.assume_committed &&
       next.has_scn && !owner.is_expired) {
     std::erase(open_ddl_, &owner);
@@ -178,7 +169,7 @@ void tracker::accept_undo(row& next) {
     const std::size_t rows_before = owner->log.row_count();
     if (plan_.observer != nullptr) tell_of_undo(owner->log, match.rows, next, *plan_.observer);
     owner->log.cancel(match.rows.first, match.rows.last);
-    if (owner->carried) note_cancelled(*owner, match.rows);
+    if (owner->carried) record_cancelled(*owner, match.rows);
     report_.counted[counter::rolled_back] += 1 + rows_before - owner->log.row_count();
     return;
   }
@@ -216,7 +207,7 @@ void tracker::accept_end(const row& next) {
                       (plan_.is_live && (released_.lies_before_start(next.scn) ||
                                          wanted_.has_commit(next.scn, next.text(row_text::time)) == false));
   if (next.kind == row_kind::commit && (ended == nullptr || !ended->saw_start) && !is_old) {
-    warnings_.note_commit_without_start(next);
+    warnings_.count_commit_without_start(next);
     if (facts_.saw_start) warnings_.report_missing_starts();
   }
   if (ended == nullptr) return;
@@ -245,7 +236,7 @@ void tracker::accept_gap(const row& next) {
   throw failure(next, text + " Cure: mine again with every log, or go on regardless with --allow-gaps.");
 }
 
-void tracker::note_own_commit(transaction& owner, const row& next) {
+void tracker::take_own_commit(transaction& owner, const row& next) {
   facts_.saw_own_commit = true;
   const std::string_view time = next.text(row_text::commit_time);
   owner.time = time.empty() ? next.text(row_text::time) : time;

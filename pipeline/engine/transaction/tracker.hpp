@@ -63,7 +63,7 @@ class tracker {
   void accept_internal(const row& next);
   void accept_end(const row& next);
   void accept_gap(const row& next);
-  void note_own_commit(transaction& owner, const row& next);
+  void take_own_commit(transaction& owner, const row& next);
 
   transaction& find_or_open(const row& next);
   transaction& open(const row& next);
@@ -86,7 +86,7 @@ class tracker {
   bool drops_as_own_repeat(transaction& ended);
   void drop_unfinished_repeats();
   void drop_repeated(transaction& ended);
-  void note_cancelled(transaction& owner, place_range range);
+  void record_cancelled(transaction& owner, place_range range);
   void count_repeat(const row& repeated);
   void check_for_gap(const row& first) const;
   [[noreturn]] void refuse_own_repeat(const row& repeated) const;

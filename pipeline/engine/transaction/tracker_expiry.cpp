@@ -39,8 +39,7 @@ void tracker::expire(transaction& old, const row& next) {
   ++report_.counted[counter::transactions_expired];
   const std::string text = fmt::format(
       "{}: transaction {:016X} has been open for longer than --max-transaction-length. Its {} row{} so far, "
-      "and "
-      "any later ones, are {}.",
+      "and any later ones, are {}.",
       place_in_file(files_[next.file], next.line), old.id.value_or(0), old.log.row_count(),
       old.log.row_count() == 1 ? "" : "s", plan_.discard_old_transactions ? "discarded" : "rejected");
   report_.warnings.push_back({"expired " + text, text});

@@ -1,9 +1,6 @@
-// The tracker's part where inputs meet: going on from a checkpoint, and leaving out what an earlier input
-// held.
-#include <fmt/format.h>
+// The tracker's part where inputs meet: going on from a checkpoint, and leaving out repeats.
 
 #include <algorithm>
-#include <utility>
 
 #include "pipeline/engine/row_observer.hpp"
 #include "pipeline/engine/transaction/tracker.hpp"
@@ -11,7 +8,7 @@
 namespace redoflow {
 namespace {
 
-// In what a row's fingerprint covers.
+// Whether two exports differ in the columns that a row's fingerprint covers.
 bool is_exported_otherwise(const row& left, const row& right) {
   if (left.text(row_text::rs_id).size() != right.text(row_text::rs_id).size() ||
       left.text(row_text::ssn).empty() != right.text(row_text::ssn).empty())
@@ -57,15 +54,15 @@ void tracker::forget_open() {
 }
 
 bool tracker::has_just_read(const row& next) {
-  if (!goes_by_commits()) return overlap_filter::is_marked(next, overlap_->state().rows_by_scn);
+  if (!goes_by_commits()) return overlap_filter::is_among(next, overlap_->state().rows_by_scn);
   const transaction* owner = open_.find(next);
-  return owner != nullptr && overlap_filter::is_marked(next, owner->carried->rows);
+  return owner != nullptr && overlap_filter::is_among(next, owner->carried->rows);
 }
 
 bool tracker::is_repeat(const row& next) {
   try {
     overlap_->check_start(next, rules_);
-    overlap_->note_read(next);
+    overlap_->record_read(next);
     if (!goes_by_commits()) return overlap_->repeats_row(next);
     const bool can_be_held = next.selected || next.kind == row_kind::ddl || is_value_part(next.kind);
     transaction* owner =
@@ -87,15 +84,14 @@ bool tracker::repeats_row_of(transaction& owner, const row& next) {
       held != nullptr && next.has_scn && held->scn == next.scn && is_exported_otherwise(*held, next)) {
     throw overlap_error(
         "this input starts at the last SCN of the one before, but was exported in another way, so old rows "
-        "cannot "
-        "be told from new. Cure: export every dump with the same query and plan.");
+        "cannot be told from new. Cure: export every dump with the same query and plan.");
   }
   if (next.kind < row_kind::internal && !next.is_undo)
-    owner.carried->last_change = overlap_filter::short_print(next);
+    owner.carried->last_change = overlap_filter::short_fingerprint(next);
   return false;
 }
 
-// Otherwise report the commit.
+// Drops a transaction that an earlier input has delivered. Any other is recorded as delivered.
 bool tracker::drops_as_repeat(transaction& ended) {
   const row* last = ended.log.newest();
   if (!ended.scn && last == nullptr) return false;
@@ -104,18 +100,17 @@ bool tracker::drops_as_repeat(transaction& ended) {
   const std::uint64_t last_change = ended.carried->last_change;
   try {
     if (!ended.scn && !last->has_scn) {
-      overlap_->note_commit_without_scn(id, last_change);
+      overlap_->record_commit_without_scn(id, last_change);
       return false;
     }
     if (!ended.may_repeat || !overlap_->repeats_commit(scn, id, last != nullptr ? last_change : 0)) {
       if (last != nullptr && scn < overlap_->state().delivered_before.scn && !plan_.allow_gaps) {
         throw overlap_error(
             "its transaction commits before others that an earlier input has delivered. Cure: give dumps in "
-            "their "
-            "order, or take it out of order with --allow-gaps.");
+            "their order, or take it out of order with --allow-gaps.");
       }
       ended.may_repeat = false;
-      if (!ended.may_go_on) overlap_->note_commit(scn, id, last_change);
+      if (!ended.may_go_on) overlap_->record_commit(scn, id, last_change);
       return false;
     }
   } catch (const overlap_error& error) {
@@ -146,10 +141,7 @@ void tracker::drop_unfinished_repeats() {
 }
 
 void tracker::drop_repeated(transaction& ended) {
-  for (auto index = ended.log.first_from(0); index != change_log::none;
-       index = ended.log.first_from(index + 1)) {
-    if (const row& each = ended.log.at(index); each.kind < row_kind::internal) count_repeat(each);
-  }
+  ended.log.for_each_counted_row([&](const row& each) { count_repeat(each); });
   if (plan_.observer != nullptr) plan_.observer->ended(ended, ending::repeated);
   pool_.give_back(ended);
 }
@@ -185,7 +177,7 @@ void tracker::refuse_own_repeat(const row& repeated) const {
                 "pasted together. Cure: name each dump as a file of its own.");
 }
 
-void tracker::note_cancelled(transaction& owner, place_range range) {
+void tracker::record_cancelled(transaction& owner, place_range range) {
   carried_facts& carried = *owner.carried;
   if (range.first >= carried.journaled) return;
   range.last = std::min(range.last, carried.journaled - 1);

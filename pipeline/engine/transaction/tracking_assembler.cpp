@@ -1,6 +1,7 @@
 #include "pipeline/engine/transaction/tracking_assembler.hpp"
 
 #include <utility>
+
 #include "pipeline/base/archive.hpp"
 
 namespace redoflow {
@@ -59,7 +60,7 @@ void tracking_assembler::take(block& work) {
 }
 
 row_intake::seam tracking_assembler::meet_input(const row& first, bool holds_rejects) {
-  if (holds_rejects) overlap_->note_rejects();
+  if (holds_rejects) overlap_->expect_rejects();
   if (overlap_->takes_over(first)) return seam::overlaps;
   const std::vector<scn_range>& read = overlap_->state().read_before;
   return !read.empty() && first.scn == read.back().last + 1 ? seam::adjoins : seam::leaves_gap;

@@ -37,7 +37,7 @@ class tracking_assembler final : public assembler, row_intake {
     std::vector<transaction*> borrowers;
   };
 
-  // Rows of it may be in the batches before this one.
+  // A block that has left the window, but whose rows may still be in batches that are not yet written.
   struct leaving_block {
     block* work;
     std::optional<std::size_t> free_from_batch;  // Not known while committed rows wait for a batch.

@@ -15,11 +15,11 @@ namespace redoflow {
 
 // What a transaction needs only where inputs may overlap.
 struct carried_facts {
-  row_mark rows;
-  std::uint64_t last_change = 0;  // Its short print.
+  newest_rows rows;
+  std::uint64_t last_change = 0;  // The short_fingerprint() of its last change.
   bool is_in_journal = false;
-  change_log::place journaled = 0;     // The journal has the rows before this one...
-  std::vector<place_range> cancelled;  // ...and has yet to hear of these.
+  change_log::place journaled = 0;     // The journal has the rows before this place.
+  std::vector<place_range> cancelled;  // Journaled rows that were undone since the last checkpoint.
 };
 
 struct transaction_status {
@@ -50,8 +50,8 @@ struct transaction : commit_facts, transaction_status {
   std::string pdb;
   std::unique_ptr<run_failure> rejection;  // Set when none of it may be emitted.
   std::unique_ptr<carried_facts> carried;
-  std::vector<change_log::place>
-      change_ends;  // The last rows of a run's changes, once it has been folded; the next is last.
+  // Once a group has been folded: the last row of each of its changes, in falling order.
+  std::vector<change_log::place> change_ends;
 };
 
 }  // namespace redoflow

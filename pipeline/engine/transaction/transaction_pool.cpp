@@ -11,7 +11,9 @@ constexpr std::size_t bytes_for_each_transaction = sizeof(transaction) + 96;
 
 std::size_t fixed_bytes(const transaction& each) {
   const std::size_t carried =
-      each.carried ? sizeof(carried_facts) + each.carried->rows.prints.capacity() * sizeof(std::uint64_t) : 0;
+      each.carried
+          ? sizeof(carried_facts) + each.carried->rows.fingerprints.capacity() * sizeof(std::uint64_t)
+          : 0;
   return bytes_for_each_transaction + each.log.fixed_bytes() + carried;
 }
 

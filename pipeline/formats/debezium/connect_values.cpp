@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "parser/values/calendar.hpp"
-#include "pipeline/formats/base64.hpp"
+#include "pipeline/formats/json_text.hpp"
 #include "pipeline/formats/record_format.hpp"
 #include "pipeline/model/conversions.hpp"
 

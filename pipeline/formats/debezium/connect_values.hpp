@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pipeline/formats/debezium/connect_type.hpp"
-#include "pipeline/model/format_options.hpp"
+#include "pipeline/model/options.hpp"
 
 namespace redoflow {
 

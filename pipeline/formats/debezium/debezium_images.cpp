@@ -1,12 +1,8 @@
 #include "pipeline/formats/debezium/debezium_images.hpp"
 
 #include <algorithm>
-#include <cstring>
 
-#include "pipeline/formats/key_rules.hpp"
 #include "pipeline/formats/record_format.hpp"
-
-#include "pipeline/formats/repeat_members.hpp"
 
 namespace redoflow {
 
@@ -94,13 +90,12 @@ void debezium_images::write(image_side side, json_text& json) {
 }
 
 void debezium_images::write_after_of_update(json_text& json) {
-  byte_buffer& out = json.buffer();
   const auto is_unchanged = [](const field* before, const field* after) {
     if (before == nullptr || after == nullptr) return before == after;
     return before->data == after->data && before->size == after->size && before->kind == after->kind;
   };
   std::size_t copied = 0;
-  const auto copy_up_to = [&](std::size_t end) { repeat_members(out, starts_[copied], starts_[end]); };
+  const auto copy_up_to = [&](std::size_t end) { json.repeat_members(starts_[copied], starts_[end]); };
   json.raw("{");
   for (std::size_t i = 0; i < order_.size(); ++i) {
     if (is_unchanged(row_[order_[i]][image_side::before], row_[order_[i]][image_side::after])) continue;

@@ -1,7 +1,6 @@
 #include "pipeline/formats/debezium/debezium_source.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "grammar/scan/characters.hpp"
 
@@ -27,10 +26,7 @@ void write_scn(std::string_view prefix, std::optional<std::uint64_t> scn, json_t
 
 template <typename Integer>
 std::optional<std::int64_t> number_in_text(const row& source, row_text which) {
-  const std::string_view text = scan::trim(source.text(which));
-  Integer number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional<std::int64_t>(number) : std::nullopt;
+  return to_number<Integer>(scan::trim(source.text(which)));
 }
 
 std::optional<std::int64_t> in_units(std::optional<std::int64_t> seconds, std::int64_t units_in_second) {

@@ -1,14 +1,12 @@
 // The part of Debezium's envelope that follows the images: where and when the change was made.
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "pipeline/formats/json_text.hpp"
 #include "pipeline/model/conversions.hpp"
-#include "pipeline/model/format_options.hpp"
+#include "pipeline/model/options.hpp"
 #include "pipeline/model/origin.hpp"
 
 namespace redoflow {

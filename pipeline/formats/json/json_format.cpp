@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "pipeline/formats/key_rules.hpp"
-
-#include "pipeline/formats/repeat_members.hpp"
+#include "pipeline/formats/record_format.hpp"
 
 namespace redoflow {
 namespace {
@@ -186,10 +184,9 @@ void json_format::write_other_field(const record& change, const field& value, js
 
 // The unchanged columns are copied from the text of `before`, which has just been written.
 void json_format::write_after_of_update(const record& change, json_text& json) {
-  byte_buffer& out = json.buffer();
   before_starts_.swap(starts_);
   const auto copy_unchanged = [&](std::size_t begin, std::size_t end) {
-    repeat_members(out, before_starts_[begin], before_starts_[end]);
+    json.repeat_members(before_starts_[begin], before_starts_[end]);
   };
   replaced_.assign(change.changed.begin(), change.changed.end());
   if (!std::is_sorted(replaced_.begin(), replaced_.end())) std::sort(replaced_.begin(), replaced_.end());

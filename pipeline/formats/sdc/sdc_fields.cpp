@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "grammar/scan/characters.hpp"
-#include "pipeline/formats/base64.hpp"
+#include "pipeline/formats/json_text.hpp"
 #include "pipeline/formats/record_format.hpp"
 
 namespace redoflow {

@@ -46,7 +46,7 @@ void repeat_filter::begin_transaction() {
   warn_once(delivery_history::doubt::late_commit);
 }
 
-// Equal changes have equal fingerprints, and each fingerprint stands for one.
+// Equal changes have equal fingerprints, and each stored fingerprint can match only one change.
 bool repeat_filter::use_up(std::uint64_t fingerprint) {
   if (is_used_.empty()) return false;
   const std::vector<std::uint64_t>& all = known_.fingerprints;

@@ -1,8 +1,8 @@
 // Tells, change by change, what a target has already. It takes nothing for a repeat on trust.
 //
 // A transaction at or before the target's last commit must be in the target's history, and its changes must
-// match what that history says. Whatever follows them is new only while no later commit is out, as when the
-// transaction was cut between two inputs. All else is refused.
+// match what that history says. Whatever follows them is new only while the target has no later commit, as
+// when the transaction was cut between two inputs. All else is refused.
 #pragma once
 
 #include <cstdint>
@@ -29,7 +29,8 @@ struct delivered_part {
 
 struct delivered_transaction {
   std::vector<delivered_part> parts;  // Oldest first. None when the target has never had it.
-  // Where the target keeps each change's, sorted. Any subset of the changes is then known as a repeat.
+  // Sorted, if the target keeps a fingerprint for each change. Any subset of the changes is then known as a
+  // repeat.
   std::vector<std::uint64_t> fingerprints;
 };
 
@@ -69,9 +70,9 @@ class repeat_filter {
   enum class phase {
     outside,
     between_parts,
-    in_part,      // Since its first change.
+    in_part,      // The input has matched a part from that part's first change on.
     seeking_end,  // The input starts inside a part, or has changes that the target lacks.
-    listed,       // Each change is looked up.
+    listed,       // Each change is looked up among the target's fingerprints.
     delivering,
   };
 
@@ -87,7 +88,7 @@ class repeat_filter {
   phase phase_ = phase::outside;
   position at_;
   delivered_transaction known_;
-  std::vector<bool> is_used_;  // By known_.fingerprints. Empty when none can come again.
+  std::vector<bool> is_used_;  // For each known fingerprint. Empty when no change can be a repeat.
   std::size_t next_part_ = 0;
   delivered_part seen_;         // Since the phase began.
   bool has_caught_up_ = false;  // This input has come to the target's newest part, or past it.

@@ -15,8 +15,6 @@ namespace {
 constexpr std::size_t defined_max = 16384;
 constexpr std::uint16_t unplaced = std::numeric_limits<std::uint16_t>::max();
 
-auto name_parts(const table_name& name) { return std::tie(name.pdb, name.schema, name.name); }
-
 template <typename Item>
 std::span<Item> make_array(scratch& room, std::size_t count) {
   const std::size_t bytes = (count * sizeof(Item) + alignof(field) - 1) / alignof(field) * alignof(field);
@@ -44,7 +42,7 @@ void typed_chunk::clear() {
   arrays.clear();
 }
 
-typed_copier::slot_state& typed_copier::slot_for(const relation& decoded, std::string_view owner) {
+typed_encoder::slot_state& typed_encoder::slot_for(const relation& decoded, std::string_view owner) {
   if (decoded.slot >= slots_.size()) slots_.resize(decoded.slot + 1);
   slot_state& slot = slots_[decoded.slot];
   if (slot.serial != decoded.serial || slot.table->owner != owner) {
@@ -59,7 +57,7 @@ typed_copier::slot_state& typed_copier::slot_for(const relation& decoded, std::s
     for (const column& each : decoded.columns)
       slot.places.push_back(places.contains(each.name) ? places[each.name] : unplaced);
   }
-  if (std::exchange(slot.batch, batch_) != batch_) {
+  if (std::exchange(slot.batch, batch_number_) != batch_number_) {
     slot.use = out_->tables.size();
     out_->tables.push_back({slot.table});
     for (std::uint16_t& place : slot.places) place = place < slot.table->defined ? place : unplaced;
@@ -68,13 +66,14 @@ typed_copier::slot_state& typed_copier::slot_for(const relation& decoded, std::s
   return slot;
 }
 
-redo_position typed_copier::position_of(const origin& from) {
+redo_position typed_encoder::position_of(const origin& from) {
   return {from.source.has_scn ? std::optional(from.source.scn) : std::nullopt, from.commit_scn(),
           from.transaction_id(), out_->texts.copy(from.source.text(row_text::time)),
           out_->texts.copy(from.user())};
 }
 
-inline void typed_copier::copy_field(const record& change, const field& value, slot_state& slot, field& out) {
+inline void typed_encoder::copy_field(const record& change, const field& value, slot_state& slot,
+                                      field& out) {
   constexpr std::size_t short_size = 64;
   std::uint16_t& place = slot.places[value.column];
   if (place == unplaced) [[unlikely]] {
@@ -93,8 +92,7 @@ inline void typed_copier::copy_field(const record& change, const field& value, s
   out = {text, size, place, keeps_text ? value_kind::text : value.kind};
 }
 
-typed_chunk::item& typed_copier::add_change(const origin& from, const record& change,
-                                            std::string_view row_id) {
+void typed_encoder::add_change(const origin& from, const record& change, std::string_view row_id) {
   slot_state& slot =
       slot_for(*change.table, change.table->name.schema.empty() ? from.source.text(row_text::schema) : "");
   const auto before = make_array<field>(out_->arrays, change.before.size());
@@ -116,7 +114,7 @@ typed_chunk::item& typed_copier::add_change(const origin& from, const record& ch
                                  std::any_of(after.begin(), after.end(), is_unavailable));
   const record copy = {change.op,       nullptr,         out_->texts.copy(row_id), before, after, changed,
                        has_unavailable, change.repaired, change.lost_time_of_day};
-  return out_->changes.emplace_back(typed_chunk::item{
+  out_->changes.push_back(typed_chunk::item{
       {copy, position_of(from), from.commit != nullptr ? std::optional(from.seq) : std::nullopt,
        from.source.is_undo, from.source.is_snapshot(),
        options_.include_sql ? out_->texts.copy(from.statement()) : ""},
@@ -124,7 +122,7 @@ typed_chunk::item& typed_copier::add_change(const origin& from, const record& ch
       !out_->tables[slot.use].undefined.empty()});
 }
 
-void typed_copier::add_ddl(const origin& from, const ddl_outcome& ddl, const table* after) {
+bool typed_encoder::add_ddl(const origin& from, const ddl_outcome& ddl, const table* after) {
   out_->ddl = {ddl_kind_names[static_cast<std::size_t>(ddl.kind)],
                ddl.table,
                out_->texts.copy(ddl.old_table),
@@ -133,6 +131,7 @@ void typed_copier::add_ddl(const origin& from, const ddl_outcome& ddl, const tab
                ddl.not_followed.empty(),
                position_of(from),
                out_->texts.copy(from.statement())};
+  return true;
 }
 
 void relation_set::announce(const table_name& name, std::shared_ptr<const table> visible) {
@@ -147,8 +146,7 @@ growing_relation& relation_set::relation_of(const decoded_table& decoded) {
     REDOFLOW_ASSERT(found != definitions_.end() && found->second->revision == decoded.definition->revision);
     definition = found->second;
   }
-  const auto name = std::tie(decoded.name.pdb, decoded.owner.empty() ? decoded.name.schema : decoded.owner,
-                             decoded.name.name);
+  const auto name = decoded.full_name();
   auto found = tables_.find(name);
   if (found == tables_.end()) {
     found = tables_.try_emplace(name).first;
@@ -167,7 +165,12 @@ growing_relation& relation_set::relation_of(const decoded_table& decoded) {
 const change_event& relation_set::resolve(typed_chunk& from, std::size_t index) {
   typed_chunk::item& item = from.changes[index];
   typed_chunk::table_use& use = from.tables[item.table];
-  if (use.resolved == nullptr) use.resolved = &relation_of(*use.table);
+  // T and SCHEMA.T share a relation, which is rebuilt if their definitions differ, even within one chunk.
+  if (use.resolved == nullptr || use.resolved->serial != use.resolved_serial) {
+    use.resolved = &relation_of(*use.table);
+    use.resolved_serial = use.resolved->serial;
+    use.resolved_columns.clear();
+  }
   item.change.row.table = use.resolved;
   if (!item.has_undefined) return item.change;
 

@@ -1,13 +1,11 @@
-// A batch's changes as typed events that own their values, for a sink that needs them beyond the parallel
-// stage.
+// A batch's changes as typed events that own their values, for a sink that needs them after encoding.
 //
-// Each thread's decoder numbers a table's columns in an order of its own. So the copier numbers them by the
+// Each thread's decoder numbers a table's columns in an order of its own. So the encoder numbers them by the
 // table's definition, and the relation_set adds any others in the order of the output. What the sink sees
 // then does not depend on how the threads shared the work.
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -29,9 +27,11 @@ std::shared_ptr<const table> visible_part(const table_name& name, const table& d
 // A table as a decoder has it.
 struct decoded_table {
   table_name name;    // As the statements spell it.
-  std::string owner;  // The row's, where they name no schema.
+  std::string owner;  // The row's schema, where the statements name none.
   std::shared_ptr<const table> definition;
   std::size_t defined = 0;  // Columns from here on are not in the definition.
+
+  auto full_name() const { return std::tie(name.pdb, owner.empty() ? name.schema : owner, name.name); }
 };
 
 struct growing_relation : relation {
@@ -42,8 +42,9 @@ struct typed_chunk : chunk {
   struct table_use {
     std::shared_ptr<const decoded_table> table;
     std::vector<column> undefined;
-    // The relation_set's.
+    // Filled in by the relation_set.
     growing_relation* resolved = nullptr;
+    std::uint64_t resolved_serial = 0;
     std::vector<std::uint16_t> resolved_columns;  // By `undefined`.
   };
   struct item {
@@ -63,16 +64,17 @@ struct typed_chunk : chunk {
 };
 
 // The parallel half. One for each thread.
-class typed_copier {
+class typed_encoder : public encoder_of<typed_chunk> {
  public:
-  typed_copier(const selection& wanted, const format_options& options) : wanted_(wanted), options_(options) {}
+  typed_encoder(const selection& wanted, const format_options& options)
+      : wanted_(wanted), options_(options) {}
 
-  void begin(typed_chunk& out) {
-    out_ = &out;
-    ++batch_;
+  void begin(chunk& output, const batch_tables& tables) override {
+    encoder_of::begin(output, tables);
+    ++batch_number_;
   }
-  typed_chunk::item& add_change(const origin& from, const record& change, std::string_view row_id);
-  void add_ddl(const origin& from, const ddl_outcome& ddl, const table* after);
+  void add_change(const origin& from, const record& change, std::string_view row_id) override;
+  bool add_ddl(const origin& from, const ddl_outcome& ddl, const table* after) override;
 
  private:
   struct slot_state {
@@ -89,8 +91,7 @@ class typed_copier {
 
   const selection& wanted_;
   const format_options& options_;
-  typed_chunk* out_ = nullptr;
-  std::uint64_t batch_ = 0;
+  std::uint64_t batch_number_ = 0;
   std::vector<slot_state> slots_;  // By relation::slot.
 };
 
@@ -102,13 +103,10 @@ class relation_set {
   const change_event& resolve(typed_chunk& from, std::size_t index);
 
  private:
-  template <typename Value>
-  using by_name = std::map<std::tuple<std::string, std::string, std::string>, Value, std::less<>>;
-
   growing_relation& relation_of(const decoded_table& decoded);
 
-  by_name<std::shared_ptr<const table>> definitions_;
-  by_name<growing_relation> tables_;
+  by_table_name<std::shared_ptr<const table>> definitions_;
+  by_table_name<growing_relation> tables_;
   std::uint64_t serial_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "grammar/scan/characters.hpp"
+#include "pipeline/base/errors.hpp"
 #include "pipeline/model/ledger.hpp"
 
 namespace redoflow::database {
@@ -209,7 +210,7 @@ void catalog::widen(replica_table& changed, std::size_t index, const column_form
   const std::string type = sql_.type_of(form);
   const bool becomes_text = type == sql_.type_of({storage::text}) && type != sql_.type_of(target.form);
   if (becomes_text || (form.kind == storage::any && target.form.kind != storage::any))
-    note_breaking(changed, fmt::format("column {} changes its type", target.source_name));
+    report_breaking(changed, fmt::format("column {} changes its type", target.source_name));
   target.form = form;
 }
 
@@ -247,11 +248,11 @@ void catalog::set_key(replica_table& changed, const std::vector<std::string>& na
     if (part.old_key_name.empty()) part.old_key_name = column_name(changed, part.source_name, ".old");
   }
   if (!changed.key.empty() && key != changed.key)
-    note_breaking(changed, key.empty() ? "it loses its key" : "it gets another key");
+    report_breaking(changed, key.empty() ? "it loses its key" : "it gets another key");
   changed.key = std::move(key);
 }
 
-void catalog::note_breaking(const replica_table& table, std::string_view what) {
+void catalog::report_breaking(const replica_table& table, std::string_view what) {
   if (options_.stop_on_breaking_change) {
     throw refusal(fmt::format(
         "{}, which is a breaking change. Cure: prepare the replica's readers, and run again without "
@@ -261,9 +262,52 @@ void catalog::note_breaking(const replica_table& table, std::string_view what) {
   steps_.trace(fmt::format("table {}: {}.", full_name(table.source), what), false);
 }
 
-void catalog::note_difference(const replica_table& table, std::string_view what, std::string_view effect) {
-  note_breaking(table, what);
+void catalog::report_difference(const replica_table& table, std::string_view what, std::string_view effect) {
+  report_breaking(table, what);
   warn(table, fmt::format("{}, so {}", what, effect));
+}
+
+namespace {
+
+using scan::equal_any_case;
+
+constexpr std::string_view system_columns[] = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
+
+template <typename Test>
+std::string free_name(std::string_view stem, std::string_view suffix, std::size_t bytes_max, Test is_taken) {
+  std::string name = fmt::format("{}{}", stem, suffix);
+  for (int number = 1; name.empty() || name.size() > bytes_max || is_taken(name); ++number) {
+    const std::string end = fmt::format("~{}{}", number, suffix);
+    name = fmt::format("{}{}", start_of_text(stem, bytes_max - end.size()), end);
+  }
+  return name;
+}
+
+}  // namespace
+
+std::string free_table_name(const tables_by_id& tables, std::string stem, std::string_view suffix,
+                            std::size_t bytes_max, std::string_view given_up) {
+  for (const std::string_view reserved : {"sqlite_", "redoflow_", "pg_"}) {
+    if (equal_any_case(std::string_view(stem).substr(0, reserved.size()), reserved)) stem.insert(0, "_");
+  }
+  return free_name(stem, suffix, bytes_max, [&](std::string_view name) {
+    if (equal_any_case(name, given_up)) return false;
+    return std::any_of(tables.begin(), tables.end(), [&](const auto& each) {
+      return equal_any_case(each.second->name, name) || equal_any_case(each.second->journal_name, name);
+    });
+  });
+}
+
+std::string free_column_name(const replica_table& table, std::string_view stem, std::string_view suffix,
+                             std::size_t bytes_max) {
+  return free_name(stem, suffix, bytes_max, [&](std::string_view name) {
+    return std::count(std::begin(system_columns), std::end(system_columns), name) != 0 ||
+           std::any_of(std::begin(journal::own_columns), std::end(journal::own_columns),
+                       [&](const journal::own_column& each) { return equal_any_case(each.name, name); }) ||
+           std::any_of(table.columns.begin(), table.columns.end(), [&](const replica_column& each) {
+             return equal_any_case(each.name, name) || equal_any_case(each.old_key_name, name);
+           });
+  });
 }
 
 }  // namespace redoflow::database

@@ -9,10 +9,12 @@
 #include <string>
 #include <vector>
 
+#include <map>
+#include <string_view>
 #include "pipeline/sinks/database/delivery_builder.hpp"
 #include "pipeline/sinks/database/journal_rows.hpp"
-#include "pipeline/sinks/database/names.hpp"
 #include "pipeline/sinks/database/options.hpp"
+#include "pipeline/sinks/database/replica_table.hpp"
 #include "redoflow/pipeline.hpp"
 
 namespace redoflow::grammar::ddl {
@@ -20,6 +22,16 @@ struct statement;
 }
 
 namespace redoflow::database {
+
+// Chooses the names of a replica's tables and columns: the source's, unless one is too long or is taken.
+// Names that differ only in case count as one, as they do in SQLite.
+using tables_by_id = std::map<std::int64_t, shared_table>;
+
+// `stem` and `suffix` joined, or else the stem cut and numbered. `given_up` is the name that it replaces.
+std::string free_table_name(const tables_by_id& tables, std::string stem, std::string_view suffix,
+                            std::size_t bytes_max, std::string_view given_up = {});
+std::string free_column_name(const replica_table& table, std::string_view stem, std::string_view suffix,
+                             std::size_t bytes_max);
 
 // Where a relation's changes go.
 struct binding {
@@ -62,9 +74,9 @@ class catalog {
   void take_given_key(replica_table& changed, const table* definition);
   void take_key(replica_table& changed, const table* definition, bool is_from_ddl);
   void set_key(replica_table& changed, const std::vector<std::string>& names, const table* definition);
-  void note_breaking(const replica_table& table, std::string_view what);
+  void report_breaking(const replica_table& table, std::string_view what);
   // For a breaking change after which the replica differs from its source.
-  void note_difference(const replica_table& table, std::string_view what, std::string_view effect);
+  void report_difference(const replica_table& table, std::string_view what, std::string_view effect);
 
   // In catalog_ddl.cpp.
   shared_table follow_create(const ddl_event& ddl, const grammar::ddl::statement& statement);

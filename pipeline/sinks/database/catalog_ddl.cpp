@@ -38,8 +38,8 @@ shared_table catalog::follow(const ddl_event& ddl) {
   // An exchange is the only DDL with side effects that comes here.
   for (const table_name& other : find_side_effects(ddl.sql, {ddl.name.pdb, ddl.name.schema}).tables) {
     if (!options_.wanted->has_table(other.schema, other.name)) continue;
-    note_difference({.source = other}, "its rows are exchanged with a partition of " + ddl.name.name,
-                    "the replica still has them as they were. Cure: compare it with its source.");
+    report_difference({.source = other}, "its rows are exchanged with a partition of " + ddl.name.name,
+                      "the replica still has them as they were. Cure: compare it with its source.");
   }
 
   const shared_table* known = find(ddl.name);
@@ -75,12 +75,12 @@ shared_table catalog::follow_rename(const ddl_event& ddl, const grammar::ddl::st
   const table_name old_name = {ddl.name.pdb, ddl.name.schema, std::string(ddl.old_table)};
   const shared_table* known = find(old_name);
   if (!options_.wanted->has_table(ddl.name.schema, ddl.name.name)) {
-    note_difference({.source = old_name},
-                    fmt::format("it is renamed to {}, which is not selected", ddl.name.name),
-                    "the replica gets no more of its changes. Cure: select both names.");
+    report_difference({.source = old_name},
+                      fmt::format("it is renamed to {}, which is not selected", ddl.name.name),
+                      "the replica gets no more of its changes. Cure: select both names.");
     if (known == nullptr) return nullptr;
   } else if (!options_.wanted->has_table(old_name.schema, old_name.name)) {
-    note_difference(
+    report_difference(
         {.source = ddl.name}, fmt::format("it is renamed from {}, which is not selected", old_name.name),
         "the replica lacks the changes made under that name. Cure: select both names, and start a "
         "new replica.");
@@ -93,10 +93,10 @@ shared_table catalog::follow_alter(replica_table changed, const ddl_event& ddl,
                                    const grammar::ddl::statement& statement) {
   if (ddl.name.name != changed.source.name) rename_table(changed, ddl);
   if (ddl.rows_affected) {
-    note_breaking(changed, "a partition's rows come or go");
+    report_breaking(changed, "a partition's rows come or go");
     warn(changed, "the replica still has a partition's rows as they were. Cure: compare it with its source.");
   }
-  if (!ddl.followed) note_breaking(changed, "its DDL cannot be followed");
+  if (!ddl.followed) report_breaking(changed, "its DDL cannot be followed");
   for (const clause& each : statement.clauses) {
     if (each.kind == clause_kind::rename_column) rename_column(changed, each.columns.front(), each.new_name);
     if (each.kind != clause_kind::drop_columns && each.kind != clause_kind::set_unused) continue;
@@ -150,7 +150,7 @@ void catalog::follow_key(replica_table& changed, const ddl_event& ddl,
 }
 
 shared_table catalog::drop(replica_table changed) {
-  note_breaking(changed, "it is dropped");
+  report_breaking(changed, "it is dropped");
   for (const auto& [id, each] : tables_)
     changed.drop_number = std::max(changed.drop_number, each->drop_number + 1);
   changed.name = free_table_name(tables_, changed.name, ".dropped", sql_.name_bytes_max());
@@ -159,7 +159,7 @@ shared_table catalog::drop(replica_table changed) {
 
 // Columns are selected by their table's name too.
 void catalog::rename_table(replica_table& changed, const ddl_event& ddl) {
-  note_breaking(changed, "it is renamed to " + ddl.name.name);
+  report_breaking(changed, "it is renamed to " + ddl.name.name);
   const table_name old_name = changed.source;
   give_names(changed, ddl.name);
   const selection& wanted = *options_.wanted;
@@ -178,15 +178,15 @@ void catalog::rename_table(replica_table& changed, const ddl_event& ddl) {
 // Its values would go stale.
 void catalog::leave_selection(replica_table& changed, const std::string& column_name) {
   if (!find_column(changed, column_name)) return;
-  note_difference(changed, fmt::format("a rename takes column {} out of the selection", column_name),
-                  "only the journal keeps it. Cure: select it under both names.");
+  report_difference(changed, fmt::format("a rename takes column {} out of the selection", column_name),
+                    "only the journal keeps it. Cure: select it under both names.");
   drop_column(changed, column_name);
 }
 
 void catalog::enter_selection(const replica_table& changed, const std::string& column_name) {
-  note_difference(changed, fmt::format("a rename brings column {} into the selection", column_name),
-                  "the rows that exist lack its values. Cure: select it under both names, and start a new "
-                  "replica.");
+  report_difference(changed, fmt::format("a rename brings column {} into the selection", column_name),
+                    "the rows that exist lack its values. Cure: select it under both names, and start a new "
+                    "replica.");
 }
 
 void catalog::rename_column(replica_table& changed, const std::string& from, const std::string& to) {
@@ -196,7 +196,7 @@ void catalog::rename_column(replica_table& changed, const std::string& from, con
   if (!was_selected && is_selected) enter_selection(changed, to);
   const std::optional<std::size_t> index = find_column(changed, from);
   if (!index || from == to) return;
-  note_breaking(changed, fmt::format("column {} is renamed to {}", from, to));
+  report_breaking(changed, fmt::format("column {} is renamed to {}", from, to));
   drop_column(changed, to);
   publish(changed);  // Its name must be free first.
   replica_column& renamed = changed.columns[*index];
@@ -211,7 +211,7 @@ void catalog::rename_column(replica_table& changed, const std::string& from, con
 void catalog::drop_column(replica_table& changed, const std::string& name) {
   const std::optional<std::size_t> index = find_column(changed, name);
   if (!index) return;
-  note_breaking(changed, fmt::format("column {} is dropped", name));
+  report_breaking(changed, fmt::format("column {} is dropped", name));
   if (std::count(changed.key.begin(), changed.key.end(), *index) != 0) changed.key.clear();
   replica_column& dropped = changed.columns[*index];
   dropped.is_dropped = true;

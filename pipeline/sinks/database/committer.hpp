@@ -8,14 +8,14 @@
 #include <condition_variable>
 #include <exception>
 #include <functional>
+#include <future>
 #include <mutex>
 #include <optional>
 #include <set>
 #include <thread>
 
-#include <future>
 #include "pipeline/sinks/database/delivery.hpp"
-#include "pipeline/sinks/database/merge.hpp"
+#include "pipeline/sinks/database/net_rows.hpp"
 #include "pipeline/sinks/database/options.hpp"
 
 namespace redoflow::database {
@@ -35,7 +35,8 @@ class committer {
   replica_state state();
   std::string select(const std::string& query);
 
-  // After a failure: notes it in the replica if that can still be reached, and gives what is committed there.
+  // After a failure: records it in the replica if that can still be reached, and gives what is committed
+  // there.
   replica_position give_up(const std::string& error);
 
  private:
@@ -56,13 +57,13 @@ class committer {
   std::set<std::string> warned_;
   std::vector<std::string> outages_;  // Not in the trace yet.
   bool may_retry_ = true;
-  inserted_keys keys_ = inserted_keys::are_free;  // Until one is not.
+  inserted_keys keys_ = inserted_keys::are_free;  // Until an insert meets a key that is taken.
 
-  std::mutex mutex_;  // Over all of it, and held while a delivery is written.
+  std::mutex mutex_;  // Guards every member but `last_sent_`, and is held while a delivery is written.
   std::condition_variable changed_;
   std::optional<delivery> waiting_;
   std::promise<void> committed_;        // For `waiting_`.
-  std::shared_future<void> last_sent_;  // The caller's own.
+  std::shared_future<void> last_sent_;  // Only the calling thread uses it.
   std::exception_ptr failure_;
   bool is_closing_ = false;
   std::thread thread_;

@@ -6,6 +6,8 @@
 #include <future>
 #include <utility>
 
+#include "pipeline/base/assert.hpp"
+
 namespace redoflow::database {
 namespace {
 
@@ -55,6 +57,7 @@ sink_needs database_sink::needs() const {
 }
 
 std::size_t database_sink::take(replica_chunk& changes, const chunk_outline& outline) {
+  REDOFLOW_ASSERT(changes.entries.size() == changes.size());
   outline.walk(
       changes,
       [&](std::size_t begin, std::size_t end) {

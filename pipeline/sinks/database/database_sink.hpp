@@ -9,7 +9,6 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -28,7 +27,7 @@ class database_sink final : public sink_of<replica_chunk> {
 
   sink_needs needs() const override;
   std::unique_ptr<batch_encoder> make_encoder(const selection& wanted) override {
-    return make_replica_encoder(*sql_, plans_, wanted, asked_.options.formatting);
+    return std::make_unique<replica_encoder>(*sql_, plans_, wanted, asked_.options.formatting);
   }
   void pause() override { commit().get(); }
   pending_commit commit() override;

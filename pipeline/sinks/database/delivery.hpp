@@ -22,6 +22,8 @@ struct step {
   // Where the rows are in the spool instead.
   std::uint64_t spooled_at = 0;
   std::size_t spooled_size = 0;
+
+  bool has_rows() const { return what == action::journal || what == action::record_transactions; }
 };
 
 struct delivery {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "pipeline/base/assert.hpp"
+
 namespace redoflow::database {
 
 void delivery_builder::add_row(const shared_table& table, std::string_view row) {
@@ -43,22 +45,20 @@ delivery delivery_builder::take_whole_transactions() {
     seal_whole(rows);
   }
   for (const step& each : whole_.steps) {
-    if (each.what == step::action::journal || each.what == step::action::record_transactions)
-      bytes_held_ -= each.bytes.size();
+    if (each.has_rows()) bytes_held_ -= each.bytes.size();
   }
   return std::exchange(whole_, {});
 }
 
 void delivery_builder::spool() {
+  REDOFLOW_ASSERT(!has_whole_transactions());
   for (table_rows* rows : std::exchange(touched_, {})) seal(*rows);
   if (!open_.spool) {
     open_.spool = real_files().open_nameless(spool_folder_.empty() ? std::filesystem::temp_directory_path()
                                                                    : std::filesystem::path(spool_folder_));
   }
   for (step& each : open_.steps) {
-    const bool has_rows =
-        each.what == step::action::journal || each.what == step::action::record_transactions;
-    if (!has_rows || each.bytes.empty()) continue;
+    if (!each.has_rows() || each.bytes.empty()) continue;
     each.spooled_at = open_.spool->size();
     each.spooled_size = each.bytes.size();
     open_.spool->write_at(each.spooled_at, each.bytes);

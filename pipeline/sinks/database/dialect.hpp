@@ -85,4 +85,9 @@ class dialect {
 std::unique_ptr<dialect> sqlite_dialect(const std::string& path);
 std::unique_ptr<dialect> postgresql_dialect(const std::string& url);
 
+// Throws usage_error, which quotes no part of the URL.
+void check_postgresql_url(const std::string& url);
+// A statement's input comes as one array of text for each column: $1, $2 and so on.
+std::unique_ptr<connection> connect_to_postgresql(const std::string& url);
+
 }  // namespace redoflow::database

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "pipeline/model/row.hpp"
 #include "pipeline/sinks/database/replica_table.hpp"
 
@@ -73,7 +74,7 @@ void fingerprint_log::read_page(place from) {
     known_changes& known = page_[{row[applied::commit_scn].integer(), row[applied::last_change].integer()}];
     known = {
         row[applied::xid].text(), {}, row[applied::last_seq].integer(), row[applied::last_scn].integer()};
-    for (std::string_view rest = row[applied::prints].bytes(); rest.size() >= hex_digits;
+    for (std::string_view rest = row[applied::fingerprints].bytes(); rest.size() >= hex_digits;
          rest.remove_prefix(hex_digits)) {
       known.fingerprints.push_back(read_hex(rest.substr(0, hex_digits)));
     }

@@ -32,7 +32,7 @@ class fingerprint_log final : public delivery_history {
 
   // For a new change of the transaction that find() was last asked about. Gives its place in the transaction.
   std::int64_t add(const position& at, std::uint64_t fingerprint);
-  // The changes that were added since, as a row of redoflow_transactions.
+  // record() writes the changes that were added since its last call, as a row of redoflow_transactions.
   std::size_t unrecorded() const { return fingerprints_.size() / hex_digits; }
   void record(std::int64_t last_change, std::string& out);
 

@@ -7,7 +7,7 @@
 #include "parser/values/number.hpp"
 #include "parser/values/value_error.hpp"
 #include "pipeline/base/assert.hpp"
-#include "pipeline/formats/key_rules.hpp"
+#include "pipeline/formats/record_format.hpp"
 
 namespace redoflow::database {
 namespace {
@@ -59,7 +59,7 @@ void journal_rows::sort_fields(const record& change, const row_plan& plan) {
   const bool is_delete = change.op == operation::remove;
   values_.assign(table.columns.size(), nullptr);
   logged_.assign(table.columns.size(), journal::absent);
-  const auto mark = [&](const field& value, journal::mark known) {
+  const auto take = [&](const field& value, journal::logged_as known) {
     const std::size_t column = plan.places[value.column];
     values_[column] = &value;
     logged_[column] = value.kind == value_kind::unavailable ? journal::unavailable : known;
@@ -69,10 +69,10 @@ void journal_rows::sort_fields(const record& change, const row_plan& plan) {
                     table.columns[column].source_name));
   };
   for (const field& value : is_delete ? change.before : change.after)
-    mark(value, is_update || is_delete ? journal::seen : journal::set);
+    take(value, is_update || is_delete ? journal::seen : journal::set);
   sets_key_ = false;
   if (!is_update) return;
-  for (const std::uint16_t index : change.changed) mark(change.after[index], journal::set);
+  for (const std::uint16_t index : change.changed) take(change.after[index], journal::set);
   sets_key_ = std::any_of(table.key.begin(), table.key.end(),
                           [&](std::size_t column) { return logged_[column] == journal::set; });
   if (!sets_key_) return;
@@ -115,12 +115,10 @@ bool journal_rows::put_value(const relation& source, const replica_table& table,
   field given = source.columns[value->column].type_name.empty() ? typed_as(target, *value) : *value;
   // Keys are compared as they are spelled.
   std::string plain;
-  if (!target.old_key_name.empty() && given.kind == value_kind::decimal) {
+  const bool is_untyped = target.form.kind == storage::any;
+  if (!target.old_key_name.empty() && (given.kind == value_kind::decimal || !is_untyped)) {
     given = as_key_part(given, {}, plain);
-    if (target.form.kind == storage::any) given.kind = value_kind::text;
-  } else if (!target.old_key_name.empty() && given.kind == value_kind::binary_float &&
-             target.form.kind != storage::any) {
-    given = as_key_part(given, {}, plain);
+    if (is_untyped) given.kind = value_kind::text;
   }
   const fit result = sql_.put(target.form, given, *out_);
   if (result == fit::escaped) {

@@ -1,4 +1,4 @@
-#include "pipeline/sinks/database/merge.hpp"
+#include "pipeline/sinks/database/net_rows.hpp"
 
 #include <fmt/format.h>
 
@@ -176,7 +176,7 @@ merge_faults merge(connection& database, const dialect& sql, const replica_table
     for (end = begin; end < changes.size() && changes[end][journal::op].bytes() != "truncate";) ++end;
     net_rows net(table, displaced, faults, end - begin);
     merger statements(database, sql, table, net);
-    for (std::size_t i = begin; i < end; ++i) net.note_move(changes[i]);
+    for (std::size_t i = begin; i < end; ++i) net.scan_for_move(changes[i]);
     statements.fetch_moving_rows();
     for (std::size_t i = begin; i < end; ++i) net.apply(changes[i]);
     statements.write(faults, keys);

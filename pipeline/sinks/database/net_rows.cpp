@@ -59,7 +59,7 @@ std::size_t net_rows::find_or_add(change next, bool is_old, row added) {
   return found->second;
 }
 
-void net_rows::note_move(change next) {
+void net_rows::scan_for_move(change next) {
   const bool may_share_key = !displaced_.by_key.empty() && find_shared(key_of(next, false)) != nullptr;
   if (!(may_share_key || moves(next)) || !has_key(next)) return;
   for (const bool is_old : {true, false}) find_or_add(next, is_old, {outcome::deleted});

@@ -1,4 +1,4 @@
-// Folds a run of one table's changes into what they leave at each key.
+// Folds a series of one table's changes into what they leave at each key.
 //
 // Oracle checks a key only at a statement's end, so in `set id = id + 1` a row may land on a key whose own
 // row has yet to leave. That one is set aside, and a deferred key lets it stay so until the commit.
@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "pipeline/sinks/database/cells.hpp"
+#include "pipeline/sinks/database/dialect.hpp"
 #include "pipeline/sinks/database/replica_table.hpp"
 
 namespace redoflow::database {
@@ -47,7 +48,7 @@ class net_rows {
   using change = std::span<const cell>;  // A row of the journal, whose bytes must outlive this.
 
   enum class outcome : std::uint8_t { patched, replaced, deleted };
-  // What the replica should hold at a key before the run.
+  // What the replica should hold at a key before these changes.
   enum class premise : std::uint8_t { fetched, no_row, a_row };
   struct row {
     outcome result = outcome::patched;
@@ -58,7 +59,7 @@ class net_rows {
 
   // First show it every change. The rows that it then has are the keys that rows leave, reach or share, taken
   // for empty; give it those that the replica holds.
-  void note_move(change next);
+  void scan_for_move(change next);
   std::span<cell> hold(std::size_t index);
 
   void apply(change next);
@@ -97,5 +98,15 @@ class net_rows {
   std::vector<char> has_value_;
   std::deque<std::string> kept_bytes_;
 };
+
+// Brings a table of current rows up to date with a stretch of its journal, in a few statements for any number
+// of changes.
+
+// To look for the key of each insert costs much, and seldom finds a row. Where it is taken to be free and is
+// not, the connection throws key_conflict.
+enum class inserted_keys { are_free, may_be_taken };
+
+merge_faults merge(connection& database, const dialect& sql, const replica_table& table,
+                   const cell_rows& changes, displaced_rows& displaced, inserted_keys keys);
 
 }  // namespace redoflow::database

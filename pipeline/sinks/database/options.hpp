@@ -3,16 +3,13 @@
 
 #include <chrono>
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
-#include "pipeline/base/log.hpp"
 
-namespace redoflow {
-class selection;
-class stop_signal;
-}  // namespace redoflow
+#include "pipeline/base/log.hpp"
+#include "pipeline/base/stop_signal.hpp"
+#include "pipeline/model/selection.hpp"
 
 namespace redoflow::database {
 

@@ -1,18 +1,16 @@
 // PostgreSQL's types. It rounds what is too fine for a column, so every value is checked here first.
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "parser/values/calendar.hpp"
 #include "pipeline/model/conversions.hpp"
-#include "pipeline/sinks/database/postgresql_connection.hpp"
+#include "pipeline/sinks/database/dialect.hpp"
 
 namespace redoflow::database {
 namespace {
 
 // Two of the code points that Unicode keeps for a program's own use. They differ in their last byte.
-constexpr std::string_view nul_mark = "\uFDD0";
-constexpr std::string_view escape_mark = "\uFDD1";
+constexpr std::string_view nul_stand_in = "\uFDD0";
+constexpr std::string_view escape_prefix = "\uFDD1";
 
 const char* base_type(const column_form& form) {
   constexpr const char* by_storage[] = {"text",   "text",     "bytea",     "numeric",   "real",
@@ -31,12 +29,12 @@ fit put_if(bool fits, std::string_view text, std::string& out) {
 // Text cannot hold NUL. The escape can be undone, so different keys stay different.
 fit put_text(std::string_view text, std::string& out) {
   const auto has = [&](auto part) { return text.find(part) != std::string_view::npos; };
-  if (!has('\0') && !(has(nul_mark[0]) && (has(nul_mark) || has(escape_mark))))
+  if (!has('\0') && !(has(nul_stand_in[0]) && (has(nul_stand_in) || has(escape_prefix))))
     return put_if(true, text, out);
   std::string escaped;
   for (; !text.empty(); text.remove_prefix(1)) {
-    if (text.starts_with(nul_mark) || text.starts_with(escape_mark)) escaped += escape_mark;
-    escaped += text[0] == '\0' ? nul_mark : text.substr(0, 1);
+    if (text.starts_with(nul_stand_in) || text.starts_with(escape_prefix)) escaped += escape_prefix;
+    escaped += text[0] == '\0' ? nul_stand_in : text.substr(0, 1);
   }
   put_cell(out, cell_kind::text, escaped);
   return fit::escaped;

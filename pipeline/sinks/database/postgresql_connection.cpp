@@ -1,5 +1,4 @@
-#include "pipeline/sinks/database/postgresql_connection.hpp"
-
+// A connection to PostgreSQL, through libpq.
 #include <arpa/inet.h>
 #include <fmt/format.h>
 #include <libpq-fe.h>
@@ -11,6 +10,7 @@
 
 #include "grammar/scan/characters.hpp"
 #include "pipeline/base/errors.hpp"
+#include "pipeline/sinks/database/dialect.hpp"
 #include "pipeline/sinks/database/postgresql_copy.hpp"
 
 namespace redoflow::database {

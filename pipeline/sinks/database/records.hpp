@@ -41,7 +41,7 @@ std::int64_t count_missing_rows(const replica_state& state);
 
 // What a row of redoflow_transactions holds. A long transaction has several.
 namespace applied {
-enum place : std::size_t { commit_scn, last_change, xid, last_seq, last_scn, prints, width };
+enum place : std::size_t { commit_scn, last_change, xid, last_seq, last_scn, fingerprints, width };
 inline constexpr const char* table = "redoflow_transactions";
 }  // namespace applied
 

@@ -6,11 +6,9 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "pipeline/sinks/common/typed_chunk.hpp"
@@ -47,11 +45,24 @@ class shared_plans {
 
  private:
   mutable std::mutex mutex_;
-  std::map<std::tuple<std::string, std::string, std::string>, std::shared_ptr<const row_plan>, std::less<>>
-      plans_;
+  by_table_name<std::shared_ptr<const row_plan>> plans_;
 };
 
-std::unique_ptr<batch_encoder> make_replica_encoder(const dialect& sql, const shared_plans& plans,
-                                                    const selection& wanted, const format_options& options);
+class replica_encoder final : public typed_encoder {
+ public:
+  replica_encoder(const dialect& sql, const shared_plans& plans, const selection& wanted,
+                  const format_options& options)
+      : typed_encoder(wanted, options), plans_(plans), rows_(sql) {}
+
+  void add_change(const origin& from, const record& change, std::string_view row_id) override;
+  bool add_ddl(const origin& from, const ddl_outcome& ddl, const table* after) override;
+
+ private:
+  replica_chunk& output() { return static_cast<replica_chunk&>(*out_); }
+  replica_chunk::entry& add_entry(const origin& from, std::string_view row_id);
+
+  const shared_plans& plans_;
+  journal_rows rows_;
+};
 
 }  // namespace redoflow::database

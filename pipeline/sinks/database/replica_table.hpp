@@ -1,6 +1,8 @@
 // One source table as the replica has it: a journal, and a table of current rows if it has a key.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -16,8 +18,8 @@ namespace redoflow::database {
 struct replica_column {
   std::string source_name;
   std::string name;
-  std::string
-      old_key_name;  // Once it has been in the key: the journal's column for its value before a change.
+  // Once the column has been in the key: the journal's column for its value before a change.
+  std::string old_key_name;
   column_form form;
   bool is_dropped = false;  // Then only the journal has it.
 
@@ -44,6 +46,12 @@ struct refusal : std::runtime_error {
 
 using shared_table = std::shared_ptr<const replica_table>;
 
+inline std::string quote_name(std::string_view name) {
+  std::string text = "\"";
+  for (const char c : name) text.append(c == '"' ? 2 : 1, c);
+  return text + '"';
+}
+
 // A row of a journal is these cells, then one for each column, then the old value of each column of the key.
 namespace journal {
 
@@ -60,19 +68,29 @@ inline constexpr own_column own_columns[values] = {
     {"_logged", storage::text}};
 
 // `logged` has one of these for each column.
-enum mark : char { set = 's', seen = 'w', unavailable = 'u', absent = '.' };
+enum logged_as : char { set = 's', seen = 'w', unavailable = 'u', absent = '.' };
 
 inline std::size_t width(const replica_table& table) {
   return values + table.columns.size() + table.key.size();
 }
+
 // Quoted, and joined by commas.
-std::string column_list(const replica_table& table);
+inline std::string column_list(const replica_table& table) {
+  std::vector<std::string> names;
+  for (const own_column& each : own_columns) names.emplace_back(each.name);
+  for (const replica_column& each : table.columns) names.push_back(quote_name(each.name));
+  for (const std::size_t index : table.key) names.push_back(quote_name(table.columns[index].old_key_name));
+  return fmt::to_string(fmt::join(names, ", "));
+}
 
 }  // namespace journal
 
-std::string quote_name(std::string_view name);
-
 // Among those that are not dropped.
-std::optional<std::size_t> find_column(const replica_table& table, std::string_view source_name);
+inline std::optional<std::size_t> find_column(const replica_table& table, std::string_view source_name) {
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    if (!table.columns[i].is_dropped && table.columns[i].source_name == source_name) return i;
+  }
+  return std::nullopt;
+}
 
 }  // namespace redoflow::database

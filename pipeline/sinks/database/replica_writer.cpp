@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "pipeline/model/ledger.hpp"
-#include "pipeline/sinks/database/reshape.hpp"
 
 namespace redoflow::database {
 namespace {

@@ -1,4 +1,4 @@
-#include "pipeline/sinks/database/reshape.hpp"
+#include "pipeline/sinks/database/replica_writer.hpp"
 
 #include <fmt/format.h>
 

@@ -8,7 +8,7 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/file_system.hpp"
-#include "pipeline/formats/key_rules.hpp"
+#include "pipeline/formats/record_format.hpp"
 #include "pipeline/model/conversions.hpp"
 #include "pipeline/sinks/database/dialect.hpp"
 
@@ -99,7 +99,7 @@ class sqlite_connection final : public connection {
     const std::size_t places_max = sqlite3_limit(database_.get(), SQLITE_LIMIT_VARIABLE_NUMBER, -1);
     const std::size_t several =
         std::clamp<std::size_t>(std::min(rows.size() / 16, places_max / rows.width), 1, 16);
-    const std::string marks = fmt::format("({})", fmt::join(std::vector<char>(rows.width, '?'), ","));
+    const std::string placeholders = fmt::format("({})", fmt::join(std::vector<char>(rows.width, '?'), ","));
     std::span<const cell> rest = rows.cells;
     for (const std::size_t count : {several, std::size_t{1}}) {
       const std::size_t width = count * rows.width;
@@ -107,7 +107,7 @@ class sqlite_connection final : public connection {
       if (cells.empty()) return;
       // OR FAIL spares it a journal for the statement; a failure rolls everything back anyway.
       run_for_each(fmt::format("INSERT OR FAIL INTO {} VALUES {}", target,
-                               fmt::join(std::vector<std::string_view>(count, marks), ",")),
+                               fmt::join(std::vector<std::string_view>(count, placeholders), ",")),
                    cells, width, nullptr);
       rest = rest.subspan(cells.size());
     }

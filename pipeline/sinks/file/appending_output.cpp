@@ -37,12 +37,6 @@ bool appending_output::can_be_continued(const output_position& last) {
   return starts_as(kind_, *file_) && (is_as_left || holds_whole_frames(kind_, *file_));
 }
 
-void appending_output::write(std::string_view lines) {
-  if (lines.empty()) return;
-  is_inside_frame_ = true;
-  compressor_->add(lines);
-}
-
 void appending_output::append(std::string_view bytes) {
   if (bytes.empty()) return;
   is_synced_ = false;
@@ -50,15 +44,10 @@ void appending_output::append(std::string_view bytes) {
   bytes_ += bytes.size();
 }
 
-void appending_output::end_frame() {
-  if (std::exchange(is_inside_frame_, false)) compressor_->end_frame();
-}
-
-// A compressed file needs a frame, even an empty one.
 std::string appending_output::finish(run_result& result) {
-  is_inside_frame_ = is_inside_frame_ || bytes_ == 0;
+  if (bytes_ == 0) compressor_->begin_frame();
   try {
-    end_frame();
+    compressor_->end_frame();
   } catch (const storage_error& error) {
     if (!result.failure) result.failure = error.what();
   }
@@ -66,7 +55,7 @@ std::string appending_output::finish(run_result& result) {
 }
 
 output_position appending_output::position() {
-  end_frame();
+  compressor_->end_frame();
   return {path_, bytes_, tail_checksum(bytes_)};
 }
 

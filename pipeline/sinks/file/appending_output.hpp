@@ -15,8 +15,8 @@ namespace redoflow {
 
 class appending_output final : public byte_output {
  public:
-  // `unfinished` is the mark of a run that did not end, if there was one. After a run that did, the file is
-  // its user's to move or empty. Throws storage_error.
+  // `unfinished` is the last checkpoint's position if the last run was cut off, or else null: after a clean
+  // end the file is its user's to move or empty. Throws storage_error.
   appending_output(file_system& files, const std::string& path, file_access access,
                    const output_position* unfinished, compression kind = compression::none);
   appending_output(const appending_output&) = delete;
@@ -28,7 +28,7 @@ class appending_output final : public byte_output {
   // need not be read to tell.
   bool can_be_continued(const output_position& last);
 
-  void write(std::string_view lines) override;
+  void write(std::string_view lines) override { compressor_->add(lines); }
   pending_commit commit() override;
   // Leaves a file that its readers can read to the end.
   std::string finish(run_result& result) override;
@@ -38,7 +38,6 @@ class appending_output final : public byte_output {
 
  private:
   void append(std::string_view bytes);
-  void end_frame();
   std::uint64_t tail_checksum(std::uint64_t end);
 
   std::string path_;
@@ -46,7 +45,6 @@ class appending_output final : public byte_output {
   std::uint64_t bytes_;
   compression kind_;
   std::unique_ptr<compressor> compressor_;
-  bool is_inside_frame_ = false;
   bool is_synced_ = false;
 };
 

@@ -5,7 +5,6 @@
 #include <zstd.h>
 
 #include <string>
-#include <utility>
 
 #include "grammar/scan/characters.hpp"
 
@@ -19,37 +18,26 @@ constexpr std::size_t room_bytes = 128 << 10;
 // zlib does not write to its input, though its type allows that.
 Bytef* as_zlib_bytes(const char* bytes) { return reinterpret_cast<Bytef*>(const_cast<char*>(bytes)); }
 
-class plain_copier final : public compressor {
- public:
-  explicit plain_copier(output out) : out_(std::move(out)) {}
-
-  void add(std::string_view bytes) override { out_(bytes); }
-  void end_frame() override {}
-
- private:
-  output out_;
-};
-
 class gzip_compressor final : public compressor {
  public:
-  explicit gzip_compressor(output out) : out_(std::move(out)) {
+  explicit gzip_compressor(output out) : compressor(std::move(out)) {
     if (deflateInit2(&stream_, fastest_level, Z_DEFLATED, gzip_window_bits, 8, Z_DEFAULT_STRATEGY) != Z_OK)
       throw std::bad_alloc();
   }
   ~gzip_compressor() override { deflateEnd(&stream_); }
 
-  void add(std::string_view bytes) override {
+ private:
+  void compress(std::string_view bytes) override {
     // zlib counts in 32 bits.
     for (std::size_t at = 0; at < bytes.size(); at += room_bytes)
       pump(bytes.substr(at, room_bytes), Z_NO_FLUSH);
   }
 
-  void end_frame() override {
+  void finish_frame() override {
     pump({}, Z_FINISH);
     deflateReset(&stream_);
   }
 
- private:
   void pump(std::string_view bytes, int mode) {
     stream_.next_in = as_zlib_bytes(bytes.data());
     stream_.avail_in = bytes.size();
@@ -63,23 +51,22 @@ class gzip_compressor final : public compressor {
     } while (stream_.avail_out == 0 && status != Z_STREAM_END);
   }
 
-  output out_;
   z_stream stream_ = {};
   std::string room_ = std::string(room_bytes, '\0');
 };
 
 class zstd_compressor final : public compressor {
  public:
-  explicit zstd_compressor(output out) : out_(std::move(out)) {
+  explicit zstd_compressor(output out) : compressor(std::move(out)) {
     if (!context_) throw std::bad_alloc();
     ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, fastest_level);
     ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
   }
 
-  void add(std::string_view bytes) override { pump(bytes, ZSTD_e_continue); }
-  void end_frame() override { pump({}, ZSTD_e_end); }
-
  private:
+  void compress(std::string_view bytes) override { pump(bytes, ZSTD_e_continue); }
+  void finish_frame() override { pump({}, ZSTD_e_end); }
+
   void pump(std::string_view bytes, ZSTD_EndDirective mode) {
     ZSTD_inBuffer in = {bytes.data(), bytes.size(), 0};
     std::size_t left = 0;
@@ -92,7 +79,6 @@ class zstd_compressor final : public compressor {
     } while (mode == ZSTD_e_end ? left > 0 : in.pos < in.size);
   }
 
-  output out_;
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context_{ZSTD_createCCtx(), ZSTD_freeCCtx};
   std::string room_ = std::string(room_bytes, '\0');
 };
@@ -126,7 +112,7 @@ compression compression_named_by(std::string_view name) {
 std::unique_ptr<compressor> compressor::make(compression kind, output out) {
   if (kind == compression::gzip) return std::make_unique<gzip_compressor>(std::move(out));
   if (kind == compression::zstd) return std::make_unique<zstd_compressor>(std::move(out));
-  return std::make_unique<plain_copier>(std::move(out));
+  return std::make_unique<compressor>(std::move(out));
 }
 
 bool starts_as(compression kind, stored_file& file) {

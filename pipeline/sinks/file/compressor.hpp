@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <string_view>
+#include <utility>
 
 #include "pipeline/base/file_system.hpp"
 
@@ -17,18 +18,34 @@ enum class compression { none, gzip, zstd };
 // By the name's ending, .gz or .zst, in any letter case.
 compression compression_named_by(std::string_view name);
 
-// Each call throws storage_error, and whatever the output throws.
+// This base class is for compression::none. Each call throws storage_error, and whatever the output throws.
 class compressor {
  public:
   using output = std::function<void(std::string_view)>;
 
-  // With compression::none, bytes pass through.
   static std::unique_ptr<compressor> make(compression kind, output out);
+  explicit compressor(output out) : out_(std::move(out)) {}
   virtual ~compressor() = default;
 
-  virtual void add(std::string_view bytes) = 0;
-  // With nothing added since the last one, the frame is an empty one.
-  virtual void end_frame() = 0;
+  // Makes end_frame() write a frame even if nothing is added. An empty compressed file needs one.
+  void begin_frame() { is_inside_frame_ = true; }
+  void add(std::string_view bytes) {
+    if (bytes.empty()) return;
+    begin_frame();
+    compress(bytes);
+  }
+  void end_frame() {
+    if (std::exchange(is_inside_frame_, false)) finish_frame();
+  }
+
+ protected:
+  virtual void compress(std::string_view bytes) { out_(bytes); }
+  virtual void finish_frame() {}
+
+  output out_;
+
+ private:
+  bool is_inside_frame_ = false;
 };
 
 // Whether the file's first bytes are those of this kind.

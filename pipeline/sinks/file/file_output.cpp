@@ -20,6 +20,7 @@ file_output::file_output(const std::string& path, file_access allowed)
       path_(path == "-" ? "standard output" : path),
       compressor_(compressor::make(compression_named_by(path),
                                    [this](std::string_view bytes) { write_out(bytes); })) {
+  compressor_->begin_frame();
   constexpr int flags = O_WRONLY | O_CREAT | O_CLOEXEC;
   struct stat status = {};
   const bool exists = path != "-" && stat(path.c_str(), &status) == 0;
@@ -46,19 +47,11 @@ file_output::~file_output() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-void file_output::write(std::string_view lines) {
-  if (lines.empty()) return;
-  is_inside_frame_ = true;
-  compressor_->add(lines);
-}
-
-void file_output::pause() {
-  if (std::exchange(is_inside_frame_, false)) compressor_->end_frame();
-}
-
 void file_output::write_out(std::string_view bytes) {
   while (!bytes.empty()) {
+    is_writing_ = true;
     const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    is_writing_ = false;
     if (count >= 0) {
       bytes.remove_prefix(count);
       bytes_written_ += count;
@@ -88,7 +81,7 @@ bool file_output::await_delivery(std::int64_t bytes) const {
   fstat(descriptor_, &status);
   if (S_ISREG(status.st_mode) && fdatasync(descriptor_) != 0 && errno != EINVAL) fail();
   if (!S_ISFIFO(status.st_mode)) return true;
-  // Later output may be on its way in. Asking in this order can only count too little.
+  // Later output may be on its way in. Reading the count before the pipe's fill can only underestimate.
   const auto taken = [this] {
     const std::int64_t written = bytes_written_.load();
     int unread = 0;
@@ -99,7 +92,8 @@ bool file_output::await_delivery(std::int64_t bytes) const {
   for (std::int64_t before = -1, now = 0; (now = taken()) < bytes; before = now) {
     pollfd wait = {descriptor_, 0, 0};
     if (poll(&wait, 1, 1) > 0 && taken() < bytes) throw output_closed{};
-    idle = now == before ? idle + 1 : 0;
+    // A blocked write() keeps the pipe full, which hides a slow reader's progress until that call returns.
+    idle = now == before && !is_writing_ ? idle + 1 : 0;
     if (idle == patience_milliseconds) return false;
   }
   return true;

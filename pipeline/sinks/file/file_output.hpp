@@ -4,10 +4,10 @@
 // NAME.partial beside it. A name that ends in .gz or .zst is compressed.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 
-#include <atomic>
 #include "pipeline/base/file_system.hpp"
 #include "pipeline/model/byte_output.hpp"
 #include "pipeline/sinks/file/compressor.hpp"
@@ -18,13 +18,11 @@ class file_output : public byte_output {
  public:
   // "-" is standard output. Throws usage_error.
   explicit file_output(const std::string& path, file_access allowed = file_access::usual);
-  file_output(const file_output&) = delete;
-  file_output& operator=(const file_output&) = delete;
   ~file_output() override;
 
-  void write(std::string_view lines) override;
+  void write(std::string_view lines) override { compressor_->add(lines); }
   // Afterwards a compressed file can be read to its end.
-  void pause() override;
+  void pause() override { compressor_->end_frame(); }
   pending_commit commit() override;
 
   // Puts the file in its place. Throws std::runtime_error.
@@ -42,9 +40,10 @@ class file_output : public byte_output {
   std::string path_;
   std::string partial_path_;
   int descriptor_ = -1;
+  // The thread that waits for a commit reads these two, while later output is written.
   std::atomic<std::int64_t> bytes_written_ = 0;
+  std::atomic<bool> is_writing_ = false;
   std::unique_ptr<compressor> compressor_;
-  bool is_inside_frame_ = true;  // A compressed file needs a frame, even an empty one.
 };
 
 // False for standard output, a pipe or a device.

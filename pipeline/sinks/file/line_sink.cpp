@@ -26,9 +26,9 @@ class line_encoder final : public encoder_of<text_chunk> {
     return true;
   }
 
-  void add_raw(std::span<const origin> run, std::string_view error) override {
+  void add_raw(std::span<const origin> group, std::string_view error) override {
     json_text json(out_->bytes, kernel_);
-    for (const origin& each : run) write_raw_row(each, error, json);
+    for (const origin& each : group) write_raw_row(each, error, json);
   }
 
   void end_transaction(const commit_facts* commit) override {

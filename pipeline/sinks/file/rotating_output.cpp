@@ -18,7 +18,7 @@ std::string final_name(std::uint64_t number) {
   return fmt::format("{:0{}}.jsonl.zst", number, number_digits);
 }
 
-// 0 for a name that starts with none.
+// 0 for a name that does not start with a number.
 std::uint64_t number_of_file(std::string_view name) {
   std::uint64_t number = 0;
   std::from_chars(name.data() + (name.starts_with('.') ? 1 : 0), name.data() + name.size(), number);
@@ -41,7 +41,7 @@ rotating_output::rotating_output(file_system& files, const std::string& folder, 
   if (!lock_)
     throw storage_error(fmt::format("another process writes to {}. Cure: give each run its own -o.", folder));
   recover();
-  timer_ = std::thread([this] { keep_time(); });
+  timer_ = std::thread([this] { rotate_on_time(); });
 }
 
 rotating_output::~rotating_output() {
@@ -56,9 +56,10 @@ rotating_output::~rotating_output() {
 // A hidden file that the checkpoint names and that is gone has been given its final name.
 void rotating_output::recover() {
   const output_position& last = saved_;
-  const std::uint64_t marked = number_in(last);
-  hidden_ending_ = marked != 0 ? file_system::path(last.name).filename().string().substr(1 + number_digits)
-                               : fmt::format("-{:08x}{}", std::random_device()(), partial_ending);
+  const std::uint64_t saved_number = number_in(last);
+  hidden_ending_ = saved_number != 0
+                       ? file_system::path(last.name).filename().string().substr(1 + number_digits)
+                       : fmt::format("-{:08x}{}", std::random_device()(), partial_ending);
   std::set<std::uint64_t> hidden;
   for (const std::string& name : files_.list(folder_)) {
     const std::uint64_t number = number_of_file(name);
@@ -72,17 +73,17 @@ void rotating_output::recover() {
     }
     hidden.insert(number);
   }
-  const std::uint64_t first_free = marked + (last.size > 0 ? 1 : 0);
+  const std::uint64_t first_free = saved_number + (last.size > 0 ? 1 : 0);
   for (const std::uint64_t number : hidden) {
     if (number >= first_free) {
       files_.remove(hidden_path(number));
       continue;
     }
-    if (number == marked) appending_output(files_, last.name, file_access::usual, &last).commit().get();
+    if (number == saved_number) appending_output(files_, last.name, file_access::usual, &last).commit().get();
     publish(number);
   }
-  if (marked != 0) number_ = std::max(number_, first_free);
-  mark_ = {hidden_path(number_)};
+  if (saved_number != 0) number_ = std::max(number_, first_free);
+  committed_ = {hidden_path(number_)};
 }
 
 void rotating_output::write(std::string_view lines) {
@@ -103,11 +104,11 @@ pending_commit rotating_output::commit() {
   pending_commit synced = committed_already();
   if (!is_synced_) {
     synced = open_->commit();
-    mark_ = open_->position();
+    committed_ = open_->position();
     is_synced_ = true;
   }
   if (is_due()) seal();
-  return std::async(std::launch::deferred, [reached = mark_, synced = std::move(synced)]() mutable {
+  return std::async(std::launch::deferred, [reached = committed_, synced = std::move(synced)]() mutable {
     synced.get();
     return std::optional(reached);
   });
@@ -134,12 +135,12 @@ std::string rotating_output::finish(run_result& result) {
 bool rotating_output::is_due() const {
   const auto age =
       std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - opened_at_);
-  return open_ && is_synced_ && (mark_.size >= due_.bytes || age >= due_.age);
+  return open_ && is_synced_ && (committed_.size >= due_.bytes || age >= due_.age);
 }
 
 void rotating_output::seal() {
   open_.reset();
-  sealed_.push_back(std::exchange(mark_, {hidden_path(++number_)}));
+  sealed_.push_back(std::exchange(committed_, {hidden_path(++number_)}));
 }
 
 void rotating_output::publish(std::uint64_t number) {
@@ -149,14 +150,14 @@ void rotating_output::publish(std::uint64_t number) {
 
 void rotating_output::publish_covered() {
   if (sealed_.empty()) return;
-  const auto place = [this](const output_position& mark) { return std::pair(number_in(mark), mark.size); };
+  const auto place = [this](const output_position& at) { return std::pair(number_in(at), at.size); };
   const auto durable = place(saved_);
   for (; !sealed_.empty() && place(sealed_.front()) <= durable; sealed_.pop_front())
     publish(number_in(sealed_.front()));
 }
 
 // A file can fall due while the input is idle, when the engine makes no call.
-void rotating_output::keep_time() {
+void rotating_output::rotate_on_time() {
   std::unique_lock lock(mutex_);
   try {
     while (!closing_.wait_for(lock, std::chrono::milliseconds(100), [this] { return is_closing_; })) {
@@ -172,9 +173,9 @@ file_system::path rotating_output::hidden_path(std::uint64_t number) const {
   return folder_ / fmt::format(".{:0{}}{}", number, number_digits, hidden_ending_);
 }
 
-// 0 for the mark of another output.
-std::uint64_t rotating_output::number_in(const output_position& mark) const {
-  const file_system::path path = mark.name;
+// The number of the file that a position is in, or 0 for a position of another output.
+std::uint64_t rotating_output::number_in(const output_position& at) const {
+  const file_system::path path = at.name;
   const std::string name = path.filename();
   return path.parent_path() == folder_ && is_hidden_file(name) ? number_of_file(name) : 0;
 }

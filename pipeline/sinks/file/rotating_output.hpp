@@ -46,9 +46,9 @@ class rotating_output final : public byte_output {
   void seal();
   void publish(std::uint64_t number);
   void publish_covered();
-  void keep_time();
+  void rotate_on_time();
   file_system::path hidden_path(std::uint64_t number) const;
-  std::uint64_t number_in(const output_position& mark) const;
+  std::uint64_t number_in(const output_position& at) const;
 
   file_system& files_;
   file_system::path folder_;
@@ -62,8 +62,8 @@ class rotating_output final : public byte_output {
   std::optional<appending_output> open_;
   std::chrono::steady_clock::time_point opened_at_;
   bool is_synced_ = true;
-  output_position mark_;                // Of the open file's last sync.
-  std::deque<output_position> sealed_;  // Whole, and waiting for their checkpoint.
+  output_position committed_;           // Where the open file ended at the last commit.
+  std::deque<output_position> sealed_;  // Complete files that wait for a checkpoint to cover them.
   std::exception_ptr timer_failure_;
   bool is_closing_ = false;
   std::condition_variable closing_;

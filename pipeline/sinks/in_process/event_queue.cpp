@@ -1,32 +1,6 @@
 #include "pipeline/sinks/in_process/event_queue.hpp"
 
 namespace redoflow {
-namespace {
-
-class event_encoder final : public batch_encoder {
- public:
-  event_encoder(const selection& wanted, const format_options& options) : copier_(wanted, options) {}
-
-  void begin(chunk& output, const batch_tables& /*tables*/) override {
-    copier_.begin(static_cast<typed_chunk&>(output));
-  }
-  void add_change(const origin& from, const record& change, std::string_view row_id) override {
-    copier_.add_change(from, change, row_id);
-  }
-  bool add_ddl(const origin& from, const ddl_outcome& ddl, const table* after) override {
-    copier_.add_ddl(from, ddl, after);
-    return true;
-  }
-
- private:
-  typed_copier copier_;
-};
-
-}  // namespace
-
-std::unique_ptr<batch_encoder> event_queue::make_encoder(const selection& wanted) {
-  return std::make_unique<event_encoder>(wanted, options_.formatting);
-}
 
 std::size_t event_queue::take(typed_chunk& changes, const chunk_outline& outline) {
   std::swap(filling_.changes, changes);

@@ -37,7 +37,9 @@ class event_queue final : public sink_of<typed_chunk> {
     return {.transaction_events = options_.formatting.transaction_markers,
             .unavailable = options_.formatting.unavailable};
   }
-  std::unique_ptr<batch_encoder> make_encoder(const selection& wanted) override;
+  std::unique_ptr<batch_encoder> make_encoder(const selection& wanted) override {
+    return std::make_unique<typed_encoder>(wanted, options_.formatting);
+  }
 
  private:
   struct parcel {
@@ -53,7 +55,7 @@ class event_queue final : public sink_of<typed_chunk> {
 
   const run_options& options_;
   const selection wanted_{options_.selecting};
-  parcel filling_;  // The run's.
+  parcel filling_;  // Only the run's threads use it.
 
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -61,7 +63,7 @@ class event_queue final : public sink_of<typed_chunk> {
   std::vector<parcel> spare_;
   bool is_closed_ = false;
 
-  // The taker's.
+  // Only the taker's thread uses these.
   parcel taken_;
   std::size_t next_change_ = 0;
   std::size_t next_other_ = 0;

@@ -12,13 +12,14 @@ namespace redoflow::kafka {
 namespace {
 
 // The piece of a large value may name no table.
-const row& naming_row(std::span<const origin> run) {
-  const auto found = std::find_if(
-      run.begin(), run.end(), [](const origin& each) { return !each.source.text(row_text::table).empty(); });
-  return (found == run.end() ? run.front() : *found).source;
+const row& naming_row(std::span<const origin> group) {
+  const auto found = std::find_if(group.begin(), group.end(), [](const origin& each) {
+    return !each.source.text(row_text::table).empty();
+  });
+  return (found == group.end() ? group.front() : *found).source;
 }
 
-// The parser goes by the statement, where the row says otherwise.
+// Where the statement and the row name different tables, the parser goes by the statement.
 void read_table_name(const row& source, table_name& name) {
   const auto stated = is_change(source.kind) ? grammar::peek_table(source.sql()) : std::nullopt;
   name.pdb = source.text(row_text::pdb);
@@ -37,7 +38,7 @@ std::optional<key_step> step_of(const message& one, const message_list& of_chang
 }  // namespace
 
 message_encoder::message_encoder(const message_options& options, const selection& wanted,
-                                 version_shelf& versions)
+                                 version_store& versions)
     : options_(options),
       format_(make_format(options.run.formatting, options.time_zone, wanted, *options.run.scanning.kernel)),
       versions_(versions),
@@ -78,23 +79,23 @@ bool message_encoder::add_ddl(const origin& from, const ddl_outcome& ddl, const 
 }
 
 // The key is the topic that the records will go to, so all of that topic's rows share a partition.
-void message_encoder::add_raw(std::span<const origin> run, std::string_view /*error*/) {
-  const row& named = naming_row(run);
+void message_encoder::add_raw(std::span<const origin> group, std::string_view /*error*/) {
+  const row& named = naming_row(group);
   header_ =
       named.kind == row_kind::ddl ? version_of_ddl(named, *batch_) : version_of_table(named, batch_->tables);
-  header_ += more_rows_mark;
+  header_ += more_rows_suffix;
   std::uint32_t emitted_rows = 0;
-  for (const origin& each : run) {
+  for (const origin& each : group) {
     const std::size_t start = out_->bytes.size();
     json_text json(out_->bytes, *options_.run.scanning.kernel);
     write_raw_row(each, {}, json, true);
     const extent value = last_line(out_->bytes, start);
-    if (&each == &run.back()) header_.pop_back();
+    if (&each == &group.back()) header_.pop_back();
     out_->messages.push_back({routing::by_key, out_->keep(raw_topic_), out_->keep(topic_), value,
                               version_header, out_->keep(header_)});
     if (each.source.kind < row_kind::internal) ++emitted_rows;
   }
-  add_entry(run.front());
+  add_entry(group.front());
   out_->entries.back().emitted_rows = emitted_rows;
 }
 

@@ -12,7 +12,6 @@
 
 #include "pipeline/clients/rdkafka/table_version.hpp"
 #include "pipeline/formats/record_format.hpp"
-#include "pipeline/model/connector.hpp"
 #include "pipeline/sinks/kafka/producer.hpp"
 
 namespace redoflow::kafka {
@@ -39,7 +38,7 @@ struct message_chunk final : chunk {
     extent header_value = {};
     std::optional<key_move> move = {};
   };
-  // A change with its messages. For a worker, the end of a transaction is one too, with none.
+  // A change with its messages. For a worker, the end of a transaction is an entry too, without messages.
   struct entry {
     std::size_t messages_end;
     position at;
@@ -78,12 +77,12 @@ struct message_options {
 
 class message_encoder final : public encoder_of<message_chunk> {
  public:
-  // `versions` takes those that raw rows name.
-  message_encoder(const message_options& options, const selection& wanted, version_shelf& versions);
+  // `versions` receives each table version that a raw row refers to.
+  message_encoder(const message_options& options, const selection& wanted, version_store& versions);
 
   void add_change(const origin& from, const record& change, std::string_view row_id) override;
   bool add_ddl(const origin& from, const ddl_outcome& ddl, const table* after) override;
-  void add_raw(std::span<const origin> run, std::string_view error) override;
+  void add_raw(std::span<const origin> group, std::string_view error) override;
   void end_transaction(const commit_facts* commit) override;
 
   // For the serial stage. It adds messages, but no entry.
@@ -103,7 +102,7 @@ class message_encoder final : public encoder_of<message_chunk> {
 
   const message_options& options_;
   const std::unique_ptr<record_format> format_;
-  version_shelf& versions_;
+  version_store& versions_;
 
   message_list listed_;
   table_name last_table_;

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "pipeline/base/archive.hpp"
-#include "pipeline/base/file_system.hpp"
 
 // The stored form.
 namespace redoflow {
@@ -22,11 +21,12 @@ namespace {
 constexpr std::string_view page_signature = "redoflow position 1";
 constexpr std::size_t page_parts = 1000;
 constexpr std::size_t recent_max = 32 << 10;
-constexpr std::size_t older_max = 2 * recent_max;  // Spans a late record's distance from its SCN's place.
+constexpr std::size_t older_max =
+    2 * recent_max;  // A late commit lies at most recent_max parts out of order.
 constexpr std::int64_t few_offsets = 32;
 
-// Only size limits it, so a quiet month does not erase the position.
-const std::string& created(producer& output, const std::string& name) {
+// Only its size limits the topic, so a quiet month does not erase the position.
+const std::string& create_position_topic(producer& output, const std::string& name) {
   output.topics().open(name, 1,
                        {{"cleanup.policy", "delete"},
                         {"retention.ms", "-1"},
@@ -49,13 +49,13 @@ std::vector<delivered_part> position_log::stretch::find(std::uint64_t commit_scn
   auto at = std::partition_point(entries.begin(), entries.end(),
                                  [&](const entry& each) { return each.highest < commit_scn; });
   for (; at != entries.end() && (found.empty() || at->highest == commit_scn); ++at) {
-    if (at->kept.commit == commit_scn && at->kept.transaction == transaction) found.push_back(at->kept);
+    if (at->part.commit == commit_scn && at->part.transaction == transaction) found.push_back(at->part);
   }
   return found;
 }
 
 position_log::position_log(const settings& chosen, producer& output, const std::string& topic_name)
-    : settings_(chosen), producer_(output), reader_(chosen, created(output, topic_name)) {
+    : settings_(chosen), producer_(output), reader_(chosen, create_position_topic(output, topic_name)) {
   const auto [begin, end] = reader_.extent();
   // The last offsets may hold only what was aborted.
   for (std::int64_t from = end, step = few_offsets; from > begin && recent_.entries.empty(); step *= 8) {
@@ -139,21 +139,21 @@ void position_log::refuse(const position& at, conflict why) const {
 }
 
 void position_log::warn(const position& at, doubt why) const {
-  settings_.log.warn(why == doubt::late_commit
-                         ? fmt::format("Kafka: the input has a commit at SCN {} after one at SCN {}, and "
-                                       "they are published in that order.",
-                                       at.commit, last_commit())
-                         : fmt::format("Kafka: transaction {:016X}, committed at SCN {}, has fewer changes "
-                                       "in this input than were published, "
-                                       "so only its first or last could be compared. It is left out as a "
-                                       "repeat, as are others like it.",
-                                       at.transaction, at.commit));
+  if (why == doubt::late_commit) {
+    return settings_.log.warn(fmt::format(
+        "Kafka: the input has a commit at SCN {} after one at SCN {}, and they are published in that order.",
+        at.commit, last_commit()));
+  }
+  settings_.log.warn(fmt::format(
+      "Kafka: transaction {:016X}, committed at SCN {}, has fewer changes in this input than were published, "
+      "so only its first or last could be compared. It is left out as a repeat, as are others like it.",
+      at.transaction, at.commit));
 }
 
-void position_log::add(const delivered_part& made) {
+void position_log::add(const delivered_part& part) {
   if (unsent_.parts.empty()) unsent_.highest_before = last_commit();
-  unsent_.parts.push_back(made);
-  recent_.add(made, recent_max);
+  unsent_.parts.push_back(part);
+  recent_.add(part, recent_max);
   if (unsent_.parts.size() >= page_parts) flush();
 }
 

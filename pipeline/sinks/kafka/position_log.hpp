@@ -1,6 +1,6 @@
-// The position topic: a record of every source transaction, committed together with its messages.
+// The position topic: a delivered_part for every source transaction, committed together with its messages.
 //
-// A last SCN alone could not tell a repeat from an older change that the topics never had. These records can.
+// A last SCN alone could not tell a repeat from an older change that the topics never had. These parts can.
 // The newest are kept in memory, and older ones are found by bisecting the topic, so a start reads little of
 // it.
 #pragma once
@@ -27,21 +27,22 @@ class position_log final : public delivery_history {
 
   std::uint64_t last_commit() const override { return recent_.highest(); }
   delivered_transaction find(const position& first) override;
-  // find() looks for a late one only near the end.
+  // find() would see a commit that is out of order only among the recent parts.
   bool can_take_late(const position& at) const override { return at.commit > recent_.highest_before; }
-  bool is_newest(const delivered_part& part) const override { return part == recent_.entries.back().kept; }
+  bool is_newest(const delivered_part& part) const override { return part == recent_.entries.back().part; }
   [[noreturn]] void refuse(const position& at, conflict why) const override;
   void warn(const position& at, doubt why) const override;
 
-  void add(const delivered_part& made);
+  void add(const delivered_part& part);
   // Call before each commit.
   void flush();
 
  private:
-  // Adjacent parts. Commits may come slightly out of order, so each has the highest SCN up to it.
+  // Consecutive parts of the topic. Commits may come slightly out of order, so each entry also holds the
+  // highest commit SCN so far, which can be bisected.
   struct stretch {
     struct entry {
-      delivered_part kept;
+      delivered_part part;
       std::uint64_t highest;
     };
     std::uint64_t highest_before = 0;
@@ -51,7 +52,7 @@ class position_log final : public delivery_history {
     void add(const delivered_part& next, std::size_t size_max);
     std::vector<delivered_part> find(std::uint64_t commit_scn, xid transaction) const;
   };
-  // One message.
+  // The parts in one message of the topic.
   struct page {
     std::uint64_t highest_before = 0;
     std::vector<delivered_part> parts;

@@ -30,7 +30,7 @@ producer::producer(const settings& chosen, const std::string& transactional_id,
                         {"linger.ms", linger_milliseconds},
                         {"retry.backoff.ms", "20"}},
                        {{"transactional.id", transactional_id}},
-                       [this](const rd_kafka_message_t& message) { note_delivery(message); }}),
+                       [this](const rd_kafka_message_t& message) { on_delivery(message); }}),
       batch_bytes_(client_.number_property("batch.size")),
       safe_message_bytes_(std::min(batch_bytes_, client_.number_property("message.max.bytes") / 2)) {
   client_.insist("start transactions as " + transactional_id,
@@ -122,7 +122,7 @@ void producer::send_to(outlet& through, std::int32_t partition, const outgoing& 
 }
 
 // Messages that are purged only follow another's failure.
-void producer::note_delivery(const rd_kafka_message_t& message) {
+void producer::on_delivery(const rd_kafka_message_t& message) {
   const std::size_t size = message.key_len + message.len;
   queued_bytes_ -= size + bookkeeping_bytes;
   std::size_t& in_partition = *static_cast<std::size_t*>(message._private);

@@ -66,7 +66,7 @@ class producer {
   void begin();
   void make_room();
   void send_to(outlet& through, std::int32_t partition, const outgoing& message);
-  void note_delivery(const rd_kafka_message_t& message);
+  void on_delivery(const rd_kafka_message_t& message);
   void await_deliveries(int milliseconds);
   [[noreturn]] void report(const refusal& refused) const;
 

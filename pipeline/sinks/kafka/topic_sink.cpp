@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "pipeline/base/assert.hpp"
 #include "pipeline/clients/rdkafka/topic_names.hpp"
 
 namespace redoflow::kafka {
@@ -72,7 +73,7 @@ std::size_t topic_sink::take(message_chunk& messages, const chunk_outline& outli
         }
       },
       [&](const chunk_event& event) { take_event(event, outline.tables); });
-  keep_held();
+  copy_held();
   if (commit_due_.has_passed() && !options_.lists_transaction_ends) begin_commit();
   return messages.bytes.size();
 }
@@ -84,7 +85,7 @@ void topic_sink::take_event(const chunk_event& event, const dictionary& tables) 
     event_.clear();
     event_encoder_.add_event(event, tables, event_);
     hold(event_, 0, event_.messages.size());
-    keep_held();
+    copy_held();
   }
   if (event.what == chunk_event::kind::commit) end_transaction(event.commit);
 }
@@ -97,27 +98,27 @@ void topic_sink::hold(const message_chunk& from, std::size_t begin, std::size_t 
 }
 
 // The chunk is about to be reused.
-void topic_sink::keep_held() {
-  if (kept_end_ == 0) kept_.clear();
-  for (; kept_end_ < held_.size(); ++kept_end_) {
-    outgoing& each = held_[kept_end_];
+void topic_sink::copy_held() {
+  if (copied_end_ == 0) copies_.clear();
+  for (; copied_end_ < held_.size(); ++copied_end_) {
+    outgoing& each = held_[copied_end_];
     for (std::string_view* text : {&each.topic, &each.key, &each.value, &each.header_value})
-      *text = kept_.copy(*text);
+      *text = copies_.copy(*text);
   }
 }
 
 void topic_sink::end_change(const message_chunk::entry& change) {
   if (repeats_ && !repeats_->is_new(change.at, change.fingerprint)) {
-    held_.resize(judged_end_);
-    kept_end_ = std::min(kept_end_, judged_end_);
+    held_.resize(accepted_end_);
+    copied_end_ = std::min(copied_end_, accepted_end_);
     repeated_rows_ += change.emitted_rows;
     return;
   }
   new_changes_.add(change.at, change.fingerprint);
   bool is_oversized = false;
-  for (; judged_end_ < held_.size(); ++judged_end_) {
-    held_bytes_ += held_[judged_end_].size() + sizeof(outgoing);
-    is_oversized = is_oversized || producer_->is_oversized(held_[judged_end_]);
+  for (; accepted_end_ < held_.size(); ++accepted_end_) {
+    held_bytes_ += held_[accepted_end_].size() + sizeof(outgoing);
+    is_oversized = is_oversized || producer_->is_oversized(held_[accepted_end_]);
   }
   if (!is_streaming_ && (is_oversized || held_bytes_ > held_max)) {
     commit_now();
@@ -128,6 +129,7 @@ void topic_sink::end_change(const message_chunk::entry& change) {
 }
 
 void topic_sink::end_transaction(const commit_facts* commit) {
+  REDOFLOW_ASSERT(!committing_.valid());  // The commit's thread uses the producer and the log.
   if (repeats_) repeats_->end_transaction();
   const delivered_part made = std::exchange(new_changes_, {});
   if (made.changes > 0) {
@@ -135,10 +137,10 @@ void topic_sink::end_transaction(const commit_facts* commit) {
     if (log_) log_->add(made);
     is_whole_ = true;
   } else if (repeated_rows_ > 0) {
-    held_.resize(kept_end_ =
-                     0);  // A repeat's `commit` marker. Otherwise it opens the run, and waits for a change.
+    // Drops a repeat's `commit` marker. With no repeats, what is held is the start event, which must stay.
+    clear_held();
   }
-  if (commit != nullptr) note_sent(*commit);
+  if (commit != nullptr) on_transaction_sent(*commit);
   if (std::exchange(is_streaming_, false)) commit_now();
 }
 
@@ -156,8 +158,12 @@ void topic_sink::send_held() {
     }
     producer_->send(each);
   }
+  clear_held();
+}
+
+void topic_sink::clear_held() {
   held_.clear();
-  kept_end_ = judged_end_ = held_bytes_ = 0;
+  copied_end_ = accepted_end_ = held_bytes_ = 0;
 }
 
 void topic_sink::begin_commit() {
@@ -183,6 +189,7 @@ void topic_sink::commit_now() {
 }
 
 pending_commit topic_sink::commit() {
+  REDOFLOW_ASSERT(!is_streaming_);  // Else begin_commit() would leave nothing to wait for.
   await_commit();
   const output_position after = reached();
   begin_commit();
@@ -198,8 +205,7 @@ output_position topic_sink::reached() const {
 
 void topic_sink::drop_uncommitted() {
   if (producer_) producer_->abort();
-  held_.clear();
-  kept_end_ = judged_end_ = held_bytes_ = 0;
+  clear_held();
   new_changes_ = {};
   is_streaming_ = false;
   is_whole_ = true;

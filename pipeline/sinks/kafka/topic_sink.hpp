@@ -1,11 +1,10 @@
 // The sink of `-o kafka://`: Kafka transactions that end at source commits, and carry the position.
 //
-// Many source transactions share a Kafka one, and a failure must not take the whole ones with it. So each is
-// held back until its end. One that is too large for that, or that the broker may refuse, gets a Kafka
-// transaction to itself and streams through.
+// Many source transactions share a Kafka one, and a failure must not take the whole ones with it. So each
+// source transaction is held back until its end. One that is too large for that, or that the broker may
+// refuse, gets a Kafka transaction to itself and streams through.
 //
-// A commit runs on a thread of its own. A producer can send nothing meanwhile, so the next chunk waits for
-// it.
+// A commit runs on a thread of its own. A producer can send nothing meanwhile, so the next chunk waits.
 #pragma once
 
 #include <cstdint>
@@ -40,7 +39,7 @@ class topic_sink : public sink_of<message_chunk> {
 
  protected:
   std::size_t take(message_chunk& messages, const chunk_outline& outline) override;
-  virtual void note_sent(const commit_facts& /*whole*/) {}
+  virtual void on_transaction_sent(const commit_facts& /*whole*/) {}
   // Adds the position to the Kafka transaction.
   virtual void prepare_commit() {
     if (log_) log_->flush();
@@ -56,10 +55,11 @@ class topic_sink : public sink_of<message_chunk> {
  private:
   void take_event(const chunk_event& event, const dictionary& tables);
   void hold(const message_chunk& from, std::size_t begin, std::size_t end);
-  void keep_held();
+  void copy_held();
   void end_change(const message_chunk::entry& change);
   void end_transaction(const commit_facts* commit);
   void send_held();
+  void clear_held();
   void begin_commit();
   void await_commit();
   output_position reached() const;
@@ -67,20 +67,20 @@ class topic_sink : public sink_of<message_chunk> {
   const message_options options_;
   const bool is_raw_;
   const selection wanted_;
-  version_shelf versions_;
+  version_store versions_;
   std::set<std::string, std::less<>> sent_versions_;
   message_encoder event_encoder_{options_, wanted_, versions_};
   message_chunk event_;
 
-  // Without commits to go by there are neither, and each change counts as a transaction.
+  // Both are absent without commits to go by, and then each change counts as a transaction.
   std::optional<position_log> log_;
   std::optional<repeat_filter> repeats_;
   delivered_part new_changes_;  // Of the open transaction.
 
   std::vector<outgoing> held_;
-  std::size_t kept_end_ = 0;    // Those before it have their bytes in `kept_`, and the others in the chunk.
-  std::size_t judged_end_ = 0;  // Those after it wait for the repeat filter's word on their change.
-  scratch kept_;
+  std::size_t copied_end_ = 0;    // Messages before this index point into `copies_`, the rest into the chunk.
+  std::size_t accepted_end_ = 0;  // Messages from this index on have yet to pass the repeat filter.
+  scratch copies_;
   std::size_t held_bytes_ = 0;
   bool is_streaming_ = false;
   bool is_whole_ = true;  // The Kafka transaction has only whole source transactions, and can be committed.

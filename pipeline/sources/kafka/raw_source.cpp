@@ -47,18 +47,18 @@ class raw_source::round_reader final : public reader {
     work.starts_afresh = std::exchange(assignment_, feed_.assignment()) != feed_.assignment();
   }
 
-  // Takes at least one run. As in `replay`, DDL ends a batch.
+  // Fills the block with at least one row group. As in `replay`, DDL ends a batch.
   void cut(raw_block& work) {
     batch_tables& tables = work.committed;
     std::size_t count = 0;
     for (std::size_t bytes = 0;
          count < waiting_.size() && bytes < owner_.context_.asked.options.block_bytes && !tables.ddl;
          ++count) {
-      const raw_run& run = waiting_[count];
-      if (run.rows.front()->partition >= partitions_) throw restart_needed();  // The topic has grown.
-      for (const message_ptr& each : run.rows) bytes += each->len;
+      const row_group& group = waiting_[count];
+      if (group.rows.front()->partition >= partitions_) throw restart_needed();  // The topic has grown.
+      for (const message_ptr& each : group.rows) bytes += each->len;
       table_versions::entry* const found =
-          run.version_id.size() == version_id_size ? &versions_.find(run.version_id) : nullptr;
+          group.version_id.size() == version_id_size ? &versions_.find(group.version_id) : nullptr;
       if (found != nullptr && !found->version.ddl) versions_.install(*found);
       if (count == 0) {
         tables.tables = versions_.tables();
@@ -69,7 +69,7 @@ class raw_source::round_reader final : public reader {
       tables.ddl = found->version.ddl;
       tables.ddl_table = found->version.definition;
     }
-    work.runs = waiting_.first(count);
+    work.groups = waiting_.first(count);
     waiting_ = waiting_.subspan(count);
     work.resume_token = feed_.membership();
     work.is_midway = !waiting_.empty();
@@ -82,7 +82,7 @@ class raw_source::round_reader final : public reader {
   table_versions versions_;
   row_feed feed_;
   std::uint64_t assignment_ = 0;
-  std::span<const raw_run> waiting_;  // The rest of the round.
+  std::span<const row_group> waiting_;  // The rest of the round.
 };
 
 raw_source::raw_source(const source_context& context)

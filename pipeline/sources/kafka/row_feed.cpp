@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -72,11 +71,11 @@ row_feed::row_feed(const settings& chosen, const std::string& topic_name, const 
 
 row_feed::~row_feed() {
   round_.clear();
-  open_runs_.clear();
+  open_groups_.clear();
   rd_kafka_consumer_close(client_.get());
 }
 
-const std::vector<raw_run>& row_feed::next_round() {
+const std::vector<row_group>& row_feed::next_round() {
   round_.clear();
   std::size_t bytes = 0;
   for (const deadline limit(round_time); bytes < round_bytes && !limit.has_passed();) {
@@ -111,15 +110,15 @@ void row_feed::wake_fetcher() {
 void row_feed::take(message_ptr message) {
   const std::string_view header = version_header_of(*message);
   unfinished_.insert(message->partition);
-  std::vector<message_ptr>& rows = open_runs_[message->partition];
+  std::vector<message_ptr>& rows = open_groups_[message->partition];
   rows.push_back(std::move(message));
-  if (!header.ends_with(more_rows_mark)) round_.push_back({std::exchange(rows, {}), header});
+  if (!header.ends_with(more_rows_suffix)) round_.push_back({std::exchange(rows, {}), header});
 }
 
 void row_feed::rebalance(rd_kafka_resp_err_t event, rd_kafka_topic_partition_list_t& partitions) {
   ++assignment_;
   round_.clear();
-  open_runs_.clear();
+  open_groups_.clear();
   unfinished_.clear();
   membership_.clear();
   try {

@@ -1,7 +1,7 @@
-// A worker's share of the raw topic, as a member of the consumer group, in rounds of whole runs.
+// A worker's share of the raw topic, as a member of the consumer group, in rounds of whole row groups.
 //
-// The group rebalances only inside next_round(), when no Kafka transaction is open. All that was gathered is
-// then dropped, and reading starts again at the committed offsets.
+// The consumer group rebalances only inside next_round(), when no Kafka transaction is open. All that was
+// gathered is then dropped, and reading starts again at the committed offsets.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@
 namespace redoflow::kafka {
 
 // One row, or several that may fold, from one partition.
-struct raw_run {
+struct row_group {
   std::vector<message_ptr> rows;
   std::string_view version_id;  // Empty when the message is not one of ours.
 };
@@ -25,12 +25,10 @@ struct raw_run {
 class row_feed {
  public:
   row_feed(const settings& chosen, const std::string& topic_name, const std::string& default_group);
-  row_feed(const row_feed&) = delete;
-  row_feed& operator=(const row_feed&) = delete;
   ~row_feed();
 
-  // Waits a moment at most, so it may give none. They last until the next call.
-  const std::vector<raw_run>& next_round();
+  // Waits a moment at most, so the round may be empty. It is valid until the next call.
+  const std::vector<row_group>& next_round();
 
   // Counts the rebalances.
   std::uint64_t assignment() const { return assignment_; }
@@ -50,10 +48,10 @@ class row_feed {
   std::string membership_;
   std::uint64_t assignment_ = 0;
   std::exception_ptr rebalance_failure_;  // It cannot pass through the library.
-  std::set<std::int32_t> unfinished_;     // Partitions.
+  std::set<std::int32_t> unfinished_;     // Partitions that have not been read to their end.
   std::int32_t last_woken_ = 0;
-  std::map<std::int32_t, std::vector<message_ptr>> open_runs_;
-  std::vector<raw_run> round_;
+  std::map<std::int32_t, std::vector<message_ptr>> open_groups_;
+  std::vector<row_group> round_;
 };
 
 }  // namespace redoflow::kafka

@@ -6,7 +6,7 @@
 #include "parser/values/number.hpp"
 #include "parser/values/value_error.hpp"
 #include "pipeline/base/errors.hpp"
-#include "pipeline/formats/key_rules.hpp"
+#include "pipeline/formats/record_format.hpp"
 #include "pipeline/model/conversions.hpp"
 #include "tools/investigate/explain/row_history.hpp"
 

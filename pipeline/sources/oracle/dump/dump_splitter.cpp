@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "pipeline/sources/oracle/dump/line_ends.hpp"
-#include "pipeline/sources/oracle/redo/row_kinds.hpp"
+#include "pipeline/sources/oracle/redo/dump_columns.hpp"
 
 namespace redoflow {
 namespace {

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "pipeline/sources/oracle/redo/row_kinds.hpp"
+#include "pipeline/sources/oracle/redo/dump_columns.hpp"
 
 namespace redoflow {
 

@@ -8,9 +8,8 @@
 #include "pipeline/sources/oracle/dump/cell_reader.hpp"
 #include "pipeline/sources/oracle/dump/json_framer.hpp"
 #include "pipeline/sources/oracle/dump/tool_lines.hpp"
-#include "pipeline/sources/oracle/redo/cell_values.hpp"
 #include "pipeline/sources/oracle/redo/dump_columns.hpp"
-#include "pipeline/sources/oracle/redo/row_kinds.hpp"
+#include "pipeline/sources/oracle/redo/layout.hpp"
 #include "pipeline/sources/oracle/redo/xid_text.hpp"
 
 namespace redoflow {

@@ -1,4 +1,4 @@
-#include "pipeline/sources/oracle/logminer/contents_query.hpp"
+#include "pipeline/sources/oracle/logminer/miner.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "pipeline/sources/oracle/logminer/dictionary_copies.hpp"
+#include "pipeline/sources/oracle/logminer/logminer_source.hpp"
 
 #include <fmt/format.h>
 

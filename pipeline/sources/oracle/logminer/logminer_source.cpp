@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "pipeline/base/retry.hpp"
-#include "pipeline/sources/oracle/logminer/dictionary_copies.hpp"
 #include "pipeline/sources/oracle/logminer/oracle_errors.hpp"
 #include "pipeline/sources/oracle/logminer/steps.hpp"
 #include "pipeline/sources/oracle/redo/redo_sequencer.hpp"

@@ -12,14 +12,29 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/sources/oracle/logminer/contents_query.hpp"
+#include <functional>
 #include "pipeline/sources/oracle/logminer/position.hpp"
 #include "pipeline/sources/oracle/logminer/redo_logs.hpp"
 #include "pipeline/sources/oracle/logminer/row_spool.hpp"
+#include "pipeline/sources/oracle/logminer/server.hpp"
 #include "pipeline/sources/oracle/logminer/settings.hpp"
 #include "pipeline/sources/oracle/logminer/window_rows.hpp"
 
 namespace redoflow::capture {
+
+// The query of V$LOGMNR_CONTENTS, and its rows.
+struct contents_filter {
+  // Under COMMITTED_DATA_ONLY these are commit SCNs, and rows that have none pass too.
+  std::uint64_t first_scn = 0;
+  std::uint64_t last_scn = 0;
+  std::vector<taken_record> furthest;     // Rows past these pass with an earlier SCN too.
+  std::vector<std::uint64_t> object_ids;  // Sorted. Their rows pass under any name.
+};
+
+// Calls `take` for each row, which is valid during that call. Gives false as soon as `take` does. Throws
+// oracle_error.
+bool read_contents(server& from, const settings& chosen, const selection_options& wanted,
+                   const contents_filter& filter, const std::function<bool(const fetched_row&)>& take);
 
 // Where --to-scn and --to-time end a capture. Nothing past the end may be mined or read: the selection would
 // drop those commits, and the next run would resume after them.

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/model/source_updates.hpp"
+#include "pipeline/model/block.hpp"
 #include "pipeline/sources/oracle/logminer/server.hpp"
 
 namespace redoflow::capture {

@@ -5,7 +5,7 @@
 #include <ctime>
 
 #include "pipeline/base/errors.hpp"
-#include "pipeline/sources/oracle/redo/cell_values.hpp"
+#include "pipeline/sources/oracle/redo/layout.hpp"
 
 namespace redoflow::capture {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/model/ledger.hpp"
-#include "pipeline/model/time_option.hpp"
+#include "pipeline/model/selection.hpp"
 #include "pipeline/sources/oracle/logminer/redo_logs.hpp"
 #include "pipeline/sources/oracle/logminer/table_names.hpp"
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "pipeline/base/errors.hpp"
-#include "pipeline/model/time_option.hpp"
+#include "pipeline/model/selection.hpp"
 #include "pipeline/sources/oracle/logminer/oracle_errors.hpp"
 
 namespace redoflow::capture {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "pipeline/model/live_progress.hpp"
+#include "pipeline/model/connector.hpp"
 #include "pipeline/sources/oracle/logminer/miner.hpp"
 #include "pipeline/sources/oracle/logminer/snapshot_reader.hpp"
 #include "pipeline/sources/oracle/logminer/start.hpp"

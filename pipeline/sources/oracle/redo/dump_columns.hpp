@@ -3,6 +3,8 @@
 
 #include <string_view>
 
+#include <cstdint>
+#include "pipeline/model/row.hpp"
 #include "pipeline/sources/oracle/redo/layout.hpp"
 
 namespace redoflow {
@@ -59,5 +61,16 @@ inline constexpr vocabulary dump_columns = {dump_column_names,
 constexpr bool is_dump(const vocabulary& columns) {
   return columns.names.data() == dump_columns.names.data();
 }
+
+// What a row is, from LogMiner's operation or, failing that, from its text.
+
+// The OPERATION_CODE for an OPERATION, or unknown_code.
+std::int16_t code_of_operation(std::string_view name);
+
+// The OPERATION_CODE that a kind is written with, or unknown_code.
+std::int16_t code_of_kind(row_kind kind);
+
+row_kind classify_row(std::int16_t code, std::string_view sql, std::string_view info,
+                      std::string_view status);
 
 }  // namespace redoflow

@@ -12,7 +12,7 @@
 #include "grammar/scan/characters.hpp"
 #include "parser/ddl/column_types.hpp"
 #include "pipeline/base/errors.hpp"
-#include "pipeline/sources/oracle/redo/cell_values.hpp"
+#include "pipeline/sources/oracle/redo/layout.hpp"
 
 namespace redoflow {
 namespace {

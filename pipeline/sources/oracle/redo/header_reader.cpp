@@ -10,8 +10,8 @@
 #include "parser/values/value_error.hpp"
 #include "parser/values/value_reader.hpp"
 #include "pipeline/base/errors.hpp"
-#include "pipeline/sources/oracle/redo/cell_values.hpp"
-#include "pipeline/sources/oracle/redo/row_kinds.hpp"
+#include "pipeline/sources/oracle/redo/dump_columns.hpp"
+#include "pipeline/sources/oracle/redo/layout.hpp"
 #include "pipeline/sources/oracle/redo/xid_text.hpp"
 
 namespace redoflow {

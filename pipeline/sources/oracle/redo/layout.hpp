@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
 #include "redoflow/input_syntax.hpp"
 
 namespace redoflow {
@@ -80,5 +81,13 @@ struct row_span {
   std::uint64_t line;
   bool ends_in_crlf = false;  // For a statement.
 };
+
+// Numbers and flags in an export's cells, as tools and spreadsheets write them.
+
+// Takes 7100, 7100.0 and 7,100. Gives nothing for any other text, such as 7.1E+3.
+std::optional<std::uint64_t> read_whole_number(std::string_view text);
+
+// Takes 1, Y, YES and TRUE and their opposites, in any case.
+std::optional<bool> read_flag(std::string_view text);
 
 }  // namespace redoflow

@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 
+#include "grammar/dml_reader.hpp"
 #include "pipeline/model/log_rules.hpp"
 #include "pipeline/sources/oracle/redo/row_identity.hpp"
 
@@ -61,5 +62,16 @@ class undo_view {
 // INTERNAL rows. Gives nothing where the rows cannot decide.
 std::optional<held_rows::place> first_row_of_update(const undo_view& rows, held_rows::place last,
                                                     bool has_closing_rows);
+
+// Finds the one operation that an undo row cancels.
+//
+// For a plain change that is the newest live one with its ROW_ID. An operation on a row with large values is
+// several rows, most with a placeholder for a ROW_ID, and still has only one undo row.
+
+// `has_closing_rows` says that the input keeps INTERNAL rows.
+undo_match find_undone(held_rows& log, const row& undo, bool has_closing_rows);
+
+// For a dump without ROLLBACK: whether the row has an undo row's form, and a change to cancel.
+bool may_be_undo(held_rows& log, const row& unmarked, grammar::dml_reader& reader);
 
 }  // namespace redoflow

@@ -1,7 +1,7 @@
 #include "pipeline/sources/oracle/redo/redo_sequencer.hpp"
 
 #include "grammar/dml_reader.hpp"
-#include "pipeline/model/stored_row.hpp"
+#include "pipeline/model/stored_forms.hpp"
 
 namespace redoflow {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "pipeline/sources/oracle/redo/fold_groups.hpp"
+#include "pipeline/sources/oracle/redo/operation_parts.hpp"
 #include "pipeline/sources/oracle/redo/row_identity.hpp"
-#include "pipeline/sources/oracle/redo/undo.hpp"
 
 namespace redoflow {
 namespace {
@@ -32,8 +32,8 @@ class redo_rules final : public log_rules {
     return redoflow::may_be_undo(rows, unmarked, reader_);
   }
 
-  void begin_run(const row& first) override { group_.start(first); }
-  bool extend_run(const row& next) override { return group_.extend(next); }
+  void begin_group(const row& first) override { group_.start(first); }
+  bool extend_group(const row& next) override { return group_.extend(next); }
   bool may_precede_large_value(const row& change) const override { return may_empty_a_lob(change); }
   bool opens_large_value(const row& part) const override { return redoflow::opens_large_value(part); }
 

@@ -7,8 +7,8 @@
 #include "grammar/scan/characters.hpp"
 #include "parser/lob/held_change.hpp"
 #include "pipeline/base/errors.hpp"
+#include "pipeline/sources/oracle/redo/dump_columns.hpp"
 #include "pipeline/sources/oracle/redo/row_identity.hpp"
-#include "pipeline/sources/oracle/redo/row_kinds.hpp"
 
 namespace redoflow {
 namespace {

@@ -1,4 +1,4 @@
-#include "pipeline/sources/oracle/redo/row_kinds.hpp"
+#include "pipeline/sources/oracle/redo/dump_columns.hpp"
 
 #include <algorithm>
 #include <utility>

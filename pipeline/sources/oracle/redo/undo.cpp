@@ -1,12 +1,11 @@
-#include "pipeline/sources/oracle/redo/undo.hpp"
 
 #include <optional>
 #include <string>
 #include <utility>
 
+#include "pipeline/sources/oracle/redo/dump_columns.hpp"
 #include "pipeline/sources/oracle/redo/fold_groups.hpp"
 #include "pipeline/sources/oracle/redo/operation_parts.hpp"
-#include "pipeline/sources/oracle/redo/row_kinds.hpp"
 
 namespace redoflow {
 namespace {

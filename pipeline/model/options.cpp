@@ -1,4 +1,4 @@
-#include "pipeline/model/format_options.hpp"
+#include "pipeline/model/options.hpp"
 
 #include <algorithm>
 #include <string_view>

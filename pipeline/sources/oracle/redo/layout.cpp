@@ -1,4 +1,4 @@
-#include "pipeline/sources/oracle/redo/cell_values.hpp"
+#include "pipeline/sources/oracle/redo/layout.hpp"
 
 #include <charconv>
 #include <string>

@@ -1,4 +1,4 @@
-#include "pipeline/formats/base64.hpp"
+#include "pipeline/formats/json_text.hpp"
 
 #include "grammar/scan/characters.hpp"
 

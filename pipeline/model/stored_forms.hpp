@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "pipeline/base/archive.hpp"
+#include "pipeline/base/byte_buffer.hpp"
+#include "pipeline/model/row.hpp"
 #include "redoflow/dictionary.hpp"
 
 namespace redoflow {
@@ -22,5 +24,13 @@ struct stored_dictionary {
   // has changed its table; those tables are named in `overruled`. True when anything is different.
   bool take_given(const dictionary& files, std::vector<std::string>& overruled);
 };
+
+// A row in a state folder: member by member, so that its layout in memory is free to change.
+
+// All but `file`, which is a number only within one run.
+void write_stored_row(archive_writer& archive, const row& source);
+
+// The row is in `room`. Throws damaged_state.
+row& read_stored_row(archive_reader& archive, byte_buffer& room);
 
 }  // namespace redoflow
