@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Replays the `narrow` workload into SQLite and PostgreSQL, and reports changes a second and peak memory.
+"""Replays the `narrow` workload into SQLite and PostgreSQL, and reports speed, serial share and peak memory.
 
 PostgreSQL is a new server on this machine, with its default settings. Exits with 1 if a replica's journals or
 tables do not have as many rows as the records of a plain replay give.
@@ -31,6 +31,7 @@ Query = Callable[[str], list[Any]]
 @dataclass
 class Workload:
     replay: list[str]
+    stats: Path
     seconds: float  # Of a replay to JSON.
     changes: int
     inserts: int
@@ -63,11 +64,11 @@ def prepare(program: str, folder: Path, shape: str, changes: int) -> Workload:
     subprocess.run(generate, check=True, stderr=subprocess.DEVNULL)
     if shape == "1 transaction":
         join_transactions(dump)
-    replay = [program, "replay", *files]
-    subprocess.run([*replay, "--stats", str(stats)], check=True, stdout=subprocess.DEVNULL)
+    replay = ["replay", *files]
+    subprocess.run([program, *replay, "--stats", str(stats)], check=True, stdout=subprocess.DEVNULL)
     counts = json.loads(stats.read_text())
     inserts, deletes = (sum(table[op] for table in counts["tables"].values()) for op in ("insert", "delete"))
-    return Workload(replay, counts["seconds"], counts["rows"]["emitted"], inserts, deletes)
+    return Workload(replay, stats, counts["seconds"], counts["rows"]["emitted"], inserts, deletes)
 
 
 def in_sqlite(path: Path, query: str) -> list[Any]:
@@ -84,14 +85,22 @@ def count_rows(query: Query, column: str) -> int:
     return sum(map(int, query(" UNION ALL ".join(f'SELECT count(*) FROM "{name}"' for name in names))))
 
 
-def measure(label: str, work: Workload, target: str, query: Query) -> bool:
+def serial_share(stats: Path) -> float:
+    """Of the stages' CPU time. The thread that talks to the database is no stage."""
+    spent: dict[str, int] = json.loads(stats.read_text())["cpu_nanoseconds"]
+    return (spent["capture"] + spent["assemble"] + spent["write"]) / sum(spent.values())
+
+
+def measure(label: str, program: str, work: Workload, target: str, query: Query) -> bool:
+    command = [program, *work.replay, "-o", target, "--stats", str(work.stats)]
     os.sync()  # Or the first commits would wait for the dump to reach the disk.
     start = time.monotonic()
-    with subprocess.Popen([*work.replay, "-o", target], stderr=subprocess.DEVNULL) as run:
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as run:
         _, status, usage = os.wait4(run.pid, 0)
     seconds = time.monotonic() - start
     rate, peak = work.changes / seconds, usage.ru_maxrss / 1024
-    print(f"{label:28}{work.changes:10}{rate:12.0f}{seconds / work.seconds:10.1f}{peak:10.0f}", flush=True)
+    speed = f"{work.changes:10}{rate:12.0f}{seconds / work.seconds:10.1f}"
+    print(f"{label:36}{speed}{serial_share(work.stats):10.0%}{peak:10.0f}", flush=True)
     if status != 0 or count_rows(query, "journal") != work.changes:
         return False
     # The workload also changes rows from before its start. Those that it updates are added.
@@ -104,17 +113,23 @@ def main() -> None:
     parser.add_argument("program", help="the redoflow executable")
     parser.add_argument("--changes", type=int, default=1_000_000)
     parser.add_argument("--shape", choices=SHAPES, action="append", help="repeatable (all)")
+    parser.add_argument("--repeats", type=int, default=1)
+    parser.add_argument("--beside", metavar="PROGRAM", help="also run this other build, in turn with the first")
     arguments = parser.parse_args()
-    print(f"{'':28}{'changes':>10}{'a second':>12}{'x JSON':>10}{'peak MiB':>10}")
+    builds = {"": arguments.program} | ({", the other": arguments.beside} if arguments.beside else {})
+    print(f"{'':36}{'changes':>10}{'a second':>12}{'x JSON':>10}{'serial':>10}{'peak MiB':>10}")
     results = []
     with PostgresServer() as server:
         for shape in arguments.shape or SHAPES:
             with tempfile.TemporaryDirectory() as folder:
                 work = prepare(arguments.program, Path(folder), shape, arguments.changes)
-                path, database = Path(folder) / "replica.db", server.new_database()
-                results.append(measure(f"SQLite, {shape}", work, f"sqlite:{path}", partial(in_sqlite, path)))
-                query = partial(in_postgresql, server, database)
-                results.append(measure(f"PostgreSQL, {shape}", work, server.url(database), query))
+                for note, program in [*builds.items()] * arguments.repeats:
+                    path, database = Path(folder) / "replica.db", server.new_database()
+                    query = partial(in_sqlite, path)
+                    results.append(measure(f"SQLite, {shape}{note}", program, work, f"sqlite:{path}", query))
+                    path.unlink()
+                    query = partial(in_postgresql, server, database)
+                    results.append(measure(f"PostgreSQL, {shape}{note}", program, work, server.url(database), query))
     sys.exit(0 if all(results) else 1)
 
 

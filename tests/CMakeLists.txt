@@ -93,8 +93,8 @@ endif()
 redoflow_claim(tools/bindings/python/)
 add_subdirectory(tools/bindings/python)
 
-# These install what this build made, and use it from outside with programs that have no sanitizer.
-redoflow_claim(tools/bindings/ tools/packaging/)
+# These install or copy the project, and use it from outside with programs that have no sanitizer.
+redoflow_claim(tools/bindings/ tools/packaging/ pipeline/connectors/)
 if(NOT REDOFLOW_SANITIZE)
   redoflow_pytest_each(installed ${scripts})
 endif()

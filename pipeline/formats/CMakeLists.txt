@@ -1,2 +1,1 @@
-find_package(simdjson REQUIRED)
 redoflow_layer(formats USES redoflow_model LINKS simdjson::simdjson)

@@ -3,11 +3,11 @@
 
 #include <fmt/format.h>
 
+#include <cstdint>
 #include <cstring>
+#include <span>
 #include <string_view>
 
-#include <cstdint>
-#include <span>
 #include "grammar/scan/kernel.hpp"
 #include "pipeline/base/byte_buffer.hpp"
 #include "pipeline/model/row.hpp"

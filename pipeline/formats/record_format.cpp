@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "pipeline/formats/json/json_format.hpp"
 #include "pipeline/model/conversions.hpp"
 

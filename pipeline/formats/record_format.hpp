@@ -2,13 +2,11 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 
-#include <string>
+#include "pipeline/formats/json_text.hpp"
 #include "pipeline/formats/messages.hpp"
-#include "pipeline/model/options.hpp"
-#include "pipeline/model/origin.hpp"
-#include "pipeline/model/selection.hpp"
 #include "pipeline/model/sink.hpp"
 #include "redoflow/record.hpp"
 
@@ -54,6 +52,13 @@ std::unique_ptr<record_format> make_format(const format_options& options, std::s
                                            const selection& wanted, const scan::kernel& kernel);
 // For make_format(), and with its parameters.
 decltype(make_format) make_sdc_format, make_debezium_format;
+
+// An unparsed row under LogMiner's column names, for `parse` and `replay` to read back. With an `error`, the
+// row is a reject. Such a row, and one that `travels_alone`, names its own `seq`.
+void write_raw_row(const origin& from, std::string_view error, json_text& json, bool travels_alone = false);
+
+// A row carries its COMMIT_SCN where that is known. Where it is not, this writes the COMMIT row instead.
+void write_raw_commit(const commit_facts* commit, json_text& json);
 
 // Throws unfit_value.
 [[noreturn]] void refuse_value(

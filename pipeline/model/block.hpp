@@ -2,14 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
-
-#include <map>
 #include <string_view>
 #include <utility>
+#include <vector>
+
 #include "parser/ddl/ddl.hpp"
 #include "pipeline/base/byte_buffer.hpp"
 #include "pipeline/model/ledger.hpp"

@@ -21,6 +21,8 @@ namespace redoflow {
 
 // How a live source is doing, for its operator.
 enum class live_phase { starting, snapshot, catching_up, streaming, retrying };
+inline constexpr std::string_view phase_names[] = {"starting", "snapshot", "catching_up", "streaming",
+                                                   "retrying"};
 
 struct live_progress {
   using time_point = std::chrono::system_clock::time_point;

@@ -1,11 +1,12 @@
 #include "pipeline/model/options.hpp"
 
 #include <algorithm>
-#include <string_view>
+#include <fstream>
+#include <sstream>
 
 #include "grammar/scan/characters.hpp"
-#include "pipeline/base/errors.hpp"
-#include "pipeline/model/selection.hpp"
+#include "pipeline/base/file_system.hpp"
+#include "pipeline/model/connector.hpp"
 
 namespace redoflow {
 namespace {
@@ -15,6 +16,14 @@ bool is_topic_character(char c) {
 }
 
 }  // namespace
+
+const std::string& option_values::file_contents(std::string_view name) const {
+  if (const auto known = contents_.find(name); known != contents_.end()) return known->second;
+  check_readable(text(name));
+  std::ostringstream bytes;
+  bytes << std::ifstream(text(name)).rdbuf();
+  return contents_.emplace(name, bytes.str()).first->second;
+}
 
 void check_format_options(const format_options& options, const selection_options& selecting) {
   const bool sdc = options.format == output_format::sdc;

@@ -1,10 +1,10 @@
 #include "pipeline/model/stored_forms.hpp"
 
 #include <algorithm>
-#include <tuple>
-
 #include <limits>
 #include <new>
+#include <tuple>
+
 #include "parser/dictionary_parts.hpp"
 #include "pipeline/base/assert.hpp"
 #include "pipeline/base/errors.hpp"

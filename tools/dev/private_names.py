@@ -8,20 +8,18 @@ Usage: private_names.py BUILD_FOLDER < NUL-separated names of headers
 import json
 import re
 import sys
-from collections import defaultdict
 from pathlib import Path
 
 # The code is formatted, so only what stands in a namespace starts a line.
 FUNCTION = re.compile(r"^(?!using |static_assert|TEST)[A-Za-z\[][^=(;\n]*?[ &*>](\w+)\(", re.MULTILINE)
 BROUGHT_IN = re.compile(r"^ *using [\w:]+::(\w+);", re.MULTILINE)
+INCLUDED = re.compile(r'^#include "(/.*\.cpp)"', re.MULTILINE)
 PRIVATE_PART = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
 
 
-def files_by_target(build: Path) -> dict[str, list[Path]]:
-    found = defaultdict(list)
-    for entry in json.loads((build / "compile_commands.json").read_text()):
-        found[re.findall(r"CMakeFiles/(\w+)\.dir", entry["command"])[0]].append(Path(entry["file"]))
-    return found
+def files_by_unit(build: Path) -> list[list[Path]]:
+    units = [Path(entry["file"]) for entry in json.loads((build / "compile_commands.json").read_text())]
+    return [list(map(Path, INCLUDED.findall(unit.read_text()))) for unit in units]
 
 
 def clashes(files: list[Path], shared: set[str]) -> list[str]:
@@ -40,8 +38,7 @@ def clashes(files: list[Path], shared: set[str]) -> list[str]:
 def main() -> None:
     headers = [Path(name) for name in sys.stdin.read().split("\0") if name]
     shared = {name for header in headers for name in FUNCTION.findall(header.read_text())}
-    targets = files_by_target(Path(sys.argv[1]))
-    found = [line for target, files in targets.items() if target != "fuzz_sources" for line in clashes(files, shared)]
+    found = [line for files in files_by_unit(Path(sys.argv[1])) for line in clashes(files, shared)]
     sys.exit("\n".join(found) or 0)
 
 

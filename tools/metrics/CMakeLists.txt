@@ -2,5 +2,5 @@
 find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 find_library(PROMETHEUS_PULL prometheus-cpp-pull REQUIRED)
 find_path(PROMETHEUS_INCLUDE_DIR prometheus/exposer.h REQUIRED)
-redoflow_module(metrics USES ${PROMETHEUS_PULL} ${PROMETHEUS_CORE})
+redoflow_module(metrics USES redoflow_model ${PROMETHEUS_PULL} ${PROMETHEUS_CORE})
 target_include_directories(redoflow_module_metrics SYSTEM PRIVATE ${PROMETHEUS_INCLUDE_DIR})

@@ -7,20 +7,40 @@ namespace redoflow {
 namespace {
 
 struct collector : prometheus::Collectable {
-  std::function<std::vector<metric>()> collect;
+  std::function<live_metrics()> collect;
 
   std::vector<prometheus::MetricFamily> Collect() const override {
     std::vector<prometheus::MetricFamily> all;
-    for (const metric& each : collect()) {
-      all.push_back({"redoflow_" + std::string(each.name), std::string(each.help),
-                     each.is_counter ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge});
-      for (const metric::sample& given : each.samples) {
-        prometheus::ClientMetric& sample = all.back().metric.emplace_back();
-        sample.counter.value = sample.gauge.value = static_cast<double>(given.value);
-        if (!each.label.empty())
-          sample.label.push_back({std::string(each.label), std::string(given.label_value)});
-      }
+    const auto begin_family = [&](std::string_view name, std::string_view help) {
+      using enum prometheus::MetricType;
+      all.push_back(
+          {"redoflow_" + std::string(name), std::string(help), name.ends_with("_total") ? Counter : Gauge});
+    };
+    const auto add_sample = [&](std::uint64_t value, const char* label = nullptr,
+                                std::string_view text = {}) {
+      prometheus::ClientMetric& sample = all.back().metric.emplace_back();
+      sample.counter.value = sample.gauge.value = static_cast<double>(value);
+      if (label != nullptr) sample.label.push_back({label, std::string(text)});
+    };
+
+    const auto [figures, phase, totals] = collect();
+    for (const figure& each : figures) {
+      begin_family(each.name, each.meaning);
+      add_sample(each.value);
     }
+    begin_family("phase", "1 for what the run is doing");
+    for (const std::string_view name : phase_names) add_sample(name == phase ? 1 : 0, "phase", name);
+
+    using enum counter;
+    begin_family("rows_read_total", "Rows from LogMiner");
+    add_sample(totals[read]);
+    begin_family("rows_total", "What became of the rows that are decided");
+    for (const counter each : {emitted, continuation, merged, control, rolled_back, filtered, rejected})
+      add_sample(totals[each], "outcome", ledger_names[static_cast<int>(each)]);
+    begin_family("transactions_total", "Transactions that have ended");
+    add_sample(totals[transactions_committed], "outcome", "committed");
+    add_sample(totals[transactions_rolled_back], "outcome", "rolled_back");
+    add_sample(totals[transactions_expired], "outcome", "expired");
     return all;
   }
 };
@@ -32,7 +52,7 @@ struct server {
   prometheus::Exposer exposer;
 };
 
-std::shared_ptr<void> expose(const std::string& address, std::function<std::vector<metric>()> collect) {
+std::shared_ptr<void> expose(const std::string& address, std::function<live_metrics()> collect) {
   const auto made = std::make_shared<server>(address);
   made->source->collect = std::move(collect);
   made->exposer.RegisterCollectable(made->source);

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 
-#include <bit>
 #include "pipeline/base/archive.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/model/options.hpp"

@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include <map>
 #include <memory_resource>
 #include <string>
 #include <string_view>

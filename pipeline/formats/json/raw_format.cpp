@@ -1,4 +1,4 @@
-#include "pipeline/formats/json/raw_format.hpp"
+#include "pipeline/formats/record_format.hpp"
 
 #include <algorithm>
 

@@ -5,13 +5,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include <map>
-#include <string_view>
-#include "pipeline/sinks/database/delivery_builder.hpp"
+#include "pipeline/sinks/database/delivery.hpp"
 #include "pipeline/sinks/database/journal_rows.hpp"
 #include "pipeline/sinks/database/options.hpp"
 #include "pipeline/sinks/database/replica_table.hpp"

@@ -16,16 +16,7 @@ committer::committer(const dialect& sql, const replica_options& options)
       database_(sql.connect()),
       state_(open_records(*database_, sql)),
       next_merge_(clock::now() + options.merge_interval),
-      thread_([this] { serve(); }) {}
-
-committer::~committer() {
-  {
-    const std::lock_guard lock(mutex_);
-    is_closing_ = true;
-  }
-  changed_.notify_all();
-  thread_.join();
-}
+      thread_([this](const std::stop_token& stop) { serve(stop); }) {}
 
 std::unique_lock<std::mutex> committer::wait_until_idle() {
   std::unique_lock lock(mutex_);
@@ -76,10 +67,10 @@ bool committer::is_merge_waiting() const {
          });
 }
 
-void committer::serve() {
+void committer::serve(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  const auto is_called = [&] { return waiting_ || is_closing_; };
-  for (changed_.wait(lock, is_called); !is_closing_;) {
+  const auto is_called = [&] { return waiting_.has_value(); };
+  for (changed_.wait(lock, stop, is_called); !stop.stop_requested();) {
     const delivery nothing;
     const delivery& work = waiting_ ? *waiting_ : nothing;
     const bool merges = !options_.journal_only && (work.must_merge || clock::now() >= next_merge_);
@@ -93,9 +84,9 @@ void committer::serve() {
     waiting_.reset();
     changed_.notify_all();
     if (is_merge_waiting()) {
-      changed_.wait_until(lock, next_merge_, is_called);
+      changed_.wait_until(lock, stop, next_merge_, is_called);
     } else {
-      changed_.wait(lock, is_called);
+      changed_.wait(lock, stop, is_called);
     }
   }
 }

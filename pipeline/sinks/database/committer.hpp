@@ -24,7 +24,6 @@ class committer {
  public:
   // Connects, and does not retry that.
   committer(const dialect& sql, const replica_options& options);
-  ~committer();
 
   bool is_idle();
   // Ready once the last delivery that was sent is committed, or has failed.
@@ -43,7 +42,7 @@ class committer {
   using clock = std::chrono::steady_clock;
 
   std::unique_lock<std::mutex> wait_until_idle();
-  void serve();
+  void serve(const std::stop_token& stop);
   bool is_merge_waiting() const;
   void commit(const delivery& work, bool merges);
   void try_commit(const delivery& work, bool merges);
@@ -60,13 +59,12 @@ class committer {
   inserted_keys keys_ = inserted_keys::are_free;  // Until an insert meets a key that is taken.
 
   std::mutex mutex_;  // Guards every member but `last_sent_`, and is held while a delivery is written.
-  std::condition_variable changed_;
+  std::condition_variable_any changed_;
   std::optional<delivery> waiting_;
   std::promise<void> committed_;        // For `waiting_`.
   std::shared_future<void> last_sent_;  // Only the calling thread uses it.
   std::exception_ptr failure_;
-  bool is_closing_ = false;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace redoflow::database

@@ -1,7 +1,5 @@
 #include "pipeline/sinks/file/line_sink.hpp"
 
-#include "pipeline/formats/json/raw_format.hpp"
-
 namespace redoflow {
 namespace {
 

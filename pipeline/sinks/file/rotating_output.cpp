@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <condition_variable>
 #include <random>
 #include <set>
 #include <utility>
@@ -41,16 +42,7 @@ rotating_output::rotating_output(file_system& files, const std::string& folder, 
   if (!lock_)
     throw storage_error(fmt::format("another process writes to {}. Cure: give each run its own -o.", folder));
   recover();
-  timer_ = std::thread([this] { rotate_on_time(); });
-}
-
-rotating_output::~rotating_output() {
-  {
-    const std::lock_guard lock(mutex_);
-    is_closing_ = true;
-  }
-  closing_.notify_one();
-  timer_.join();
+  timer_ = std::jthread([this](const std::stop_token& stop) { rotate_on_time(stop); });
 }
 
 // A hidden file that the checkpoint names and that is gone has been given its final name.
@@ -157,10 +149,12 @@ void rotating_output::publish_covered() {
 }
 
 // A file can fall due while the input is idle, when the engine makes no call.
-void rotating_output::rotate_on_time() {
+void rotating_output::rotate_on_time(const std::stop_token& stop) {
+  std::condition_variable_any timer;
   std::unique_lock lock(mutex_);
   try {
-    while (!closing_.wait_for(lock, std::chrono::milliseconds(100), [this] { return is_closing_; })) {
+    while (
+        !timer.wait_for(lock, stop, std::chrono::milliseconds(100), [&] { return stop.stop_requested(); })) {
       if (is_due()) seal();
       publish_covered();
     }

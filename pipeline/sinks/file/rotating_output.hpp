@@ -6,7 +6,6 @@
 #pragma once
 
 #include <chrono>
-#include <condition_variable>
 #include <cstdint>
 #include <deque>
 #include <exception>
@@ -30,7 +29,6 @@ class rotating_output final : public byte_output {
  public:
   // `saved` is from the state's last checkpoint.
   rotating_output(file_system& files, const std::string& folder, rotation due, output_position saved);
-  ~rotating_output() override;
 
   const file_system::path& folder() const { return folder_; }
 
@@ -46,7 +44,7 @@ class rotating_output final : public byte_output {
   void seal();
   void publish(std::uint64_t number);
   void publish_covered();
-  void rotate_on_time();
+  void rotate_on_time(const std::stop_token& stop);
   file_system::path hidden_path(std::uint64_t number) const;
   std::uint64_t number_in(const output_position& at) const;
 
@@ -65,9 +63,7 @@ class rotating_output final : public byte_output {
   output_position committed_;           // Where the open file ended at the last commit.
   std::deque<output_position> sealed_;  // Complete files that wait for a checkpoint to cover them.
   std::exception_ptr timer_failure_;
-  bool is_closing_ = false;
-  std::condition_variable closing_;
-  std::thread timer_;
+  std::jthread timer_;
 };
 
 }  // namespace redoflow

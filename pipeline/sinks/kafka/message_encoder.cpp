@@ -6,7 +6,7 @@
 #include "parser/table_plan.hpp"
 #include "pipeline/base/file_system.hpp"
 #include "pipeline/clients/rdkafka/topic_names.hpp"
-#include "pipeline/formats/json/raw_format.hpp"
+#include "pipeline/formats/record_format.hpp"
 
 namespace redoflow::kafka {
 namespace {

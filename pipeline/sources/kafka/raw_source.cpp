@@ -1,14 +1,56 @@
-#include "pipeline/sources/kafka/raw_source.hpp"
-
+// A worker's share of a raw topic, as a source.
+//
+// It reads in rounds, and waits for each to be acknowledged. So the group can rebalance only while nothing is
+// uncommitted. All rows of a table's topic come through one partition, which keeps their order.
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
 #include <utility>
 
 #include "pipeline/clients/rdkafka/topic_catalog.hpp"
 #include "pipeline/clients/rdkafka/topic_names.hpp"
+#include "pipeline/sources/kafka/raw_splitter.hpp"
 #include "pipeline/sources/kafka/table_versions.hpp"
 
 namespace redoflow::kafka {
+namespace {
+
+class raw_source final : public source {
+ public:
+  explicit raw_source(const source_context& context);
+
+  source_traits traits() const override {
+    return {ordering::committed, true, true, context_.asked.options.parsing.db_time_zone};
+  }
+  std::unique_ptr<reader> open(const source_start& start) override;
+  void acknowledge(std::string_view resume_token) override;
+
+  std::unique_ptr<block> make_block() const override { return std::make_unique<raw_block>(); }
+  std::unique_ptr<splitter> make_splitter(const selection& wanted) const override {
+    return std::make_unique<raw_splitter>(context_.make_raw_reader(wanted), topic_);
+  }
+  std::unique_ptr<decoder> make_decoder(const selection& wanted) const override {
+    return context_.make_raw_decoder(wanted);
+  }
+
+ private:
+  class round_reader;
+
+  void await_acknowledgement(const stop_signal& stop);
+  std::int32_t await_topic(const stop_signal& stop) const;
+
+  const source_context context_;
+  const settings settings_;
+  const std::string input_prefix_;
+  const std::string topic_;
+  const std::optional<std::chrono::milliseconds> idle_limit_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool is_acknowledged_ = false;
+};
 
 class raw_source::round_reader final : public reader {
  public:
@@ -125,5 +167,35 @@ void raw_source::await_acknowledgement(const stop_signal& stop) {
   }
   is_acknowledged_ = false;
 }
+
+void check_job(const job& asked) {
+  const run_options& options = asked.options;
+  const selection_options& selecting = options.selecting;
+  const address input =
+      address::of(*std::find_if(options.files.begin(), options.files.end(), address::is_one));
+  const bool selects = !selecting.tables.empty() || !selecting.excluded_tables.empty() ||
+                       !selecting.pdbs.empty() || selecting.from_scn || selecting.to_scn ||
+                       !selecting.from_time.empty() || !selecting.to_time.empty();
+  if (options.mode != run_mode::parse) throw usage_error("a kafka:// input is for `redoflow parse`");
+  if (options.files.size() + options.statements.size() > 1)
+    throw usage_error("a kafka:// input must be the only one");
+  if (!address::is_one(asked.output) || address::of(asked.output).brokers != input.brokers)
+    throw usage_error(
+        "a kafka:// input needs -o kafka:// with the same HOST:PORT, to commit its offsets with its records");
+  if (!asked.state.empty())
+    throw usage_error("a kafka:// input needs no --state; its group keeps the position");
+  if (options.tables || selects) {
+    throw usage_error(
+        "a kafka:// input comes selected and with its dictionary; give --dictionary, and the options that "
+        "choose tables and commits, to `redoflow replay --format raw`");
+  }
+}
+
+}  // namespace
+
+REDOFLOW_CONNECTOR = {.check = check_job,
+                      .open_source = [](const source_context& context) -> std::unique_ptr<source> {
+                        return std::make_unique<raw_source>(context);
+                      }};
 
 }  // namespace redoflow::kafka

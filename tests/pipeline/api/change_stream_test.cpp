@@ -1,4 +1,4 @@
-// The public API, and the packed stream under it.
+// The public API, and the queue of events under it.
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <gtest/gtest.h>
@@ -114,6 +114,21 @@ TEST(ChangeStream, FollowsDdlAndTellsAbsentNullAndUnavailableApart) {
             (lines{"create A B", "schema A B", "1 T | A=0.5 | A=0.5 B=null C=? *B *C", "alter A B D C",
                    "schema A B D C", "1 T | A=0.5 | A=0.5 B=null C=? *B *C", "drop none",
                    "1 T | A=.5 | A=.5 B=null C=? *B *C"}));
+}
+
+TEST(ChangeStream, KeepsColumnsApartWhenATableIsNamedWithAndWithoutItsSchema) {
+  std::string dump;
+  for (const char* change : {R"("T\"(\"X\") values ('1'))", R"("S\".\"T\"(\"B\",\"Y\") values ('2','3'))",
+                             R"("T\"(\"X\",\"A\") values ('4','5'))"}) {
+    dump +=
+        fmt::format(R"({{"SEG_OWNER":"S","TABLE_NAME":"T","SQL_REDO":"insert into \{};"}})", change) + "\n";
+  }
+  const temporary_file rows(dump);
+  const temporary_file tables("create table S.T (A varchar2(9), B varchar2(9));");
+  lines changes =
+      read_all({.mode = parse, .files = {rows.path()}, .definitions = read_dictionary({tables.path()})});
+  std::erase_if(changes, [](const std::string& each) { return !each.starts_with("0 "); });
+  EXPECT_EQ(changes, (lines{"0 T | | X=1", "0 T | | B=2 Y=3", "0 T | | X=4 A=5"}));
 }
 
 TEST(ChangeStream, ThrowsForBadDataAfterWhatCameBeforeUnlessItIsSkipped) {

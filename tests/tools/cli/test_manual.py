@@ -66,6 +66,7 @@ def test_the_manual_names_every_option_and_no_other():
     options = set(re.findall(r"--[a-z][a-z-]+", completions)) - {"--help"}
     named = set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", manual))
     of_other_programs = {"--preset", "--build", "--install", "--prefix", "--component", "--cflags", "--libs", "--gtest"}
+    of_other_programs.add("--tally-title")  # The example of a new sink has it.
     of_benchmarks = set(re.findall(r"--[a-z-]+", "".join(path.read_text() for path in (ROOT / "bench").glob("*.py"))))
     assert options - named == set()
     assert named - options - of_other_programs - of_benchmarks - {"--help"} == set()

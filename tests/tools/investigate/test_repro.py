@@ -411,7 +411,9 @@ def test_every_word_of_the_ddl_grammar_is_kept():
         return {word for path in paths for word in re.findall(r'(?<=[" ])[A-Z][A-Z_0-9]+(?=[" ])', path.read_text())}
 
     rules = re.sub("//.*", "", (ROOT / "grammar" / "ddl_rules.hpp").read_text())
-    assert words(Path(write("rules", rules))) - words(ROOT / "tools" / "investigate" / "repro" / "sql_words.hpp") == set()
+    assert (
+        words(Path(write("rules", rules))) - words(ROOT / "tools" / "investigate" / "repro" / "sql_words.hpp") == set()
+    )
 
 
 def test_the_manuals_commands():

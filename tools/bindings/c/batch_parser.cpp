@@ -11,7 +11,7 @@
 #include "pipeline/base/errors.hpp"
 #include "pipeline/model/ledger.hpp"
 #include "pipeline/sources/oracle/dump/dictionary_file.hpp"
-#include "tools/bindings/c/text.hpp"
+#include "tools/bindings/c/change_batch.hpp"
 
 namespace redoflow::c {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/model/ledger.hpp"
-#include "tools/bindings/c/text.hpp"
 
 namespace redoflow::c {
 namespace {

@@ -17,6 +17,10 @@
 
 namespace redoflow::c {
 
+// Neither gives a null pointer, which C's string functions do not take even with a size of 0.
+inline redoflow_text text_of(std::string_view text) { return {text.empty() ? "" : text.data(), text.size()}; }
+inline std::string_view view_of(redoflow_text text) { return {text.size == 0 ? "" : text.data, text.size}; }
+
 // A table as the C interface shows it. The parser may move or forget its own table in the middle of a batch.
 class table_copy {
  public:

@@ -8,7 +8,7 @@
 
 #include "pipeline/base/errors.hpp"
 #include "tools/bindings/c/batch_parser.hpp"
-#include "tools/bindings/c/text.hpp"
+#include "tools/bindings/c/change_batch.hpp"
 
 struct redoflow_parser {
   redoflow::c::batch_parser parser;

@@ -12,7 +12,7 @@
 namespace redoflow::cli {
 namespace {
 
-std::vector<metric> metrics_of(const status_board& board) {
+live_metrics metrics_of(const status_board& board) {
   const capture_status status = board.status();
   std::vector<figure> figures;
   try {
@@ -21,27 +21,7 @@ std::vector<metric> metrics_of(const status_board& board) {
     figures = figures_of(status, std::nullopt);  // There may be no state, or none yet.
   }
   figures.push_back({"last_error_timestamp_seconds", "0 if there was none", status.last_error_at / 1000});
-  std::vector<metric> all;
-  all.reserve(figures.size());
-  for (const figure& each : figures) all.push_back({each.name, each.meaning, false, {{each.value}}});
-  all.push_back({"phase", "1 for what the run is doing", false, {}, "phase"});
-  for (const std::string_view name : phase_names)
-    all.back().samples.push_back({name == status.phase ? 1U : 0U, name});
-
-  using enum counter;
-  const counts totals = board.totals();
-  all.push_back({"rows_read_total", "Rows from LogMiner", true, {{totals[read]}}});
-  all.push_back({"rows_total", "What became of the rows that are decided", true, {}, "outcome"});
-  for (const counter each : {emitted, continuation, merged, control, rolled_back, filtered, rejected})
-    all.back().samples.push_back({totals[each], ledger_names[static_cast<int>(each)]});
-  all.push_back({"transactions_total",
-                 "Transactions that have ended",
-                 true,
-                 {{totals[transactions_committed], "committed"},
-                  {totals[transactions_rolled_back], "rolled_back"},
-                  {totals[transactions_expired], "expired"}},
-                 "outcome"});
-  return all;
+  return {figures, status.phase, board.totals()};
 }
 
 }  // namespace

@@ -91,17 +91,12 @@ status_board::status_board(std::string folder) : folder_(std::move(folder)) {
                .last_error = last->last_error,
                .last_error_at = last->last_error_at};
   }
-  publisher_ = std::thread([this] { keep_publishing(); });
+  publisher_ = std::jthread([this](const std::stop_token& stop) { keep_publishing(stop); });
 }
 
 status_board::~status_board() {
   if (folder_.empty()) return;
-  {
-    const std::lock_guard lock(mutex_);
-    is_closing_ = true;
-  }
-  changed_.notify_one();
-  publisher_.join();
+  publisher_ = {};  // Stops it, and waits for it.
   if (status_.state == "running") status_.state = "stopped";
   publish(status_);
   if (lock_ >= 0) close(lock_);
@@ -170,17 +165,17 @@ void status_board::publish(capture_status shown) {
   }
 }
 
-void status_board::keep_publishing() {
+void status_board::keep_publishing(const std::stop_token& stop) {
   constexpr std::chrono::milliseconds least_rest(100);
   std::unique_lock lock(mutex_);
-  while (!is_closing_) {
+  while (!stop.stop_requested()) {
     capture_status shown = status_;
     has_new_phase_ = false;
     lock.unlock();
     publish(std::move(shown));
     lock.lock();
-    changed_.wait_for(lock, least_rest, [this] { return is_closing_; });
-    if (lock_ >= 0) changed_.wait_for(lock, 9 * least_rest, [this] { return is_closing_ || has_new_phase_; });
+    changed_.wait_for(lock, stop, least_rest, [] { return false; });
+    if (lock_ >= 0) changed_.wait_for(lock, stop, 9 * least_rest, [this] { return has_new_phase_; });
   }
 }
 

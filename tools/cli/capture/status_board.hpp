@@ -19,9 +19,6 @@
 
 namespace redoflow::cli {
 
-inline constexpr std::string_view phase_names[] = {"starting", "snapshot", "catching_up", "streaming",
-                                                   "retrying"};
-
 // Times are milliseconds since 1970, and 0 is unknown.
 struct capture_status {
   std::string state = "running";  // Or "stopped", "failed" or "died".
@@ -51,8 +48,6 @@ std::vector<figure> figures_of(const std::optional<capture_status>& status,
 class status_board {
  public:
   explicit status_board(std::string folder);  // Empty: there is no state.
-  status_board(const status_board&) = delete;
-  status_board& operator=(const status_board&) = delete;
   ~status_board();
 
   void update(const live_progress& now);
@@ -65,17 +60,16 @@ class status_board {
 
  private:
   void publish(capture_status shown);
-  void keep_publishing();
+  void keep_publishing(const std::stop_token& stop);
 
   std::string folder_;
   int lock_ = -1;
   mutable std::mutex mutex_;
-  std::condition_variable changed_;
+  std::condition_variable_any changed_;
   capture_status status_;
   counts totals_;
   bool has_new_phase_ = false;
-  bool is_closing_ = false;
-  std::thread publisher_;
+  std::jthread publisher_;
 };
 
 // Reads the value of --metrics, and returns it as ADDRESS:PORT. Throws usage_error.

@@ -1,7 +1,5 @@
-#include <fmt/format.h>
+#include <fmt/chrono.h>
 
-#include <array>
-#include <ctime>
 #include <filesystem>
 #include <memory>
 
@@ -32,10 +30,7 @@ struct status_report {
 
 std::string utc_text(std::uint64_t milliseconds) {
   const auto seconds = static_cast<std::time_t>(milliseconds / 1000);
-  std::tm parts = {};
-  std::array<char, 32> text = {};
-  if (milliseconds == 0 || gmtime_r(&seconds, &parts) == nullptr) return {};
-  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
+  return milliseconds == 0 ? "" : fmt::format("{:%FT%TZ}", fmt::gmtime(seconds));
 }
 
 // Other commands publish nothing, so their checkpoint cannot tell a run that goes on from one that died.

@@ -4,7 +4,7 @@
 
 #include "grammar/scan/characters.hpp"
 #include "parser/table_plan.hpp"
-#include "pipeline/formats/json/raw_format.hpp"
+#include "pipeline/formats/record_format.hpp"
 
 namespace redoflow::repro {
 

@@ -1,7 +1,4 @@
 find_package(LibArchive REQUIRED)
-find_package(simdjson REQUIRED)
-find_package(ZLIB REQUIRED)
-pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 redoflow_layer(oracle_dump USES redoflow_oracle_redo
                LINKS simdjson::simdjson ZLIB::ZLIB LibArchive::LibArchive PkgConfig::ZSTD)
 # A group is linked whole. The C library and the jar read dictionaries, and do without libarchive and the source.

@@ -1,11 +1,11 @@
 // The module's entry points: a running Oracle as a source, and the test of whether it can be one.
 #pragma once
 
-#include <memory>
-
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
+
 #include "pipeline/model/connector.hpp"
 #include "pipeline/model/options.hpp"
 #include "pipeline/sources/oracle/logminer/settings.hpp"

@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <functional>
 #include "pipeline/sources/oracle/logminer/position.hpp"
 #include "pipeline/sources/oracle/logminer/redo_logs.hpp"
 #include "pipeline/sources/oracle/logminer/row_spool.hpp"

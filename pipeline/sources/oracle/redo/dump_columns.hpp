@@ -1,9 +1,9 @@
 // The columns of V$LOGMNR_CONTENTS that redoflow reads.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
-#include <cstdint>
 #include "pipeline/model/row.hpp"
 #include "pipeline/sources/oracle/redo/layout.hpp"
 

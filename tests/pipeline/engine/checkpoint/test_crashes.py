@@ -67,6 +67,21 @@ def test_a_killed_pipe_repeats_changes_but_loses_none(dump):
     assert len(expected) - len(taken) <= len(rest) < len(expected)
 
 
+def test_a_slow_reader_of_a_pipe_still_gets_checkpoints(dump):
+    """It is so slow that each write of a batch blocks for more than a second."""
+    arguments, expected = dump
+    command = [*arguments, "--state", "state", "--checkpoint-interval", "1ms"]
+    with subprocess.Popen([PROGRAM, *command], stdout=subprocess.PIPE, bufsize=0) as run:
+        taken = len(run.stdout.read(1))
+        first = Path("state/checkpoint").read_bytes()
+        while Path("state/checkpoint").read_bytes() == first:
+            assert taken < 3_000_000
+            taken += len(run.stdout.read(20_000))
+            time.sleep(0.1)
+        run.kill()
+    assert len(expected) - taken <= len(redoflow(*command).output) < len(expected)
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_between_transactions_and_repeats_nothing(dump, number):
     arguments, expected = dump

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "redoflow/redoflow.h"
-#include "tools/bindings/c/text.hpp"
+#include "tools/bindings/c/change_batch.hpp"
 #include "tools/bindings/java/native/reply.hpp"
 
 namespace redoflow::java {

@@ -47,8 +47,6 @@ stream_options read_options(const nanobind::dict& given, std::vector<std::string
 class run {
  public:
   explicit run(const nb::dict& options);
-  run(const run&) = delete;
-  run& operator=(const run&) = delete;
   ~run();
 
   // Each returns what object_maker::make does, or None at the end. A caller uses only one of the two.

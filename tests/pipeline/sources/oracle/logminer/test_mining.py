@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -160,3 +161,25 @@ def test_a_window_that_is_larger_than_its_share_of_memory(oracle, table, capture
     capture.catch_up()
     assert ([change["after"]["NOTE"] for change in capture.changes], trap.sprung) == (notes, 1)
     assert sum(spilled) > 1 << 20
+
+
+def test_a_row_that_is_refused_stops_the_run_after_the_commits_before_it(oracle, table, capture):
+    capture.catch_up()
+    for each, note in enumerate(["short", "long" * 500, "short"]):
+        with oracle.begin() as transaction:
+            transaction.insert(table, ID=each, NOTE=note)
+    capture.catch_up("--max-statement-size", "1K", exit=1)
+    assert capture.ids == [0]
+    assert "--max-statement-size" in capture.errors
+    capture.catch_up()
+    assert capture.ids == [0, 1, 2]
+
+
+def test_each_message_of_a_capture_has_its_time_and_level(oracle, table, capture):
+    capture.start()
+    oracle.on(CONTENTS, Disconnect())
+    insert(oracle, table, 1)
+    capture.finish()
+    stamp, rest = capture.errors.splitlines()[0].split(" ", 1)
+    assert abs(datetime.now(UTC) - datetime.fromisoformat(stamp)) < timedelta(minutes=5)
+    assert rest.startswith("redoflow: warning: ")

@@ -1,4 +1,4 @@
-#include "pipeline/sinks/database/delivery_builder.hpp"
+#include "pipeline/sinks/database/delivery.hpp"
 
 #include <algorithm>
 #include <utility>
