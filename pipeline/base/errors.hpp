@@ -40,7 +40,7 @@ struct run_failure : std::runtime_error {
 };
 
 // A peer has dropped all that came after the last commit. The run opens its source and its sink again, and
-// goes on from that commit.
+// goes on from that commit. Only for a `committed` source in a run that has no state.
 struct restart_needed : std::exception {};
 
 // The reader of the output has gone away, which ends the run and is no failure.

@@ -34,10 +34,11 @@ namespace {
 
 // The last one takes all addresses that no other does.
 const connector_listing& listing_for(const std::vector<connector_listing>& all,
-                                     const std::vector<std::string>& addresses) {
+                                     const std::vector<std::string>& addresses, bool captures = false) {
   for (const connector_listing& each : all) {
     for (const std::string_view scheme : each.schemes) {
-      if (std::any_of(addresses.begin(), addresses.end(),
+      if (each.is_for_capture == captures &&
+          std::any_of(addresses.begin(), addresses.end(),
                       [&](const std::string& it) { return it.starts_with(scheme); }))
         return each;
     }
@@ -46,8 +47,8 @@ const connector_listing& listing_for(const std::vector<connector_listing>& all,
 }
 
 const connector_listing& source_listing(const job& asked) {
-  return listing_for(source_listings(),
-                     asked.live_source.empty() ? asked.options.files : std::vector{asked.live_source});
+  if (asked.live_source.empty()) return listing_for(source_listings(), asked.options.files);
+  return listing_for(source_listings(), {asked.live_source}, true);
 }
 
 const connector_listing& sink_listing(const job& asked) {

@@ -289,6 +289,7 @@ run_result run_to_end(const run_plan& plan, source& input, const run_targets& ta
       targets.records.open();
       pipeline(plan, input, targets, warnings, result).run();
     } catch (const restart_needed&) {
+      REDOFLOW_ASSERT(targets.state == nullptr && plan.order == ordering::committed);
       result.is_interrupted = targets.interrupt != nullptr && targets.interrupt->is_raised();
       restarts = !result.is_interrupted;
     } catch (const stop_signal::stopped&) {

@@ -74,6 +74,8 @@ bool write_stage::write(batch& work) {
   if (work.checkpoint_before) save(std::move(*work.checkpoint_before), urgency::needed, false);
 
   if (work.rejects) targets_.rejects->write(*work.rejects, {{}, work.tables});
+  // A live source may commit its position with the records, and its rejects must not be left behind.
+  if (work.rejects && work.rejects->size() > 0 && plan_.is_live) targets_.rejects->pause();
   list_events(work);
   result_.totals[counter::output_bytes] +=
       targets_.records.write(*work.output, {events_, work.tables, work.resume_token});

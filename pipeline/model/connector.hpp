@@ -147,6 +147,7 @@ struct connector_listing {
   std::string_view module;                // The library that has it, unless it is built in.
   std::vector<connector_option> options;
   const connector* built_in = nullptr;
+  bool is_for_capture = false;  // `capture` reaches this source, and a file's name does not.
 };
 
 }  // namespace redoflow

@@ -13,8 +13,6 @@
 
 namespace redoflow {
 
-struct selection_options;
-
 enum class output_format { json, raw, sdc, debezium };
 inline constexpr const char* format_names[] = {"json", "raw", "sdc", "debezium"};
 

@@ -203,8 +203,9 @@ void add_writing_options(CLI::App& command, run_job& job, command_set commands) 
                 "For a change with an unavailable column (mark)",
                 [&](int which) { options.formatting.unavailable = static_cast<unavailable_policy>(which); });
   if (options.mode == run_mode::replay) {
-    policy.duration("--max-transaction-length", options.max_transaction_length,
-                    "Reject a transaction that stays open longer than this (default: no limit)");
+    policy.duration(
+        "--max-transaction-length", options.max_transaction_length,
+        "Reject a transaction that stays open longer than this, by redo time (default: no limit)");
     policy.flag("--discard-old-transactions", options.discard_old_transactions,
                 "Drop and count those instead");
   }

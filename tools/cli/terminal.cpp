@@ -42,13 +42,7 @@ void stamp_log_lines() {
   program_log().set_pattern("%Y-%m-%dT%T.%eZ %n: %v", spdlog::pattern_time_type::utc);
 }
 
-void print_out(std::string_view text) {
-  try {
-    file_output("-").write(text);
-  } catch (const output_closed&) {
-    return;
-  }
-}
+void print_out(std::string_view text) { write_and_finish(file_output("-"), text); }
 
 void write_and_finish(file_output&& target, std::string_view text) {
   try {

@@ -50,11 +50,10 @@ std::uint64_t commit_fingerprint(std::uint64_t scn, xid id, std::uint64_t last_c
 }
 
 [[noreturn]] void refuse_as_unread(std::uint64_t scn) {
-  throw overlap_error(
-      fmt::format("the earlier inputs have gone past SCN {} without ever reading this change, so it would be "
-                  "lost or out of order. "
-                  "Cure: give dumps of one query, in their order; or replay this one alone, without --state.",
-                  scn));
+  throw overlap_error(fmt::format(
+      "the earlier inputs have gone past SCN {} without ever reading this change, so it would be lost or out "
+      "of order. Cure: give dumps of one query, in their order; or replay this one alone, without --state.",
+      scn));
 }
 
 void add_range(std::vector<scn_range>& ranges, scn_range added) {

@@ -30,6 +30,7 @@ class committer {
   std::shared_future<void> last_sent() const { return last_sent_; }
 
   // Each first waits for the delivery before.
+  std::unique_lock<std::mutex> wait_until_idle();
   void send(delivery work);
   replica_state state();
   std::string select(const std::string& query);
@@ -41,7 +42,6 @@ class committer {
  private:
   using clock = std::chrono::steady_clock;
 
-  std::unique_lock<std::mutex> wait_until_idle();
   void serve(const std::stop_token& stop);
   bool is_merge_waiting() const;
   void commit(const delivery& work, bool merges);

@@ -165,6 +165,11 @@ void database_sink::send() {
   sent_at_ = clock::now();
 }
 
+void database_sink::pause() {
+  send();
+  committer_.wait_until_idle();  // Also throws for a merge that failed while nothing was sent.
+}
+
 pending_commit database_sink::commit() {
   send();
   const output_position reached = {std::string(name_prefix) + found_.id,

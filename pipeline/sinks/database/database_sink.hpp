@@ -29,7 +29,7 @@ class database_sink final : public sink_of<replica_chunk> {
   std::unique_ptr<batch_encoder> make_encoder(const selection& wanted) override {
     return std::make_unique<replica_encoder>(*sql_, plans_, wanted, asked_.options.formatting);
   }
-  void pause() override { commit().get(); }
+  void pause() override;
   pending_commit commit() override;
   std::string finish(run_result& result) override;
 

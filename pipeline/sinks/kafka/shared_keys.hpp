@@ -63,8 +63,7 @@ class shared_keys {
     if (!warned_topics_.emplace(topic).second) return;
     settings_.log.warn(fmt::format(
         "Kafka: {} may have a tombstone on a key that is in use: {}. No record is missing, but compaction or "
-        "a "
-        "sink that goes by key would lose that row. Cure: update such rows once more in the source.",
+        "a sink that goes by key would lose that row. Cure: update such rows once more in the source.",
         topic, cause));
   }
 

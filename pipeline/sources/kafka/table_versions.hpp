@@ -29,8 +29,7 @@ class table_versions {
     const auto refuse = [&](std::string_view cause) {
       return run_failure(
           fmt::format("Kafka: the table definition {} in {} {}. Cure: publish the rows again under a new "
-                      "prefix, with the "
-                      "workers' version of redoflow.",
+                      "prefix, with the workers' version of redoflow.",
                       id, reader_.name(), cause));
     };
     // The version was committed with its row, but a commit does not reach all partitions at the same moment.

@@ -60,6 +60,10 @@ def test_bad_usage_is_explained_and_creates_no_file(options, said):
     assert os.listdir() == []
 
 
+def test_only_capture_reaches_oracle():
+    assert "cannot open" in redoflow("replay", "oracle://db", exit=2).errors
+
+
 def test_an_input_is_never_the_output():
     write("redo.csv", (ORDERS / "redo.csv").read_bytes())
     os.symlink("redo.csv", "link.csv")

@@ -74,7 +74,8 @@ def test_the_manual_names_every_option_and_no_other():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_of(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)", page.read_text()):
+    prose = re.sub(r"(?ms)^```.*?^```$", "", page.read_text())
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)", prose):
         target = page.parent / path if path else page
         assert target.exists()
         if anchor:

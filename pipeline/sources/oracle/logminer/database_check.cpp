@@ -20,7 +20,6 @@
 #include "pipeline/sources/oracle/logminer/oracle_errors.hpp"
 #include "pipeline/sources/oracle/logminer/oracle_grants.hpp"
 #include "pipeline/sources/oracle/logminer/session.hpp"
-#include "pipeline/sources/oracle/logminer/settings.hpp"
 
 namespace redoflow::capture {
 namespace {

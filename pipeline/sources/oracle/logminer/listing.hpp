@@ -38,7 +38,9 @@ inline connector_listing logminer_listing() {
            {"Mining", "--poll-interval", duration, "DURATION",
             "The rest after the newest redo has been mined (200ms)", in_capture},
            {planned, "--snapshot", flag, "", "So each table must be readable", in_check},
-           {planned, "--logminer-dictionary", choice, "online|redo", dictionaries, in_check}}};
+           {planned, "--logminer-dictionary", choice, "online|redo", dictionaries, in_check}},
+          nullptr,
+          true};
 }
 
 }  // namespace redoflow

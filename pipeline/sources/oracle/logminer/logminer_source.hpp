@@ -1,17 +1,36 @@
 // The module's entry points: a running Oracle as a source, and the test of whether it can be one.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "pipeline/clients/odbc/connection.hpp"
 #include "pipeline/model/connector.hpp"
-#include "pipeline/model/options.hpp"
-#include "pipeline/sources/oracle/logminer/settings.hpp"
-#include "redoflow/parser.hpp"
 
 namespace redoflow::capture {
+
+// How to capture, beside the options that all runs have.
+struct settings {
+  login as;
+  std::string pdb;
+
+  // For a new state.
+  bool takes_snapshots = false;
+  std::chrono::milliseconds look_back = std::chrono::hours(1);
+  // For any state: go on from now, with a new snapshot.
+  bool starts_anew = false;
+
+  bool uses_redo_dictionary = false;
+  bool is_committed_only = false;
+  std::optional<std::uint64_t> window_scns;
+  std::size_t fetch_rows = 2000;
+  std::chrono::milliseconds poll_interval{200};
+
+  std::string copies_folder;  // Of raw files, which need the definitions beside them. Empty: there is none.
+};
 
 // Logs in, to learn how the database spells its values. Throws run_failure and stop_signal::stopped.
 std::unique_ptr<source> open_logminer(settings chosen, const source_context& context);

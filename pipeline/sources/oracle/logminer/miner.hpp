@@ -13,11 +13,11 @@
 #include <string_view>
 #include <vector>
 
+#include "pipeline/sources/oracle/logminer/logminer_source.hpp"
 #include "pipeline/sources/oracle/logminer/position.hpp"
 #include "pipeline/sources/oracle/logminer/redo_logs.hpp"
 #include "pipeline/sources/oracle/logminer/row_spool.hpp"
 #include "pipeline/sources/oracle/logminer/server.hpp"
-#include "pipeline/sources/oracle/logminer/settings.hpp"
 #include "pipeline/sources/oracle/logminer/window_rows.hpp"
 
 namespace redoflow::capture {

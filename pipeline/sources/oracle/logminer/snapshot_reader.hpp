@@ -11,9 +11,9 @@
 #include <stdexcept>
 #include <string>
 
+#include "pipeline/sources/oracle/logminer/logminer_source.hpp"
 #include "pipeline/sources/oracle/logminer/position.hpp"
 #include "pipeline/sources/oracle/logminer/row_spool.hpp"
-#include "pipeline/sources/oracle/logminer/settings.hpp"
 #include "pipeline/sources/oracle/logminer/snapshot_rows.hpp"
 
 namespace redoflow::capture {

@@ -8,8 +8,8 @@
 
 #include "pipeline/model/options.hpp"
 #include "pipeline/sources/oracle/logminer/catalog.hpp"
+#include "pipeline/sources/oracle/logminer/logminer_source.hpp"
 #include "pipeline/sources/oracle/logminer/position.hpp"
-#include "pipeline/sources/oracle/logminer/settings.hpp"
 
 namespace redoflow::capture {
 

@@ -75,7 +75,7 @@ def test_a_slow_reader_of_a_pipe_still_gets_checkpoints(dump):
         taken = len(run.stdout.read(1))
         first = Path("state/checkpoint").read_bytes()
         while Path("state/checkpoint").read_bytes() == first:
-            assert taken < 3_000_000
+            assert taken < len(expected) // 2
             taken += len(run.stdout.read(20_000))
             time.sleep(0.1)
         run.kill()

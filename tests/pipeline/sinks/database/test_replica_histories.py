@@ -6,13 +6,14 @@ import socket
 import subprocess
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from postgres_server import PASSWORD
 from replica_model import History, read_back
 from replicas import documented_queries
-from support import PROGRAM, json_lines, redoflow, wait_until, write
+from support import PROGRAM, commit, insert, json_lines, redoflow, wait_until, write
 
 # Deliveries of a few KB, so that transactions are spooled and merged in pieces.
 SMALL = ["--memory-limit", "64K"]
@@ -176,6 +177,20 @@ def test_the_merge_interval_passes_while_the_input_is_quiet(replica):
     wait_until(lambda: not replica.rows("SELECT 1 FROM redoflow_tables WHERE merged < journaled"))
     history.check(replica)
     end(run)
+
+
+def test_a_merge_that_fails_on_its_timer_stops_the_run_though_no_change_comes(replica):
+    run = start(replica.target, "--merge-interval", "2s", "--key", "S.T=N")
+    feed(run, [json_lines(insert(1), commit())])
+    wait_until(lambda: replica.changes() == 1)
+    replica.execute('DROP TABLE "S.T.journal"')
+    for scn in range(200, 500):
+        with suppress(BrokenPipeError):
+            feed(run, [json_lines(commit(SCN=scn, XID=f"{scn:016X}"))])
+        with suppress(subprocess.TimeoutExpired):
+            assert run.wait(0.1) == 1
+            return
+    pytest.fail("the run went on")
 
 
 def test_the_documented_query_gives_the_table_as_of_any_scn(replica):

@@ -3,7 +3,7 @@
 import pytest
 from into_kafka import compare
 from kafka_broker import PASSWORD, USER
-from support import PROGRAM, commit, insert, json_lines, read_json, redoflow, row, write
+from support import PROGRAM, commit, insert, json_lines, read_json, redoflow, row, wait_until, write
 
 LIFE = [
     insert(1),
@@ -73,6 +73,15 @@ def test_a_worker_decodes_stored_bytes_by_the_definition_of_their_moment(topics)
         for (topic, _), its in topics.partitions().items()
     }
     assert found == {"T": [{"N": 7}], "U": [{"N": 7}, {"M": 7}]}
+
+
+def test_a_killed_worker_has_kept_the_rejects_of_all_that_it_committed(topics):
+    bad = row(1, """insert into "S"."T" nonsense""")
+    topics.replay([bad, insert(1), commit()], "--format", "raw", "--kafka-partitions", 1)
+    worker = topics.start("parse", topics.url, "--on-error", "skip", "--rejects", "rejects.jsonl.gz")
+    wait_until(lambda: topics.numbers() == [1])
+    worker.kill()
+    assert redoflow("replay", "rejects.jsonl.gz", "--format", "raw").records[0]["SQL_REDO"] == bad["SQL_REDO"]
 
 
 def test_a_worker_stops_at_a_bad_row_and_loses_nothing(topics):

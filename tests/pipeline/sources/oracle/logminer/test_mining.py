@@ -1,8 +1,8 @@
 """What is mined: filters, containers, dictionaries and windows."""
 
 import re
-from decimal import Decimal
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
