@@ -18,9 +18,9 @@ redoflow_layer_tests(grammar redoflow_grammar taocpp::pegtl)
 redoflow_layer_tests(parser redoflow_parser)
 redoflow_layer_tests(pipeline redoflow_pipeline redoflow_workload simdjson::simdjson)
 
-add_library(c11_threads SHARED EXCLUDE_FROM_ALL support/c11_threads.cpp)
+add_library(thread_sanitizer_aids SHARED EXCLUDE_FROM_ALL support/thread_sanitizer_aids.cpp)
 if(REDOFLOW_SANITIZE STREQUAL "thread")
-  target_link_libraries(redoflow PRIVATE -Wl,--push-state,--no-as-needed c11_threads -Wl,--pop-state)
+  target_link_libraries(redoflow PRIVATE -Wl,--push-state,--no-as-needed thread_sanitizer_aids -Wl,--pop-state)
 endif()
 
 # The executable as its users meet it. Debian's Python is the one that has Debian's pytest.

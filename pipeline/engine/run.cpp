@@ -8,7 +8,6 @@
 // output keeps the batches, which stops assembly, which keeps the blocks, which stops the capture thread.
 #include "pipeline/engine/run.hpp"
 
-#include <oneapi/tbb/enumerable_thread_specific.h>
 #include <oneapi/tbb/flow_graph.h>
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
@@ -52,6 +51,8 @@ class pipeline {
   pipeline(const run_plan& plan, source& input, const run_targets& targets, warning_filter& warnings,
            run_result& result)
       : plan_(plan),
+        input_(input),
+        targets_(targets),
         warnings_(warnings),
         result_(result),
         wanted_(plan.selecting),
@@ -63,8 +64,7 @@ class pipeline {
         inputs_(files_.size()),
         blocks_(assembler::window_blocks + 4 * plan.threads + 4),
         batches_(plan.in_lockstep ? 1 : 2 * plan.threads + 1),
-        workers_(std::cref(plan), std::cref(input), std::cref(targets), std::cref(wanted_),
-                 std::cref(files_)),
+        workers_(plan.threads + 1),  // An arena for one thread has a slot for a second.
         assembler_(plan.order == ordering::committed
                        ? make_passing_assembler(plan, targets)
                        : std::make_unique<tracking_assembler>(plan, input, start_, targets, wanted_, files_)),
@@ -90,7 +90,8 @@ class pipeline {
     });
     flow::function_node<block*, assembly_input> split(graph, flow::unlimited, [&](block* work) {
       const holding held(work);
-      guarded(work->spent[counter::decode_time], [&] { workers_.local().rows->split(*work); });
+      guarded(work->spent[counter::decode_time],
+              [&] { with_tools([&](thread_tools& own) { own.rows->split(*work); }); });
       return assembly_input{work};
     });
     flow::sequencer_node<assembly_input> block_order(
@@ -103,7 +104,7 @@ class pipeline {
     flow::function_node<batch*, batch*> encode(graph, flow::unlimited, [&](batch* work) {
       const holding held(work);
       guarded(work->counted[counter::encode_time], [&] {
-        workers_.local().records.encode(*work);
+        with_tools([&](thread_tools& own) { own.records.encode(*work); });
         work->copies.make();
       });
       return work;
@@ -152,6 +153,14 @@ class pipeline {
       stop();
     }
     hand_on(&stopped_);
+  }
+
+  template <typename Work>
+  void with_tools(Work work) {
+    std::unique_ptr<thread_tools>& own = workers_.at(oneapi::tbb::this_task_arena::current_thread_index());
+    const holding held(&own);
+    if (!own) own = std::make_unique<thread_tools>(plan_, input_, targets_, wanted_, files_);
+    work(*own);
   }
 
   void stop() {
@@ -241,14 +250,17 @@ class pipeline {
     }
     if (result_.failure || result_.is_interrupted || plan_.is_live) return;
     std::vector<table_name> emitted;
-    for (const thread_tools& each : workers_) {
-      for (const auto& [key, tally] : each.records.tallies()) emitted.push_back(tally.name);
+    for (const std::unique_ptr<thread_tools>& each : workers_) {
+      if (!each) continue;
+      for (const auto& [key, tally] : each->records.tallies()) emitted.push_back(tally.name);
     }
     for (const warning& each : find_idle_patterns(plan_, wanted_, std::move(emitted), assembler_->tables()))
       warnings_.show(each);
   }
 
   const run_plan& plan_;
+  const source& input_;
+  const run_targets& targets_;
   warning_filter& warnings_;
   run_result& result_;
   const selection wanted_;
@@ -268,8 +280,7 @@ class pipeline {
   std::size_t blocks_taken_ = 0;
   bool assembled_all_ = false;
 
-  // ThreadSanitizer cannot see when oneTBB's own allocator reuses memory.
-  oneapi::tbb::enumerable_thread_specific<thread_tools, std::allocator<thread_tools>> workers_;
+  std::vector<std::unique_ptr<thread_tools>> workers_;  // By the arena's slot.
   const std::unique_ptr<assembler> assembler_;
   write_stage writer_;
 

@@ -1,11 +1,17 @@
-// librdkafka uses C11's threads, which ThreadSanitizer does not intercept: it would crash on such a thread,
-// and miss such a lock. So a sanitized executable gets these functions, which go through the POSIX ones that
-// it does know. In glibc the two families have the same types.
+// What the executable needs under ThreadSanitizer, for libraries that the sanitizer does not follow.
+//
+// librdkafka uses C11's threads, which it does not intercept: it would crash on such a thread, and miss such
+// a lock. So they go through the POSIX functions here. In glibc the two families have the same types.
 
+#include <dlfcn.h>
+#include <linux/futex.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <threads.h>
+#include <unistd.h>
 
 #include <cerrno>
+#include <cstdarg>
 #include <cstdint>
 #include <memory>
 
@@ -51,6 +57,22 @@ int cnd_wait(cnd_t* condition, mtx_t* mutex) {
 }
 int cnd_timedwait(cnd_t* condition, mtx_t* mutex, const timespec* until) {
   return c11(pthread_cond_timedwait(posix(condition), posix(mutex), until));
+}
+
+// The sanitizer holds a signal back until its thread calls a function that it knows, and oneTBB sleeps in a
+// raw system call. So such a sleep ends early now and then, which every user of a futex must allow for.
+long syscall(long number, ...) noexcept {
+  va_list list;
+  va_start(list, number);
+  long given[6];
+  for (long& each : given) each = va_arg(list, long);
+  va_end(list);
+  const auto real = reinterpret_cast<decltype(&syscall)>(dlsym(RTLD_NEXT, "syscall"));
+  if (number != SYS_futex || static_cast<int>(given[1]) != FUTEX_WAIT_PRIVATE || given[3] != 0)
+    return real(number, given[0], given[1], given[2], given[3], given[4], given[5]);
+  const timespec nap = {0, 20'000'000};
+  real(number, given[0], given[1], given[2], &nap);
+  return usleep(0);
 }
 }
 #pragma GCC visibility pop
