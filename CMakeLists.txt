@@ -12,6 +12,7 @@ set(REDOFLOW_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsaniti
 include(GNUInstallDirs)
 include(tools/packaging/cmake/settings.cmake)
 
+add_subdirectory(tools/cli) # First, since Ninja goes in this order, and would otherwise end with one core on this long unit.
 add_subdirectory(grammar)
 add_subdirectory(parser)
 add_subdirectory(pipeline)

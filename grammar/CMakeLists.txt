@@ -11,6 +11,6 @@ endif()
 # DDL is rare, and its rules take long to optimise.
 set_target_properties(redoflow_grammar PROPERTIES UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP rules)
-set_source_files_properties(ddl.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
+set_source_files_properties(ddl.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(scan/kernel.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # It includes itself.
 target_link_libraries(redoflow_grammar PRIVATE $<BUILD_INTERFACE:taocpp::pegtl> hwy::hwy)

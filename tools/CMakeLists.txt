@@ -1,5 +1,4 @@
 add_subdirectory(investigate)
-add_subdirectory(cli)
 add_subdirectory(bindings/c c)
 if(NOT REDOFLOW_SANITIZE) # A JVM cannot load sanitized code.
   add_subdirectory(bindings/java java)

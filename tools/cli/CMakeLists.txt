@@ -6,13 +6,19 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(redoflow ${sources})
-redoflow_expose(redoflow tools PRIVATE)
-redoflow_expose(redoflow pipeline/sources/oracle/logminer PRIVATE) # For the list of grants that `sql setup` prints.
-target_link_libraries(redoflow PRIVATE redoflow_connectors redoflow_engine redoflow_investigate redoflow_harness
+add_library(redoflow_cli OBJECT ${sources})
+redoflow_expose(redoflow_cli tools PRIVATE)
+redoflow_expose(redoflow_cli pipeline/sources/oracle/logminer PRIVATE) # For the list of grants that `sql setup` prints.
+target_link_libraries(redoflow_cli PRIVATE redoflow_connectors redoflow_engine redoflow_investigate redoflow_harness
   CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog PkgConfig::RE2 tomlplusplus::tomlplusplus)
-target_compile_definitions(redoflow PRIVATE REDOFLOW_VERSION="${PROJECT_VERSION}")
-redoflow_cold(redoflow)
+target_compile_definitions(redoflow_cli PRIVATE REDOFLOW_VERSION="${PROJECT_VERSION}")
+redoflow_cold(redoflow_cli)
+
+# The linker keeps the first copy of an inline function, so optimised code must come before any that is not.
+set(hot grammar parser base model engine formats oracle_redo oracle_dump file_sink cli)
+list(TRANSFORM hot REPLACE ".+" "$<TARGET_OBJECTS:redoflow_\\0>")
+add_executable(redoflow ${hot})
+target_link_libraries(redoflow PRIVATE redoflow_cli)
 redoflow_use_mimalloc(redoflow)
 
 # It finds its modules by an RPATH, which unlike a RUNPATH also serves a dlopen() that a sanitizer has intercepted.

@@ -75,7 +75,7 @@ function(redoflow_module name)
   install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR}/redoflow COMPONENT redoflow)
 endfunction()
 
-# For code that is not worth the optimiser's time. A level may follow.
+# For code that is not worth the optimiser's time. A level may follow. It must be linked after all hot code.
 function(redoflow_cold target)
   target_compile_options(${target} PRIVATE "$<$<CONFIG:Release>:-O0;${ARGN}>")
 endfunction()
