@@ -24,7 +24,7 @@ constexpr bool equal_any_case(std::string_view left, std::string_view right) {
   return left.size() == right.size() && starts_with_any_case(left, right);
 }
 
-constexpr std::string_view trim(std::string_view text) {
+[[gnu::always_inline]] constexpr std::string_view trim(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;

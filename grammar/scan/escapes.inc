@@ -77,6 +77,17 @@ unescaped_text unescape_json(const char* in, const char* in_end, char* out) {
   return {nullptr, out};
 }
 
+// Copies the eight bytes, and says whether none is a quote, a backslash or a control character.
+HWY_INLINE bool copy_plain8(const char* in, char* out) {
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  std::uint64_t word = 0;
+  std::memcpy(&word, in, sizeof word);
+  std::memcpy(out, &word, sizeof word);
+  const std::uint64_t borrows =
+      (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+  return (borrows & ~word & ones * 0x80) == 0;
+}
+
 char* escape_json(std::string_view text, char* out) {
   const char* in = text.data();
   const char* const in_end = in + text.size();
@@ -96,6 +107,11 @@ char* escape_json(std::string_view text, char* out) {
     out += in_end - in;
     copy32(in_end - 32, out - 32);  // Overlaps bytes that were copied unchanged.
     return out;
+  }
+  if (const std::size_t left = in_end - in; left >= 8) {
+    bool is_plain = copy_plain8(in_end - 8, out + left - 8);
+    for (std::size_t i = 0; i + 8 < left; i += 8) is_plain &= copy_plain8(in + i, out + i);
+    if (is_plain) return out + left;
   }
   for (; in != in_end; ++in) out = write_json_byte(*in, out);
   return out;

@@ -16,8 +16,12 @@
 namespace redoflow {
 
 // LogMiner's stand-in for the ROWID of a row whose LOBs are still being written.
-constexpr bool is_placeholder(std::string_view row_id) { return row_id.ends_with("AAAAAAAAAAAA"); }
-constexpr bool is_real_row_id(std::string_view row_id) { return !row_id.empty() && !is_placeholder(row_id); }
+[[gnu::always_inline]] constexpr bool is_placeholder(std::string_view row_id) {
+  return row_id.size() >= 12 && __builtin_memcmp(row_id.end() - 12, "AAAAAAAAAAAA", 12) == 0;
+}
+[[gnu::always_inline]] constexpr bool is_real_row_id(std::string_view row_id) {
+  return !row_id.empty() && !is_placeholder(row_id);
+}
 constexpr bool are_different_rows(std::string_view left, std::string_view right) {
   return is_real_row_id(left) && is_real_row_id(right) && left != right;
 }

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -33,13 +34,14 @@ class json_text {
     string(text);
   }
   void string(std::string_view text) {
-    raw("\"");
     // In steps, so that the room for the worst case stays small.
-    for (constexpr std::size_t step = 16 << 10; !text.empty();
-         text.remove_prefix(std::min(step, text.size()))) {
-      out_.keep(kernel_.escape_json(text.substr(0, step), out_.room(6 * std::min(step, text.size()))));
-    }
-    raw("\"");
+    constexpr std::size_t step = 16 << 10;
+    char* at = out_.room(6 * std::min(step, text.size()) + 2);
+    *at++ = '"';
+    for (; text.size() > step; text.remove_prefix(step), at = out_.room(6 * step + 1))
+      out_.keep(kernel_.escape_json(text.substr(0, step), at));
+    *(at = kernel_.escape_json(text, at)) = '"';
+    out_.keep(at + 1);
   }
   [[gnu::always_inline]] void string(const field& value) {
     if (!value.short_and_plain) return string(value.text());
@@ -57,8 +59,8 @@ class json_text {
   template <typename Integer>
   [[gnu::always_inline]] void number(std::string_view prefix, Integer value) {
     raw(prefix);
-    const fmt::format_int digits(value);
-    raw({digits.data(), digits.size()});
+    char* const at = out_.room(20);
+    out_.keep(std::to_chars(at, at + 20, value).ptr);
   }
 
   [[gnu::always_inline]] void transaction_id(std::string_view prefix, xid id) {
@@ -81,7 +83,7 @@ class json_text {
   }
 
   // Ends an object or an array whose every item is followed by a comma.
-  void close(char bracket) {
+  [[gnu::always_inline]] void close(char bracket) {
     if (out_.view().back() == ',') out_.truncate(out_.size() - 1);
     raw({&bracket, 1});
   }

@@ -4,6 +4,7 @@
 // bytes with no pointer in it. So the serial stages pass rows by address and move one with a single copy.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -80,6 +81,9 @@ struct row {
   std::array<std::uint16_t, row_text_count + 1> text_starts = {};
   std::uint16_t first_piece_size = 0;  // While its CSF pieces are being joined.
   std::int16_t code = -1;              // OPERATION_CODE, or -1.
+  // A hash of its real ROWID, so that the serial stages can tell rows apart by their headers. 0 when that is
+  // not known, and always for a row that does not name its table.
+  std::uint16_t row_id_tag = 0;
   row_kind kind = row_kind::internal;
 
   bool has_scn : 1 = false;
@@ -120,7 +124,14 @@ inline bool lacks_text(const row& source) {
 
 // 16 upper-case hex digits.
 inline char* write_xid(xid id, char* out) {
-  for (int shift = 60; shift >= 0; shift -= 4) *out++ = "0123456789ABCDEF"[(id >> shift) & 15];
+  for (std::uint64_t word : {id >> 32, id & 0xFFFFFFFF}) {
+    word = (word | word << 16) & 0x0000FFFF0000FFFF;
+    word = (word | word << 8) & 0x00FF00FF00FF00FF;
+    word =
+        __builtin_bswap64((word | word << 4) & 0x0F0F0F0F0F0F0F0F);  // Each byte is now one digit, in order.
+    word += 0x3030303030303030 + 7 * ((word + 0x0606060606060606) >> 4 & 0x0101010101010101);
+    out = std::copy_n(reinterpret_cast<const char*>(&word), sizeof word, out);
+  }
   return out;
 }
 

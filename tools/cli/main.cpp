@@ -29,16 +29,21 @@ int dispatch(std::vector<std::string> arguments) {
   app.get_formatter()->column_width(36);
   int exit_code = exit_done;
   add_run_commands(app, exit_code);
-  add_capture_commands(app, exit_code);
-  add_status_command(app, exit_code);
-  add_inspect_command(app, exit_code);
-  add_explain_command(app, exit_code);
-  add_repro_command(app, exit_code);
-  add_undo_command(app, exit_code);
-  add_sql_command(app).require_subcommand(1);
-  add_generate_command(app);
-  add_bench_command(app);
-  add_manual_command(app, REDOFLOW_VERSION);
+  // To define the others takes as long as a small replay. Only --config looks at them.
+  if (arguments.empty() || (arguments[0] != "replay" && arguments[0] != "parse") ||
+      std::any_of(arguments.begin(), arguments.end(),
+                  [](const auto& it) { return it.starts_with("--config"); })) {
+    add_capture_commands(app, exit_code);
+    add_status_command(app, exit_code);
+    add_inspect_command(app, exit_code);
+    add_explain_command(app, exit_code);
+    add_repro_command(app, exit_code);
+    add_undo_command(app, exit_code);
+    add_sql_command(app).require_subcommand(1);
+    add_generate_command(app);
+    add_bench_command(app);
+    add_manual_command(app, REDOFLOW_VERSION);
+  }
   app.footer(examples);  // Last, since commands inherit it.
   enforce_option_rules(app);
   const auto refuse = [&](std::string_view fault) {

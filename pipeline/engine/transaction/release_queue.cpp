@@ -119,10 +119,12 @@ void release_queue::collect_group(transaction& source, batch& out) {
   constexpr std::size_t redo_for_each_byte = 8;  // Hex or UNISTR, and the PL/SQL around each piece.
   const row& head = *group_.front().source;
   const bool has_end = !source.change_ends.empty();
-  rules_.begin_group(head);
   std::size_t bytes = 0;
   for (auto next = source.next_entry; (next = source.log.first_from(next + 1)) != change_log::none;) {
     const arrived_row each = source.log.entry_at(next, &out.pins);
+    const std::uint16_t tag = each.source->row_id_tag;
+    if (group_.size() == 1 && !has_end && tag != 0 && head.row_id_tag != 0 && tag != head.row_id_tag) break;
+    if (group_.size() == 1) rules_.begin_group(head);
     if (has_end ? next > source.change_ends.back() : !rules_.extend_group(*each.source)) break;
     group_.push_back({each, next});
     bytes += is_value_part(each.source->kind) ? each.source->sql_size : 0;
@@ -168,7 +170,7 @@ std::optional<row_defect> release_queue::admit(const transaction& source, const 
   if (!source.in_range) return leave_out(counter::filtered, fate_cause::range);
   if (!is_change(next.kind) && !is_value_part(next.kind)) return row_defect::none;
   const std::optional<row_defect> defect =
-      lacks_table_name(next) ? admit_by_object_id(next, out) : row_defect::none;
+      next.row_id_tag == 0 && lacks_table_name(next) ? admit_by_object_id(next, out) : row_defect::none;
   if (!defect) return leave_out(counter::filtered, fate_cause::table);
   if (source.rejection) return row_defect::its_transaction;
   if (next.is_undo && plan_.has_transactions() && !source.saw_start)

@@ -59,8 +59,11 @@ inline void put_cell(std::string& out, std::string_view text) {
 }
 
 inline void put_cell(std::string& out, std::int64_t number) {
-  char digits[20];
-  put_cell(out, cell_kind::integer, {digits, std::to_chars(digits, std::end(digits), number).ptr});
+  char whole[cell::head_size + 20] = {static_cast<char>(cell_kind::integer)};
+  char* const end = std::to_chars(whole + cell::head_size, std::end(whole), number).ptr;
+  const std::uint32_t size = end - whole - cell::head_size;
+  std::memcpy(whole + 1, &size, sizeof size);
+  out.append(whole, end - whole);
 }
 
 template <typename... Values>

@@ -30,11 +30,12 @@ bool committer::is_idle() {
   return lock.owns_lock() && !waiting_;
 }
 
-void committer::send(delivery work) {
+std::vector<step> committer::send(delivery work) {
   const auto lock = wait_until_idle();
   waiting_ = std::move(work);
   last_sent_ = (committed_ = {}).get_future();
   changed_.notify_all();
+  return std::move(done_);
 }
 
 replica_state committer::state() {
@@ -81,7 +82,7 @@ void committer::serve(const std::stop_token& stop) {
     }
     if (merges) next_merge_ = clock::now() + options_.merge_interval;
     if (waiting_) failure_ ? committed_.set_exception(failure_) : committed_.set_value();
-    waiting_.reset();
+    done_ = std::exchange(waiting_, std::nullopt).value_or(delivery()).steps;
     changed_.notify_all();
     if (is_merge_waiting()) {
       changed_.wait_until(lock, stop, next_merge_, is_called);

@@ -31,7 +31,7 @@ class committer {
 
   // Each first waits for the delivery before.
   std::unique_lock<std::mutex> wait_until_idle();
-  void send(delivery work);
+  std::vector<step> send(delivery work);  // Gives the steps of the delivery before.
   replica_state state();
   std::string select(const std::string& query);
 
@@ -61,6 +61,7 @@ class committer {
   std::mutex mutex_;  // Guards every member but `last_sent_`, and is held while a delivery is written.
   std::condition_variable_any changed_;
   std::optional<delivery> waiting_;
+  std::vector<step> done_;
   std::promise<void> committed_;        // For `waiting_`.
   std::shared_future<void> last_sent_;  // Only the calling thread uses it.
   std::exception_ptr failure_;

@@ -82,8 +82,12 @@ void database_sink::take_item(replica_chunk& changes, std::size_t index) {
   const redo_position& at = change != nullptr ? change->at : changes.ddl->at;
   try {
     if (!admit(at, entry)) return;
-    if (change == nullptr) return add_ddl(*changes.ddl);
-    add_change(*change, entry, std::string_view(changes.rows).substr(entry.row_start, entry.row_size));
+    const std::int64_t seq = history_.add(entry.at, entry.fingerprint);
+    if (change != nullptr && seq == entry.at.seq && tables_.is_current(entry.plan, *change->row.table))
+      return add_row(entry.plan->table,
+                     std::string_view(changes.rows).substr(entry.row_start, entry.row_size));
+    put_place(row_, entry.at, seq);
+    change != nullptr ? add_change(*change) : add_ddl(*changes.ddl);
   } catch (const refusal& error) {
     const table_name& table = change != nullptr ? change->row.table->name : changes.ddl->name;
     throw std::runtime_error(fmt::format("{}XID {:016X}, table {}: {}",
@@ -103,30 +107,25 @@ bool database_sink::admit(const redo_position& at, const replica_chunk::entry& e
     return false;
   }
   if (history_.unrecorded() == fingerprints_in_row) record_fingerprints();
-  const std::int64_t seq = history_.add(entry.at, entry.fingerprint);
   row_.clear();
-  put_cells(row_, ++last_change_, history_.commit(), history_.xid_text(), seq);
+  put_cell(row_, ++last_change_);
   return true;
 }
 
-void database_sink::add_change(const change_event& change, const replica_chunk::entry& entry,
-                               std::string_view ready_row) {
-  const row_plan* plan = entry.plan;
-  if (tables_.is_current(plan, *change.row.table)) {
-    row_ += ready_row;
-  } else {
-    for (const std::size_t head_size = row_.size();; row_.resize(head_size)) {
-      const std::shared_ptr<const row_plan> newest = tables_.bind(change.row);
-      const std::optional<std::size_t> unfit = journal_.add_change(change, *newest, row_);
-      for (const std::string& text : journal_.warnings()) tables_.warn(*newest->table, text);
-      plans_.put(newest);
-      plan = newest.get();
-      if (!unfit) break;
-      tables_.loosen(*newest->table, *unfit);
-    }
+void database_sink::add_change(const change_event& change) {
+  for (const std::size_t head_size = row_.size();; row_.resize(head_size)) {
+    const std::shared_ptr<const row_plan> plan = tables_.bind(change.row);
+    const std::optional<std::size_t> unfit = journal_.add_change(change, *plan, row_);
+    for (const std::string& text : journal_.warnings()) tables_.warn(*plan->table, text);
+    plans_.put(plan);
+    if (!unfit) return add_row(plan->table, {});
+    tables_.loosen(*plan->table, *unfit);
   }
-  steps_.add_row(plan->table, row_);
-  row_bytes_ += row_.size();
+}
+
+void database_sink::add_row(const shared_table& table, std::string_view rest_of_row) {
+  steps_.add_row(table, row_, rest_of_row);
+  row_bytes_ += row_.size() + rest_of_row.size();
 }
 
 void database_sink::add_ddl(const ddl_event& ddl) {
@@ -161,7 +160,7 @@ void database_sink::end_transaction() {
 
 void database_sink::send() {
   if (!steps_.has_whole_transactions()) return;
-  committer_.send(steps_.take_whole_transactions());
+  steps_.reuse(committer_.send(steps_.take_whole_transactions()));
   sent_at_ = clock::now();
 }
 

@@ -38,7 +38,8 @@ class database_sink final : public sink_of<replica_chunk> {
 
   std::size_t take(replica_chunk& changes, const chunk_outline& outline) override;
   void take_item(replica_chunk& changes, std::size_t index);
-  void add_change(const change_event& change, const replica_chunk::entry& entry, std::string_view ready_row);
+  void add_change(const change_event& change);
+  void add_row(const shared_table& table, std::string_view rest_of_row);
   void add_ddl(const ddl_event& ddl);
   bool admit(const redo_position& at, const replica_chunk::entry& entry);
   void record_fingerprints();

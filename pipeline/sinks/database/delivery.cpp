@@ -7,17 +7,29 @@
 
 namespace redoflow::database {
 
-void delivery_builder::add_row(const shared_table& table, std::string_view row) {
+void delivery_builder::add_row(const shared_table& table, std::string_view row,
+                               std::string_view rest_of_row) {
   table_rows& rows = rows_[table ? table->id : 0];
-  if (rows.bytes.size() + row.size() > step_bytes_) seal_whole(rows);
-  if (rows.bytes.size() + row.size() > step_bytes_) seal(rows);
+  const std::size_t size = row.size() + rest_of_row.size();
+  if (rows.bytes.size() + size > step_bytes_) seal_whole(rows);
+  if (rows.bytes.size() + size > step_bytes_) seal(rows);
   if (rows.bytes.empty()) rows.table = table;
   if (rows.bytes.size() == rows.whole_size) touched_.push_back(&rows);
   // To grow by doubling would copy the rows, and leave twice their size in freed memory.
-  if (rows.bytes.size() + row.size() > rows.bytes.capacity())
+  if (rows.bytes.size() + size > rows.bytes.capacity()) {
+    if (!spare_.empty() && rows.last_size > step_bytes_ / 4) {
+      rows.bytes.swap(spare_.back().bytes.assign(rows.bytes));
+      spare_.pop_back();
+    }
     rows.bytes.reserve(std::min(rows.last_size + rows.last_size / 4, step_bytes_));
-  rows.bytes += row;
-  bytes_held_ += row.size();
+  }
+  rows.bytes.append(row).append(rest_of_row);
+  bytes_held_ += size;
+}
+
+void delivery_builder::reuse(std::vector<step> done) {
+  spare_ = std::move(done);
+  std::erase_if(spare_, [&](const step& each) { return each.bytes.capacity() < step_bytes_; });
 }
 
 void delivery_builder::reshape(const shared_table& table) {

@@ -44,7 +44,7 @@ class delivery_builder {
       : spool_folder_(std::move(spool_folder)), step_bytes_(step_bytes) {}
 
   // These add to the open transaction. Rows without a table are those of redoflow_transactions.
-  void add_row(const shared_table& table, std::string_view row);
+  void add_row(const shared_table& table, std::string_view row, std::string_view rest_of_row = {});
   void reshape(const shared_table& table);
   void trace(std::string message, bool is_warning);
 
@@ -53,6 +53,8 @@ class delivery_builder {
   std::size_t bytes_held() const { return bytes_held_; }
   bool has_whole_transactions() const { return whole_.position.has_value(); }
   delivery take_whole_transactions();
+  // Takes the large buffers of steps that are done, since fresh memory costs more than to fill it.
+  void reuse(std::vector<step> done);
   // Moves the open transaction's rows to disk. There must be no whole one.
   void spool();
 
@@ -72,6 +74,7 @@ class delivery_builder {
   std::size_t step_bytes_;
   std::map<std::int64_t, table_rows> rows_;
   std::vector<table_rows*> touched_;  // By the open transaction.
+  std::vector<step> spare_;
   delivery whole_;
   delivery open_;
   std::size_t bytes_held_ = 0;

@@ -21,6 +21,7 @@ void replica_encoder::add_change(const origin& from, const record& change, std::
       !places_all(item.change.row.after))
     return;
   entry.row_start = out.rows.size();
+  put_place(out.rows, entry.at, entry.at.seq);
   try {
     if (!rows_.add_change(item.change, *plan, out.rows) && rows_.warnings().empty()) entry.plan = plan;
   } catch (const refusal&) {

@@ -37,6 +37,12 @@ struct replica_chunk final : typed_chunk {
   }
 };
 
+// The cells of a journal's row that follow the change's number.
+inline void put_place(std::string& out, const position& at, std::int64_t seq) {
+  char id[16];
+  put_cells(out, at.commit, std::string_view(id, write_xid(at.transaction, id)), seq);
+}
+
 // The newest plan of each table that has a definition. Any thread may call.
 class shared_plans {
  public:

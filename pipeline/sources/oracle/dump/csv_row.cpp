@@ -35,8 +35,9 @@ std::string_view null_text_in(std::string_view text, bool is_long_text) {
   }
 }
 
-scanned_row scan_row(std::string_view text, const file_layout& layout, const scan::kernel& kernel, cells& out,
-                     char* long_text, char* scratch) {
+[[gnu::flatten]] scanned_row scan_row(std::string_view text, const file_layout& layout,
+                                      const scan::kernel& kernel, cells& out, char* long_text,
+                                      char* scratch) {
   scanned_row row;
   const char* in = text.data();
   const char* const in_end = in + text.size();

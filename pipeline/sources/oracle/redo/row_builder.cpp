@@ -7,6 +7,7 @@
 #include "grammar/scan/characters.hpp"
 #include "parser/lob/held_change.hpp"
 #include "pipeline/base/errors.hpp"
+#include "pipeline/base/file_system.hpp"
 #include "pipeline/sources/oracle/redo/dump_columns.hpp"
 #include "pipeline/sources/oracle/redo/row_identity.hpp"
 
@@ -136,6 +137,10 @@ std::size_t row_builder::seal(byte_buffer& out) {
     const bool has_pdb = wanted_.has_pdb(texts_[row_text::pdb]);
     header_.selected = has_pdb && is_table_selected();
     if (!has_pdb && header_.kind == row_kind::ddl) header_.kind = row_kind::ignored;
+    const std::string_view table = texts_[row_text::table];
+    const bool has_tag =
+        is_real_row_id(texts_[row_text::row_id]) && !table.empty() && !table.starts_with("OBJ# ");
+    header_.row_id_tag = has_tag ? checksum_of(texts_[row_text::row_id]) : 0;
   }
   new (out.data() + offset_) row(header_);
   out.truncate(offset_ + header_.size_bytes());

@@ -21,9 +21,10 @@ inline std::optional<xid> read_hex_xid(std::string_view text) {
   if (text.size() != 16) return std::nullopt;
   xid id = 0;
   int faults = 0;
-  for (const char digit : text) {
-    faults |= scan::hex_value(digit);
-    id = id << 4 | (scan::hex_value(digit) & 15);
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < 16; ++i) {
+    faults |= scan::hex_value(text[i]);
+    id |= static_cast<xid>(scan::hex_value(text[i])) << (60 - 4 * i);
   }
   return faults < 0 ? std::nullopt : std::optional(id);
 }
