@@ -50,4 +50,9 @@ std::string size_text(std::uint64_t bytes) {
 
 std::string system_reason() { return std::generic_category().message(errno); }
 
+void fail_assertion(const char* rule, const char* file, int line) {
+  fmt::print(stderr, "redoflow: internal error: {} does not hold at {}:{}\n", rule, file, line);
+  std::abort();
+}
+
 }  // namespace redoflow

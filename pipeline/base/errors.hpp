@@ -63,4 +63,10 @@ std::string size_text(std::uint64_t bytes);
 // The system's words for errno.
 std::string system_reason();
 
+[[noreturn, gnu::cold]] void fail_assertion(const char* rule, const char* file, int line);
+
 }  // namespace redoflow
+
+// Checks a rule of lifetime or order where the code relies on it. A broken rule is a bug, not bad input. The
+// checks run for each batch or transaction, not for each value, so they stay on in every build.
+#define REDOFLOW_ASSERT(rule) ((rule) ? void() : ::redoflow::fail_assertion(#rule, __FILE_NAME__, __LINE__))

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <utility>
 
-#include "pipeline/base/assert.hpp"
 #include "pipeline/engine/checkpoint/checkpoint.hpp"
 
 namespace redoflow {

@@ -18,7 +18,6 @@
 #include <mutex>
 #include <thread>
 
-#include "pipeline/base/assert.hpp"
 #include "pipeline/engine/encode_stage.hpp"
 #include "pipeline/engine/idle_patterns.hpp"
 #include "pipeline/engine/race_hints.hpp"

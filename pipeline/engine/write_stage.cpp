@@ -3,7 +3,6 @@
 #include <chrono>
 #include <utility>
 
-#include "pipeline/base/assert.hpp"
 #include "pipeline/engine/checkpoint/state_folder.hpp"
 #include "pipeline/engine/row_observer.hpp"
 

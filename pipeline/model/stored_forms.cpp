@@ -6,7 +6,6 @@
 #include <tuple>
 
 #include "parser/dictionary_parts.hpp"
-#include "pipeline/base/assert.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/file_system.hpp"
 #include "pipeline/model/ledger.hpp"

@@ -28,8 +28,8 @@ struct thread_start {
 
 void* run_thread(void* given) {
   const thread_start start = *std::unique_ptr<thread_start>(static_cast<thread_start*>(given));
-  return reinterpret_cast<void*>(
-      std::intptr_t{start.function(start.argument)});  // NOLINT(performance-no-int-to-ptr)
+  const std::intptr_t result = start.function(start.argument);
+  return reinterpret_cast<void*>(result);  // NOLINT(performance-no-int-to-ptr)
 }
 
 }  // namespace

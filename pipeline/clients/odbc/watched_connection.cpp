@@ -61,30 +61,11 @@ struct driver_side {
   }
 };
 
-class leavable_thread {
- public:
-  leavable_thread(std::shared_ptr<driver_side> driver, void (driver_side::*work)()) {
-    std::packaged_task<void()> task([driver = std::move(driver), work] { (*driver.*work)(); });
-    done_ = task.get_future();
-    thread_ = std::thread(std::move(task));
-  }
-
-  void join_or_leave(steady_clock::time_point deadline) {
-    done_.wait_until(deadline) == std::future_status::ready ? thread_.join() : thread_.detach();
-  }
-
- private:
-  std::future<void> done_;
-  std::thread thread_;
-};
-
 class watched_connection : public connection {
  public:
   watched_connection(milliseconds timeout, const stop_signal* stop) : timeout_(timeout), stop_(stop) {
-    threads_.emplace_back(driver_, &driver_side::serve);
+    start_thread(&driver_side::serve);
   }
-  watched_connection(const watched_connection&) = delete;
-  watched_connection& operator=(const watched_connection&) = delete;
 
   ~watched_connection() override {
     constexpr milliseconds time_to_log_off(500);
@@ -94,7 +75,8 @@ class watched_connection : public connection {
     }
     driver_->changed.notify_all();
     const auto deadline = steady_clock::now() + time_to_log_off;
-    for (leavable_thread& each : threads_) each.join_or_leave(deadline);
+    for (auto& [thread, done] : threads_)
+      done.wait_until(deadline) == std::future_status::ready ? thread.join() : thread.detach();
   }
 
   void log_in(const login& as) {
@@ -112,7 +94,7 @@ class watched_connection : public connection {
   }
 
   void cancel() override {
-    if (!std::exchange(has_given_up_, true)) threads_.emplace_back(driver_, &driver_side::cancel_until_idle);
+    if (!std::exchange(has_given_up_, true)) start_thread(&driver_side::cancel_until_idle);
   }
 
  private:
@@ -138,6 +120,12 @@ class watched_connection : public connection {
     watched_connection& owner_;
     const cursor& rows_;
   };
+
+  void start_thread(void (driver_side::*work)()) {
+    std::packaged_task<void()> task([driver = driver_, work] { (*driver.*work)(); });
+    std::future<void> done = task.get_future();
+    threads_.emplace_back(std::move(task), std::move(done));
+  }
 
   // The work must own all that it uses.
   template <typename Work>
@@ -170,7 +158,7 @@ class watched_connection : public connection {
   milliseconds timeout_;
   const stop_signal* stop_;
   std::shared_ptr<driver_side> driver_ = std::make_shared<driver_side>();
-  std::vector<leavable_thread> threads_;
+  std::vector<std::pair<std::thread, std::future<void>>> threads_;
   bool has_given_up_ = false;
 };
 

@@ -16,7 +16,6 @@
 #include <string_view>
 
 #include "parser/ddl/ddl.hpp"
-#include "pipeline/base/assert.hpp"
 #include "pipeline/base/file_system.hpp"
 #include "pipeline/model/stored_forms.hpp"
 

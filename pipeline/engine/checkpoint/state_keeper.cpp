@@ -15,7 +15,6 @@ constexpr std::uint32_t closing_rows_bit = 1U << 31;
 
 state_keeper::state_keeper(const run_plan& plan, state_folder& folder, stages kept)
     : plan_(plan),
-      folder_(folder),
       kept_(kept),
       journal_(folder, kept.pool, kept.files, plan.memory_limit),
       token_(folder.found().reading.token) {

@@ -40,7 +40,6 @@ class state_keeper {
   void restore_dictionary();
 
   const run_plan& plan_;
-  state_folder& folder_;
   stages kept_;
   journal journal_;
   stored_dictionary dictionary_;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t cached_min = 4;
 constexpr std::size_t cached_max = 32;
-constexpr std::uint64_t released = ~std::uint64_t{0};
+constexpr std::uint64_t released_offset = ~std::uint64_t{0};
 
 void append_word(std::string& out, std::uint64_t word) {
   out.append(reinterpret_cast<const char*>(&word), sizeof word);
@@ -87,7 +87,7 @@ std::shared_ptr<const loaded_chunk> spill_store::read(const spill_file::piece& s
 
 void spill_store::release(const spill_file::piece& stored) noexcept {
   for (cached_chunk& each : cache_) {
-    if (each.offset == stored.offset) each.offset = released;
+    if (each.offset == stored.offset) each.offset = released_offset;
   }
   file_.release(stored);
 }

@@ -9,7 +9,6 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/base/assert.hpp"
 #include "pipeline/engine/batch.hpp"
 #include "pipeline/engine/run_plan.hpp"
 #include "pipeline/engine/transaction/transaction.hpp"

@@ -1,4 +1,4 @@
-#include "pipeline/formats/debezium/connect_type.hpp"
+#include "pipeline/formats/debezium/connect_values.hpp"
 
 #include <string>
 

@@ -6,8 +6,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "pipeline/base/assert.hpp"
-
 namespace redoflow {
 namespace {
 

@@ -6,8 +6,6 @@
 #include <future>
 #include <utility>
 
-#include "pipeline/base/assert.hpp"
-
 namespace redoflow::database {
 namespace {
 

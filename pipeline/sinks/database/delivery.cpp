@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "pipeline/base/assert.hpp"
-
 namespace redoflow::database {
 
 void delivery_builder::add_row(const shared_table& table, std::string_view row,

@@ -6,7 +6,6 @@
 
 #include "parser/values/number.hpp"
 #include "parser/values/value_error.hpp"
-#include "pipeline/base/assert.hpp"
 #include "pipeline/formats/record_format.hpp"
 
 namespace redoflow::database {

@@ -8,7 +8,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "pipeline/base/assert.hpp"
 #include "pipeline/clients/rdkafka/topic_names.hpp"
 
 namespace redoflow::kafka {

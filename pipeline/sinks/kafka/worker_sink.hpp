@@ -14,7 +14,6 @@
 #include <string>
 #include <utility>
 
-#include "pipeline/base/assert.hpp"
 #include "pipeline/clients/rdkafka/topic_names.hpp"
 #include "pipeline/sinks/kafka/topic_sink.hpp"
 

@@ -42,7 +42,7 @@ TEST(conversions, a_decimal_at_a_scale) {
     decimal_view::byte_room room;
     const std::span<const std::uint8_t> found = number.unscaled_bytes(scale, room);
     EXPECT_EQ(fmt::format("{:02x}", fmt::join(found, "")), bytes);
-    int128 unscaled = static_cast<std::int8_t>(found[0]);
+    int128 unscaled = found[0] < 128 ? found[0] : found[0] - 256;
     for (const std::uint8_t byte : found.subspan(1)) unscaled = unscaled * 256 + byte;
     EXPECT_TRUE(number.unscaled<int128>(scale) == unscaled);
   }

@@ -24,7 +24,7 @@ undo::script make_undo_script(const run_options& options, undo::request asked) {
   asked.progress = [&](const counts& totals) { progress.update(totals); };
   asked.log = terminal_log();
   try {
-    return undo::script(options, asked);
+    return {options, asked};
   } catch (const run_failure& error) {
     throw run_failure(error.what() + std::string(" No script was written."));
   }

@@ -17,7 +17,6 @@
 #include "pipeline/sources/oracle/logminer/catalog.hpp"
 #include "pipeline/sources/oracle/logminer/logminer_source.hpp"
 #include "pipeline/sources/oracle/logminer/miner.hpp"
-#include "pipeline/sources/oracle/logminer/oracle_errors.hpp"
 #include "pipeline/sources/oracle/logminer/oracle_grants.hpp"
 #include "pipeline/sources/oracle/logminer/session.hpp"
 

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "pipeline/base/retry.hpp"
-#include "pipeline/sources/oracle/logminer/oracle_errors.hpp"
+#include "pipeline/sources/oracle/logminer/session.hpp"
 #include "pipeline/sources/oracle/logminer/steps.hpp"
 #include "pipeline/sources/oracle/redo/redo_sequencer.hpp"
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "pipeline/sources/oracle/logminer/oracle_errors.hpp"
+#include "pipeline/sources/oracle/logminer/session.hpp"
 
 namespace redoflow::capture {
 namespace {

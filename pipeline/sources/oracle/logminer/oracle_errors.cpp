@@ -1,4 +1,4 @@
-#include "pipeline/sources/oracle/logminer/oracle_errors.hpp"
+#include "pipeline/sources/oracle/logminer/session.hpp"
 
 #include <algorithm>
 

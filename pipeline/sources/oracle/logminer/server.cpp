@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "pipeline/base/errors.hpp"
-#include "pipeline/sources/oracle/logminer/oracle_errors.hpp"
+#include "pipeline/sources/oracle/logminer/session.hpp"
 
 namespace redoflow::capture {
 namespace {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -48,6 +49,24 @@ class session {
  private:
   std::unique_ptr<connection> link_;
 };
+
+// What to do about each of Oracle's errors.
+enum class remedy {
+  none,
+  wait,            // The server is away. Try again for as long as it takes.
+  retry,           // A few times, and then give up.
+  smaller_window,  // As `retry`, with fewer SCNs at once.
+  newer_snapshot,
+};
+
+remedy remedy_for(const oracle_error& error);
+bool has_code(const oracle_error& error, std::initializer_list<int> any_of);
+
+// False when `work` fails with one of the expected ORA numbers. Any other error is thrown on.
+bool succeeds(const std::function<void()>& work, std::initializer_list<int> expected);
+
+// Oracle's words, and the cure.
+std::string explain(const oracle_error& error);
 
 // For the places where SQL takes no bind.
 std::string quoted_name(std::string_view name);

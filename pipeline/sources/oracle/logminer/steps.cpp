@@ -8,7 +8,7 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/model/selection.hpp"
-#include "pipeline/sources/oracle/logminer/oracle_errors.hpp"
+#include "pipeline/sources/oracle/logminer/session.hpp"
 
 namespace redoflow::capture {
 namespace {
