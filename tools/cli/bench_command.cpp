@@ -11,11 +11,9 @@
 #include <iostream>
 #include <memory>
 
-#include "bench/harness/comparison.hpp"
 #include "bench/harness/excerpt.hpp"
-#include "bench/harness/own_adapter.hpp"
-#include "bench/harness/regression.hpp"
-#include "bench/harness/report.hpp"
+#include "bench/module/entry_points.hpp"
+#include "pipeline/base/module.hpp"
 #include "pipeline/sinks/file/file_output.hpp"
 #include "pipeline/sources/oracle/dump/byte_stream.hpp"
 #include "tools/cli/commands.hpp"
@@ -60,6 +58,10 @@ struct bench_options {
   double tolerance_percent = 15;
   bool adapter = false;
 };
+
+const harness::entry_points& loaded() {
+  return *static_cast<const harness::entry_points*>(load_from_module("bench", "redoflow_harness"));
+}
 
 std::string own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
@@ -106,7 +108,7 @@ std::string text_of_report(const std::string& path) {
 harness::results read_report(const std::string& path) {
   require_readable(path);
   try {
-    return harness::from_json(harness::json::parse(text_of_report(path)).value_or(harness::json()));
+    return loaded().read_json_report(text_of_report(path));
   } catch (const std::runtime_error& error) {
     throw CLI::ValidationError(fmt::format("cannot compare with {}: {}", excerpt(path), error.what()));
   }
@@ -124,9 +126,7 @@ harness::plan plan_of(bench_options options, const CLI::App& command) {
     throw CLI::ValidationError("--seconds, --warm-up, --timeout and --tolerance take numbers");
   }
   try {
-    plan.peers = harness::parse_peers(options.parsers);
-    plan.workloads = harness::select_workloads(options.workloads);
-    plan.bytes = workload::parse_size(options.size);
+    loaded().choose(plan, options.parsers, options.workloads, options.size);
   } catch (const std::invalid_argument& error) {
     throw CLI::ValidationError(error.what());
   }
@@ -155,7 +155,7 @@ harness::results measure_with_progress(const harness::plan& plan) {
       if (shown) std::cerr << "\r\033[K" << step << std::flush;
     }
   } line;
-  return harness::run_comparison(plan, [&](const std::string& step) { line.show(step); });
+  return loaded().run_comparison(plan, [&](const std::string& step) { line.show(step); });
 }
 
 void bench(const bench_options& options, const CLI::App& command) {
@@ -166,14 +166,13 @@ void bench(const bench_options& options, const CLI::App& command) {
   check_report_files(options);
 
   const harness::results measured = measure_with_progress(plan);
-  const auto findings = harness::compare_runs(earlier, measured, options.tolerance_percent / 100);
+  const auto findings = loaded().compare_runs(earlier, measured, options.tolerance_percent / 100);
   // The files come first, so that a closed pipe cannot lose the results.
   if (!options.json_path.empty())
-    write_and_finish(file_output(options.json_path), harness::to_json(measured).indented());
+    write_and_finish(file_output(options.json_path), loaded().json_report(measured));
   if (!options.svg_path.empty())
-    write_and_finish(file_output(options.svg_path), harness::svg_chart(measured));
-  std::cout << harness::text_report(measured) << (findings.empty() ? "" : harness::text_report(findings))
-            << std::flush;
+    write_and_finish(file_output(options.svg_path), loaded().svg_chart(measured));
+  std::cout << loaded().text_report(measured, findings) << std::flush;
   if (!std::cout && errno != EPIPE)
     throw std::runtime_error(fmt::format("cannot write the report: {}", std::strerror(errno)));
 
@@ -186,7 +185,7 @@ void bench(const bench_options& options, const CLI::App& command) {
   if (std::any_of(findings.begin(), findings.end(), [](const auto& each) { return each.regressed; })) {
     throw std::runtime_error("a regression since " + excerpt(options.compare_path));
   }
-  if (!measured.failures().empty())
+  if (loaded().has_failures(measured))
     throw std::runtime_error("not every parser was timed; the report says why");
 }
 
@@ -238,7 +237,7 @@ void add_bench_command(CLI::App& app) {
       ->needs(compare);
   command.add_flag("--adapter", options->adapter)->group("");
   command.callback([options, &command] {
-    if (options->adapter) return harness::serve_adapter(own_executable(), std::cin, std::cout);
+    if (options->adapter) return loaded().serve_adapter(own_executable(), std::cin, std::cout);
     bench(*options, command);
   });
 }
