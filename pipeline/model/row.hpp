@@ -82,7 +82,7 @@ struct row {
   std::uint16_t first_piece_size = 0;  // While its CSF pieces are being joined.
   std::int16_t code = -1;              // OPERATION_CODE, or -1.
   // A hash of its real ROWID, so that the serial stages can tell rows apart by their headers. 0 when that is
-  // not known, and always for a row that does not name its table.
+  // not known, and always for a row that lacks its table's name or its text.
   std::uint16_t row_id_tag = 0;
   row_kind kind = row_kind::internal;
 

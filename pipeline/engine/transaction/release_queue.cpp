@@ -175,7 +175,7 @@ std::optional<row_defect> release_queue::admit(const transaction& source, const 
   if (source.rejection) return row_defect::its_transaction;
   if (next.is_undo && plan_.has_transactions() && !source.saw_start)
     return leave_out(counter::rolled_back, fate_cause::undoes_earlier_change);
-  return lacks_text(next) ? admit_without_text(next, out) : defect;
+  return next.row_id_tag == 0 && lacks_text(next) ? admit_without_text(next, out) : defect;
 }
 
 // A temporary table's changes have no text. Of any other table, such a change is lost.

@@ -21,6 +21,9 @@ void delivery_builder::add_row(const shared_table& table, std::string_view row,
     }
     rows.bytes.reserve(std::min(rows.last_size + rows.last_size / 4, step_bytes_));
   }
+  // The buffer is far larger than the cache, so the copy would otherwise wait for each line of it.
+  for (std::size_t ahead = 1024; ahead < 1024 + size; ahead += 64)
+    __builtin_prefetch(rows.bytes.data() + std::min(rows.bytes.size() + ahead, rows.bytes.capacity()), 1);
   rows.bytes.append(row).append(rest_of_row);
   bytes_held_ += size;
 }

@@ -138,8 +138,8 @@ std::size_t row_builder::seal(byte_buffer& out) {
     header_.selected = has_pdb && is_table_selected();
     if (!has_pdb && header_.kind == row_kind::ddl) header_.kind = row_kind::ignored;
     const std::string_view table = texts_[row_text::table];
-    const bool has_tag =
-        is_real_row_id(texts_[row_text::row_id]) && !table.empty() && !table.starts_with("OBJ# ");
+    const bool has_tag = is_real_row_id(texts_[row_text::row_id]) && !table.empty() &&
+                         !table.starts_with("OBJ# ") && !scan::trim(sql).empty();
     header_.row_id_tag = has_tag ? checksum_of(texts_[row_text::row_id]) : 0;
   }
   new (out.data() + offset_) row(header_);
