@@ -27,6 +27,7 @@ std::unique_lock<std::mutex> committer::wait_until_idle() {
 
 bool committer::is_idle() {
   const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock.owns_lock() && failure_) std::rethrow_exception(failure_);
   return lock.owns_lock() && !waiting_;
 }
 
