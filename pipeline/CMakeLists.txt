@@ -3,6 +3,7 @@
 find_package(PkgConfig REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 foreach(folder base model engine formats sources/oracle/redo sources/oracle/dump sinks/common sinks/file sinks/in_process
                connectors api)

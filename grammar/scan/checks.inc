@@ -2,8 +2,7 @@
 // data, since the kinds of value alternate too irregularly for a branch predictor.
 
 HWY_INLINE bool is_short_and_plain(const char* at, std::uint32_t size) {
-  const std::uint64_t special = json_special32(at) | std::uint64_t{json_special32(at + 32)} << 32;
-  return size - 1 < static_cast<std::uint32_t>(std::countr_zero(special));
+  return size - 1 < static_cast<std::uint32_t>(std::countr_zero(json_special64(at)));
 }
 
 HWY_INLINE bool is_json_number(const char* at, std::uint32_t size) {

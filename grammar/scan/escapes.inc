@@ -3,15 +3,19 @@
 
 // Bit i is the parity of bits 0 to i.
 HWY_INLINE std::uint64_t running_parity(std::uint64_t bits) {
+#if HWY_TARGET == HWY_AVX3_DL || HWY_TARGET == HWY_AVX2
+  return _mm_cvtsi128_si64(_mm_clmulepi64_si128(_mm_cvtsi64_si128(bits), _mm_set1_epi8(-1), 0));
+#else
 #pragma GCC unroll 6
   for (unsigned shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
   return bits;
+#endif
 }
 
 // Copies the first `size` of 64 bytes, but for the dropped ones.
 HWY_INLINE char* copy_prefix_without(const char* in, std::size_t size, std::uint64_t dropped, char* out) {
   dropped &= low_bits(size);
-  if (dropped == 0) {
+  if (HWY_TARGET != HWY_AVX3_DL && dropped == 0) {
     copy32(in, out);
     copy32(in + 32, out + 32);
   } else {
@@ -20,13 +24,43 @@ HWY_INLINE char* copy_prefix_without(const char* in, std::size_t size, std::uint
   return out + size - std::popcount(dropped);
 }
 
-unescaped_text unescape_csv(const char* in, const char* in_end, char* out) {
-  // Most fields are short names, with no pair in them.
-  const std::size_t short_size = std::countr_zero(equal32(in, '"') | equal32(in, '\n'));
-  if (short_size < 32 && in + short_size + 1 < in_end && in[short_size] == '"' && in[short_size + 1] != '"') {
-    copy32(in, out);
-    return {in + short_size + 1, out + short_size, 0};
+void take_csv_fields(csv_walk& shared) {
+  csv_walk walk = shared;
+  for (std::size_t start = 1; start != 0; walk.in += start) {
+    const char* const in = walk.in;
+    const std::uint64_t quotes = equal64(in, '"');
+    const std::uint64_t quotes_and_feeds = quotes | equal64(in, '\n');
+    const std::uint64_t quotes_and_blanks = at_most64(in, '"');
+    start = 0;
+    for (std::uint64_t ends = equal64(in, walk.separator) & low_bits(walk.in_end - in); ends != 0;
+         ends &= ends - 1) {
+      const std::uint64_t first = std::uint64_t{1} << start;
+      const std::uint64_t end = ends & -ends;
+      const std::uint64_t inside = end - first;
+      std::string_view value(in + start, std::countr_zero(ends) - start);
+      bool is_plain = walk.column != walk.columns_end && *walk.column != 0;
+      if ((quotes & first) != 0) {
+        is_plain &= (quotes_and_feeds & inside) == first + (end >> 1) && (quotes & end >> 1) != 0;
+        value = {value.data() + 1, value.size() - 2};
+      } else {
+        is_plain &= (quotes_and_blanks & inside) == 0 && (value.size() - 1 >= 6 || is_digit(value.front()));
+      }
+      if (!is_plain) {
+        walk.in += start;
+        shared = walk;
+        return;
+      }
+      const int column = *walk.column++ & 31;
+      walk.values[column] = value;
+      walk.present |= 1U << column;
+      walk.filled += value.empty() ? 0 : 1;
+      start = std::countr_zero(ends) + 1;
+    }
   }
+  shared = walk;
+}
+
+unescaped_text unescape_csv(const char* in, const char* in_end, char* out) {
   std::size_t line_feeds = 0;
   std::uint64_t inside_pair = 0;  // All ones when the last vector ended on the first quote of a pair.
   for (; in < in_end; in += 64) {
@@ -77,17 +111,6 @@ unescaped_text unescape_json(const char* in, const char* in_end, char* out) {
   return {nullptr, out};
 }
 
-// Copies the eight bytes, and says whether none is a quote, a backslash or a control character.
-HWY_INLINE bool copy_plain8(const char* in, char* out) {
-  constexpr std::uint64_t ones = 0x0101010101010101;
-  std::uint64_t word = 0;
-  std::memcpy(&word, in, sizeof word);
-  std::memcpy(out, &word, sizeof word);
-  const std::uint64_t borrows =
-      (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
-  return (borrows & ~word & ones * 0x80) == 0;
-}
-
 char* escape_json(std::string_view text, char* out) {
   const char* in = text.data();
   const char* const in_end = in + text.size();
@@ -108,11 +131,7 @@ char* escape_json(std::string_view text, char* out) {
     copy32(in_end - 32, out - 32);  // Overlaps bytes that were copied unchanged.
     return out;
   }
-  if (const std::size_t left = in_end - in; left >= 8) {
-    bool is_plain = copy_plain8(in_end - 8, out + left - 8);
-    for (std::size_t i = 0; i + 8 < left; i += 8) is_plain &= copy_plain8(in + i, out + i);
-    if (is_plain) return out + left;
-  }
+  if (copy_if_plain(in, in_end - in, out)) return out + (in_end - in);
   for (; in != in_end; ++in) out = write_json_byte(*in, out);
   return out;
 }

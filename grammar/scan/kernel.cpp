@@ -10,13 +10,14 @@
 #include <vector>
 
 #include "grammar/scan/characters.hpp"
+#include "grammar/scan/short_text.hpp"
 
 #ifndef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "grammar/scan/kernel.cpp"
 // Only fixed-size vectors that the tests can run, and always the scalar kernel.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #define HWY_COMPILE_ALL_ATTAINABLE
+#define HWY_WANT_AVX3_DL  // Only CPUs that have VBMI2 gain by AVX-512.
 
 namespace redoflow::scan {
 namespace {
@@ -54,14 +55,16 @@ namespace {
 // clang-format on
 
 constexpr kernel functions = {
-    HWY_TARGET == HWY_AVX2   ? "avx2"
-    : HWY_TARGET == HWY_SSE4 ? "sse4"
-    : HWY_TARGET == HWY_NEON ? "neon"
-                             : "scalar",
+    HWY_TARGET == HWY_AVX3_DL ? "avx512"
+    : HWY_TARGET == HWY_AVX2  ? "avx2"
+    : HWY_TARGET == HWY_SSE4  ? "sse4"
+    : HWY_TARGET == HWY_NEON  ? "neon"
+                              : "scalar",
     find_quote,
     {skip_names, skip_items<list_kind::assignments>, skip_items<list_kind::terms>,
      skip_items<list_kind::values>},
     check_values,
+    take_csv_fields,
     unescape_csv,
     unescape_json,
     escape_json,
@@ -77,6 +80,7 @@ namespace redoflow::scan {
 std::span<const kernel* const> available_kernels() {
   static const std::vector<const kernel*> kernels = [] {
     const std::pair<std::int64_t, const kernel*> candidates[] = {
+        {HWY_AVX3_DL, HWY_CHOOSE_AVX3_DL(functions)},
         {HWY_AVX2, HWY_CHOOSE_AVX2(functions)},
         {HWY_SSE4, HWY_CHOOSE_SSE4(functions)},
         {HWY_NEON, HWY_CHOOSE_NEON(functions)},

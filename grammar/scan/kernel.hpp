@@ -24,6 +24,18 @@ struct unescaped_text {
   std::size_t line_feeds = 0;  // In CSV.
 };
 
+// A walk along the fields of one CSV row.
+struct csv_walk {
+  const char* in = nullptr;      // At a field's start.
+  const char* in_end = nullptr;  // Needs slack after it.
+  const int* column = nullptr;   // Of that field, and of those after it. Below 31, or -1 for none.
+  const int* columns_end = nullptr;
+  std::string_view* values = nullptr;  // 32 of them, by column. The last takes the fields that have none.
+  std::uint32_t present = 0;           // A bit for each column that was set.
+  std::uint32_t filled = 0;            // The fields that were not empty.
+  char separator = ',';
+};
+
 enum class check : std::uint8_t {
   passes,
   fails,
@@ -43,6 +55,10 @@ struct kernel {
   std::uint64_t (*check_values)(const padded_text& text, std::span<const grammar::item> items,
                                 const check* checks);
 
+  // Takes the fields that need no closer look, each with its separator, and stops before column 0. Such a
+  // field is quoted and has no quote, line feed or separator inside. Or it has no blank, and is no word for
+  // NULL.
+  void (*take_csv_fields)(csv_walk& walk);
   // For both, `in` is past the opening quote, and `in_end` needs slack after it.
   unescaped_text (*unescape_csv)(const char* in, const char* in_end, char* out);
   unescaped_text (*unescape_json)(const char* in, const char* in_end, char* out);

@@ -22,6 +22,9 @@ HWY_INLINE std::uint32_t digits32(const char* at) {
 HWY_INLINE std::uint32_t json_special32(const char* at) {
   return bits_where(at, [](unsigned char c, unsigned) { return c < 0x20 || c == '"' || c == '\\'; });
 }
+HWY_INLINE std::uint32_t at_most32(const char* at, char most) {
+  return bits_where(at, [=](unsigned char c, unsigned) { return c <= static_cast<unsigned char>(most); });
+}
 HWY_INLINE void copy32(const char* in, char* out) { std::memcpy(out, in, 32); }
 HWY_INLINE char* copy64_without(const char* in, std::uint64_t dropped, char* out) {
   for (unsigned i = 0; i < 64; ++i) {
@@ -69,13 +72,13 @@ HWY_INLINE std::uint32_t digits32(const char* at) {
     bits |= bits_of(at_most(hn::Sub(load(at + i), all('0')), 9)) << i;
   return bits;
 }
+// Flipping bit 1 takes '"' to 0x20 and keeps control characters below it.
+HWY_INLINE hn::Mask<lanes> json_specials(hn::Vec<lanes> bytes) {
+  return hn::Or(at_most(hn::Xor(bytes, all(2)), 0x20), hn::Eq(bytes, all('\\')));
+}
 HWY_INLINE std::uint32_t json_special32(const char* at) {
   std::uint32_t bits = 0;
-  for (std::size_t i = 0; i < 32; i += lane_count) {
-    const auto bytes = load(at + i);
-    // Flipping bit 1 takes '"' to 0x20 and keeps control characters below it.
-    bits |= bits_of(hn::Or(at_most(hn::Xor(bytes, all(2)), 0x20), hn::Eq(bytes, all('\\')))) << i;
-  }
+  for (std::size_t i = 0; i < 32; i += lane_count) bits |= bits_of(json_specials(load(at + i))) << i;
   return bits;
 }
 HWY_INLINE void copy32(const char* in, char* out) {
@@ -83,6 +86,12 @@ HWY_INLINE void copy32(const char* in, char* out) {
     hn::StoreU(load(in + i), lanes(), reinterpret_cast<std::uint8_t*>(out + i));
   }
 }
+HWY_INLINE std::uint32_t at_most32(const char* at, char most) {
+  std::uint32_t bits = 0;
+  for (std::size_t i = 0; i < 32; i += lane_count) bits |= bits_of(at_most(load(at + i), most)) << i;
+  return bits;
+}
+#if HWY_TARGET != HWY_AVX3_DL
 HWY_INLINE char* copy64_without(const char* in, std::uint64_t dropped, char* out) {
   const hn::Full64<std::uint8_t> eight;
   // All loads come first. Where the CPU does not let a load pass a store whose address it has yet to compute,
@@ -102,16 +111,62 @@ HWY_INLINE char* copy64_without(const char* in, std::uint64_t dropped, char* out
   }
   return out + std::popcount(kept);
 }
-
 #endif
 
-HWY_INLINE std::uint64_t equal64(const char* at, char wanted) {
-  return equal32(at, wanted) | std::uint64_t{equal32(at + 32, wanted)} << 32;
-}
+#endif
 
 HWY_INLINE std::uint64_t low_bits(std::size_t count) {
   return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1;
 }
+
+// copy_if_plain() takes fewer than 32 bytes and reads no others. It says whether JSON escapes none of them.
+#if HWY_TARGET == HWY_AVX3_DL
+
+HWY_INLINE std::uint64_t equal64(const char* at, char wanted) {
+  return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(at), _mm512_set1_epi8(wanted));
+}
+HWY_INLINE std::uint64_t at_most64(const char* at, char most) {
+  return _mm512_cmple_epu8_mask(_mm512_loadu_si512(at), _mm512_set1_epi8(most));
+}
+HWY_INLINE std::uint64_t json_special64(const char* at) {
+  const __m512i flipped = _mm512_xor_si512(_mm512_loadu_si512(at), _mm512_set1_epi8(2));
+  return _mm512_cmple_epu8_mask(flipped, _mm512_set1_epi8(0x20)) | equal64(at, '\\');
+}
+HWY_INLINE char* copy64_without(const char* in, std::uint64_t dropped, char* out) {
+  _mm512_storeu_si512(out, _mm512_maskz_compress_epi8(~dropped, _mm512_loadu_si512(in)));
+  return out + std::popcount(~dropped);
+}
+HWY_INLINE bool copy_if_plain(const char* in, std::size_t size, char* out) {
+  const hn::Vec<lanes> bytes = {_mm256_mask_loadu_epi8(all('a').raw, (1U << size) - 1, in)};
+  hn::StoreU(bytes, lanes(), reinterpret_cast<std::uint8_t*>(out));
+  return bits_of(json_specials(bytes)) == 0;
+}
+
+#else
+
+HWY_INLINE std::uint64_t equal64(const char* at, char wanted) {
+  return equal32(at, wanted) | std::uint64_t{equal32(at + 32, wanted)} << 32;
+}
+HWY_INLINE std::uint64_t at_most64(const char* at, char most) {
+  return at_most32(at, most) | std::uint64_t{at_most32(at + 32, most)} << 32;
+}
+HWY_INLINE std::uint64_t json_special64(const char* at) {
+  return json_special32(at) | std::uint64_t{json_special32(at + 32)} << 32;
+}
+HWY_INLINE bool copy_if_plain(const char* in, std::size_t size, char* out) {
+  if (size < 8) return size == 0;
+  const auto specials = [](std::uint64_t word) {
+    const std::uint64_t borrows = (word - each_byte * ' ') | ((word ^ each_byte * '"') - each_byte) |
+                                  ((word ^ each_byte * '\\') - each_byte);
+    return borrows & ~word & each_byte * 0x80;
+  };
+  std::uint64_t found = specials(word_at(in + size - 8));
+  for (std::size_t i = 0; i + 8 < size; i += 8) found |= specials(word_at(in + i));
+  copy_text({in, size}, out);
+  return found == 0;
+}
+
+#endif
 
 HWY_INLINE std::uint64_t differences(const char* at, const pattern& wanted) {
   return ~std::uint64_t{same32(at, wanted.bytes)} & wanted.needed;

@@ -13,10 +13,16 @@ namespace {
 
 constexpr std::size_t only_row[] = {0};
 
-// Another core may have decoded the row.
-void prefetch_start(const row& coming) {
-  for (const int offset : {0, 64, 128, 192})
-    __builtin_prefetch(reinterpret_cast<const char*>(&coming) + offset);
+// Only a row's header tells its size, so that is asked for earlier. The grammar looks at the end first.
+void prefetch_after(std::span<const batch_row> rows, std::size_t index) {
+  constexpr std::size_t start_bytes = 768;
+  constexpr std::size_t end_bytes = 320;
+  if (index + 4 < rows.size()) prefetch(rows[index + 4].source);
+  if (index + 1 >= rows.size()) return;
+  const row* next = rows[index + 1].source;
+  const std::size_t size = next->size_bytes();
+  prefetch(next, 2 * 64, std::min(size, start_bytes));
+  if (size > start_bytes) prefetch(next, size - end_bytes, size);
 }
 
 }  // namespace
@@ -50,7 +56,7 @@ void encode_stage::encode(batch& work) {
     bool goes_on = true;
     for (; part.is_expired && begin < part.rows_end; ++begin) reject_expired(work.rows[begin]);
     for (std::size_t end = begin; goes_on && begin < part.rows_end; begin = end) {
-      if (begin + 4 < work.rows.size()) prefetch_start(*work.rows[begin + 4].source);
+      prefetch_after(work.rows, begin);
       for (++end; end < part.rows_end && work.rows[end].joins_previous;) ++end;
       goes_on = encode_group(std::span(work.rows).subspan(begin, end - begin));
       if (!raw_rows_.empty()) records_->add_raw(raw_rows_, {});

@@ -89,8 +89,12 @@ class pipeline {
     });
     flow::function_node<block*, assembly_input> split(graph, flow::unlimited, [&](block* work) {
       const holding held(work);
-      guarded(work->spent[counter::decode_time],
-              [&] { with_tools([&](thread_tools& own) { own.rows->split(*work); }); });
+      guarded(work->spent[counter::decode_time], [&] {
+        with_tools([&](thread_tools& own) { own.rows->split(*work); });
+        if (plan_.order == ordering::committed || (targets_.state == nullptr && inputs_ < 2)) return;
+        for (const std::size_t offset : work->row_offsets)
+          overlap_filter::make_fingerprints(work->row_at(offset));
+      });
       return assembly_input{work};
     });
     flow::sequencer_node<assembly_input> block_order(

@@ -3,13 +3,14 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cstdint>
 #include <cstring>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "grammar/scan/kernel.hpp"
+#include "grammar/scan/short_text.hpp"
 #include "pipeline/base/byte_buffer.hpp"
 #include "pipeline/model/row.hpp"
 #include "redoflow/record.hpp"
@@ -24,9 +25,7 @@ class json_text {
   byte_buffer& buffer() { return out_; }
 
   [[gnu::always_inline]] void raw(std::string_view text) {
-    char* at = out_.room(text.size());
-    if (!text.empty()) std::memcpy(at, text.data(), text.size());
-    out_.keep(at + text.size());
+    out_.keep(scan::copy_text(text, out_.room(text.size())));
   }
 
   [[gnu::always_inline]] void string(std::string_view prefix, std::string_view text) {
@@ -59,8 +58,10 @@ class json_text {
   template <typename Integer>
   [[gnu::always_inline]] void number(std::string_view prefix, Integer value) {
     raw(prefix);
-    char* const at = out_.room(20);
-    out_.keep(std::to_chars(at, at + 20, value).ptr);
+    char* at = out_.room(20);
+    const bool is_negative = std::cmp_less(value, 0);
+    *at = '-';
+    out_.keep(scan::write_digits(is_negative ? -std::uint64_t(value) : value, at + (is_negative ? 1 : 0)));
   }
 
   [[gnu::always_inline]] void transaction_id(std::string_view prefix, xid id) {

@@ -1,5 +1,6 @@
 #include "pipeline/model/resume_point.hpp"
 
+#include <isa-l/crc.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
@@ -24,8 +25,7 @@ void input_progress::advance(std::string_view text, std::uint32_t text_crc) {
 }
 
 std::uint32_t crc_of(std::string_view text, std::uint32_t crc_before) {
-  return text.empty() ? crc_before
-                      : crc32_z(crc_before, reinterpret_cast<const Bytef*>(text.data()), text.size());
+  return crc32_gzip_refl(crc_before, reinterpret_cast<const unsigned char*>(text.data()), text.size());
 }
 
 }  // namespace redoflow

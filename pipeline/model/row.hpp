@@ -74,6 +74,7 @@ struct row {
   xid transaction = 0;
   std::uint64_t object_id = 0;  // 0 when not known.
   std::uint64_t line = 0;
+  std::array<std::uint64_t, 2> fingerprints = {};  // See overlap.hpp. 0 until they are made.
   std::uint32_t file = 0;
   std::uint32_t pieces = 1;
   std::uint32_t seq = 0;  // For a reject that is fed back: its place in its transaction.
@@ -116,6 +117,12 @@ struct row {
     return (sizeof(row) + sql_size + text_starts.back() + alignof(row) - 1) / alignof(row) * alignof(row);
   }
 };
+
+// A row has often left this core's cache, or was made by another, when a stage comes to it.
+[[gnu::always_inline]] inline void prefetch(const row* coming, std::size_t begin = 0,
+                                            std::size_t end = sizeof(row)) {
+  for (; begin < end + 63; begin += 64) __builtin_prefetch(reinterpret_cast<const char*>(coming) + begin);
+}
 
 // A change whose SQL_REDO is empty, as a temporary table's is.
 inline bool lacks_text(const row& source) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "grammar/scan/characters.hpp"
+#include "grammar/scan/short_text.hpp"
 #include "parser/values/calendar.hpp"
 #include "parser/values/moment.hpp"
 #include "parser/values/value_error.hpp"
@@ -228,7 +229,7 @@ std::optional<bool> selection::has_commit(std::optional<std::uint64_t> scn, std:
 }
 
 bool table_filter::has_table(std::string_view schema, std::string_view table) {
-  if (table == last_table_ && schema == last_schema_) return last_answer_;
+  if (scan::same_text(table, last_table_) && scan::same_text(schema, last_schema_)) return last_answer_;
   constexpr std::size_t answers_max = 16384;
   if (answers_.size() == answers_max) answers_.clear();
   last_schema_ = schema;

@@ -7,7 +7,7 @@
     g++ cmake ninja-build ccache pkg-config tzdata
     tao-pegtl-dev libhwy-dev libsimdjson-dev libtbb-dev libmimalloc-dev libreaderwriterqueue-dev
     libcli11-dev libtomlplusplus-dev libfmt-dev libre2-dev libcctz-dev zlib1g-dev libzstd-dev libxxhash-dev
-    libspdlog-dev nlohmann-json3-dev
+    libisal-dev libspdlog-dev nlohmann-json3-dev
     libicu-dev libarchive-dev libsqlite3-dev libpq-dev librdkafka-dev unixodbc-dev prometheus-cpp-dev
   )
   java_packages=(default-jdk-headless maven)

@@ -54,6 +54,9 @@ class change_log final : public held_rows {
   }
   const row& at(place index) override { return *entry_at(index).source; }
   const row* newest();
+  void prefetch_header(place index) const {
+    if (index - base_ < entries_.size()) prefetch(entries_[index - base_].source);
+  }
 
   // These see live entries only, and give `none` where there is no more.
   place first_from(place index) {

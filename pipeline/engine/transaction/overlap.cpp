@@ -15,6 +15,7 @@ constexpr std::size_t ranges_max = 10'000;
 std::uint64_t order_scn(const row& source) { return source.has_commit_scn ? source.commit_scn : source.scn; }
 
 std::uint64_t full_fingerprint(const row& source) {
+  if (source.fingerprints[0] != 0) return source.fingerprints[0];
   std::uint64_t fingerprint = source.scn * 2 + (source.is_undo ? 1 : 0);
   fingerprint = checksum_of(source.sql(), fingerprint ^ source.transaction);
   for (const row_text each : {row_text::row_id, row_text::rs_id, row_text::ssn})
@@ -221,7 +222,13 @@ bool overlap_filter::catches_up(const row& next, newest_rows::key key, std::uint
 }
 
 std::uint64_t overlap_filter::short_fingerprint(const row& source) {
-  return checksum_of(source.sql(), source.scn) | 1;
+  return source.fingerprints[1] != 0 ? source.fingerprints[1] : checksum_of(source.sql(), source.scn) | 1;
+}
+
+void overlap_filter::make_fingerprints(row& source) {
+  if (source.continues || source.has_typed_payload) return;
+  source.fingerprints = {full_fingerprint(source),
+                         source.kind < row_kind::internal ? short_fingerprint(source) : 0};
 }
 
 bool overlap_filter::is_among(const row& source, const newest_rows& seen) {

@@ -120,6 +120,8 @@ class overlap_filter {
   void record_commit(std::uint64_t scn, xid id, std::uint64_t last_change);
   // The same in every export of the row, whatever its columns.
   static std::uint64_t short_fingerprint(const row& source);
+  // For a parallel stage, so that the serial one need not hash the row.
+  static void make_fingerprints(row& source);
   static bool is_among(const row& source, const newest_rows& seen);
 
  private:

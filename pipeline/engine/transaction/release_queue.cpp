@@ -13,6 +13,8 @@
 namespace redoflow {
 namespace {
 
+constexpr change_log::place rows_ahead = 16;
+
 bool comes_later(const transaction* left, const transaction* right) { return left->order > right->order; }
 
 table_name table_of(const row& source) {
@@ -51,6 +53,7 @@ void release_queue::push(transaction& committed) {
   REDOFLOW_ASSERT(committed.next_entry == 0);  // It is released once.
   committed.is_open = false;
   committed.order = pushed_++;
+  for (change_log::place index = 0; index < rows_ahead; ++index) committed.log.prefetch_header(index);
   enqueue(committed);
 }
 
@@ -85,6 +88,7 @@ bool release_queue::take_rows(transaction& source, batch& out) {
   while ((source.next_entry = source.log.first_from(source.next_entry)) != change_log::none) {
     batch_ends_ = batch_ends_ || std::max(batch_bytes_, out.pins.bytes()) >= 2 * plan_.block_bytes;
     if (batch_ends_) return false;
+    source.log.prefetch_header(source.next_entry + rows_ahead);
     const arrived_row first = source.log.entry_at(source.next_entry, &out.pins);
     if (is_behind_another(first.arrival)) return false;
     group_.assign(1, {first, source.next_entry});

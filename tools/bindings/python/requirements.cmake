@@ -21,10 +21,10 @@ endif()
 
 set(packages
   tao-pegtl-dev libhwy-dev libsimdjson-dev libtbb-dev libreaderwriterqueue-dev
-  libfmt-dev libre2-dev libcctz-dev zlib1g-dev libzstd-dev libxxhash-dev libicu-dev libarchive-dev)
+  libfmt-dev libre2-dev libcctz-dev zlib1g-dev libzstd-dev libxxhash-dev libicu-dev libarchive-dev libisal-dev)
 set(headers
   tao/pegtl.hpp hwy/highway.h simdjson.h oneapi/tbb.h readerwriterqueue/readerwriterqueue.h
-  fmt/format.h re2/re2.h cctz/time_zone.h zlib.h zstd.h xxhash.h unicode/udat.h archive.h)
+  fmt/format.h re2/re2.h cctz/time_zone.h zlib.h zstd.h xxhash.h unicode/udat.h archive.h isa-l.h)
 foreach(package header IN ZIP_LISTS packages headers)
   unset(folder)
   find_path(folder ${header} NO_CACHE)

@@ -22,5 +22,5 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
 # For building against redoflow::parser (the first four) and redoflow::pipeline.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcctz-dev, libfmt-dev, libhwy-dev, libicu-dev, \
-libarchive-dev, libre2-dev, libsimdjson-dev, libtbb-dev, libzstd-dev, zlib1g-dev, pkg-config")
+libarchive-dev, libisal-dev, libre2-dev, libsimdjson-dev, libtbb-dev, libzstd-dev, zlib1g-dev, pkg-config")
 include(CPack)

@@ -1,6 +1,6 @@
 find_package(LibArchive REQUIRED)
 redoflow_layer(oracle_dump USES redoflow_oracle_redo
-               LINKS simdjson::simdjson ZLIB::ZLIB LibArchive::LibArchive PkgConfig::ZSTD)
+               LINKS simdjson::simdjson PkgConfig::ISAL LibArchive::LibArchive PkgConfig::ZSTD)
 # A group is linked whole. The C library and the jar read dictionaries, and do without libarchive and the source.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP readers)

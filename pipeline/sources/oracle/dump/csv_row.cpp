@@ -50,7 +50,18 @@ std::string_view null_text_in(std::string_view text, bool is_long_text) {
     return at;
   };
   out.null_text = {};
+  const int* const columns = layout.column_of_field.data();
+  const int* const last_column = &layout.column_of_field.back();
   for (out.present = 0;; ++in) {
+    if (row.fields + 1 < layout.column_of_field.size()) {
+      scan::csv_walk walk = {in, in_end,   columns + row.fields, last_column, out.values.data(), 0,
+                             0,  separator};
+      kernel.take_csv_fields(walk);
+      in = walk.in;
+      row.fields = walk.column - columns;
+      row.values += walk.filled;
+      out.present |= walk.present << 1 >> 1;
+    }
     const bool is_extra = row.fields >= layout.column_of_field.size();
     const int column = is_extra ? vocabulary::no_column : layout.column_of_field[row.fields];
     std::string_view value;
@@ -123,7 +134,10 @@ bool read_csv_row(block_position& at, const file_layout& layout, const scan::ker
     const bool is_padded = is_sound && row.values == 1 && row.null_texts == 0 && !single_column &&
                            layout.column_of_field.front() != 0 && !at.rest.starts_with(layout.separator);
     const bool may_be_message = !is_sound || is_padded || (single_column && !at.rest.starts_with('"'));
-    if (may_be_message || at.rest.starts_with(layout.header) || at.rest.starts_with(layout.bare_header) ||
+    const auto starts_with = [&](std::string_view header) {
+      return header.empty() || (header.front() == at.rest.front() && at.rest.starts_with(header));
+    };
+    if (may_be_message || starts_with(layout.header) || starts_with(layout.bare_header) ||
         at.rest.starts_with('\xef')) [[unlikely]] {
       const std::string_view line = at.rest.substr(0, at.rest.find(layout.line_end));
       const line_kind kind = kind_of_line(line, layout);

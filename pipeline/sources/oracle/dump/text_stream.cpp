@@ -1,8 +1,7 @@
 // The layers between a file's bytes and its text.
 #include <fmt/format.h>
+#include <isa-l/igzip_lib.h>
 #include <zstd.h>
-
-#include <zlib.h>
 
 #include <algorithm>
 #include <string_view>
@@ -89,10 +88,7 @@ class filter_stream : public byte_stream {
 
 class gzip_stream : public filter_stream {
  public:
-  explicit gzip_stream(std::shared_ptr<byte_stream> source) : filter_stream(std::move(source)) {
-    if (inflateInit2(&state_, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
-  }
-  ~gzip_stream() override { inflateEnd(&state_); }
+  using filter_stream::filter_stream;
 
  private:
   void transform(std::string_view& in, char*& out, const char* out_end) override {
@@ -100,25 +96,27 @@ class gzip_stream : public filter_stream {
       // Tapes and some tools pad with zeros.
       in.remove_prefix(std::min(in.size(), in.find_first_not_of('\0')));
       if (in.empty()) return;
-      inflateReset(&state_);
+      isal_inflate_init(&state_);
+      isal_gzip_header_init(&header_);
     }
-    state_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(in.data()));
+    state_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(in.data()));
     state_.avail_in = in.size();
-    state_.next_out = reinterpret_cast<Bytef*>(out);
-    state_.avail_out = out_end - out;
-    const int result = inflate(&state_, Z_SYNC_FLUSH);
+    state_.next_out = reinterpret_cast<std::uint8_t*>(out);
+    state_.avail_out = std::min<std::size_t>(out_end - out, 1 << 30);
+    // isal_inflate() would read a header too, but forgets its flags when it comes in parts.
+    int result = state_.wrapper_flag != 0 ? ISAL_DECOMP_OK : isal_read_gzip_header(&state_, &header_);
+    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    if (result == ISAL_DECOMP_OK) result = isal_inflate(&state_);
     in.remove_prefix(in.size() - state_.avail_in);
     out = reinterpret_cast<char*>(state_.next_out);
-    between_members_ = result == Z_STREAM_END;
-    if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR) {
-      fail(fmt::format("the gzip data is damaged ({}). Cure: copy it again, in binary mode.",
-                       state_.msg != nullptr ? state_.msg : zError(result)));
-    }
+    between_members_ = state_.block_state == ISAL_BLOCK_FINISH;
+    if (result < 0) fail("the gzip data is damaged. Cure: copy it again, in binary mode.");
   }
   bool is_whole(std::string_view /*left_over*/) const override { return between_members_; }
 
-  z_stream state_ = {};
-  bool between_members_ = false;
+  inflate_state state_ = {};
+  isal_gzip_header header_ = {};
+  bool between_members_ = true;
 };
 
 class zstd_stream : public filter_stream {

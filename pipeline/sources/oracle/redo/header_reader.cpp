@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "grammar/scan/short_text.hpp"
 #include "parser/values/calendar.hpp"
 #include "parser/values/value_error.hpp"
 #include "parser/values/value_reader.hpp"
@@ -36,8 +37,7 @@ bool may_be_spreadsheets_work(std::string_view dotted) {
          (dotted.find('.') <= 3 && slot.find('.') == 3 && sequence.size() == 3);
 }
 
-std::optional<xid> read_xid_cell(std::string_view text) {
-  if (const std::optional<xid> id = read_hex_xid(text)) return id;
+[[gnu::noinline]] std::optional<xid> read_odd_xid(std::string_view text) {
   if (const std::optional<xid> id = read_dotted_xid(text))
     return may_be_spreadsheets_work(text) ? std::nullopt : id;
   return read_base64_xid(text);
@@ -109,18 +109,23 @@ void header_reader::read_xid(row& piece) const {
   const std::string_view hex = cells_[dump_column::xid_hex];
   const std::string_view text = scan::trim(hex.empty() ? cells_[dump_column::raw_xid] : hex);
   if (text.empty()) return;
-  const std::optional<xid> id = read_xid_cell(text);
+  piece.has_xid = true;
+  if (const std::optional<xid> id = read_hex_xid(text)) return void(piece.transaction = *id);
+  const std::optional<xid> id = read_odd_xid(text);
   if (!id) {
     refuse(dump_column::raw_xid, "16 hex digits or USN.SLOT.SQN",
            "export RAWTOHEX(XID), or XIDUSN, XIDSLT and XIDSQN, and do not save the file from a spreadsheet");
   }
-  piece.has_xid = true;
   piece.transaction = *id;
 }
 
-std::string_view header_reader::read_time(dump_column column, remembered_time& last) const {
+[[gnu::always_inline]] inline std::string_view header_reader::read_time(dump_column column,
+                                                                        remembered_time& last) const {
+  return scan::same_text(cells_[column], last.given) ? last.iso : read_new_time(column, last);
+}
+
+std::string_view header_reader::read_new_time(dump_column column, remembered_time& last) const {
   const std::string_view text = cells_[column];
-  if (text == last.given) return last.iso;
   if (scan::trim(text).empty()) return {};
   if (const std::optional<std::time_t> seconds = read_epoch_seconds(text)) {
     last = {std::string(text), fmt::format("{:%Y-%m-%dT%H:%M:%S}", fmt::gmtime(*seconds))};
@@ -147,12 +152,7 @@ std::string_view header_reader::read_time(dump_column column, remembered_time& l
   const std::string_view text = cells_[column];
   if (text.empty()) return std::nullopt;
   std::uint64_t number = 0;
-  bool is_plain = text.size() <= 19;
-  for (const char c : text) {
-    is_plain &= scan::is_digit(c);
-    number = number * 10 + (c - '0');
-  }
-  return is_plain && number <= most ? number : odd_number_in(column, most);
+  return scan::read_digits(text, number) && number <= most ? number : odd_number_in(column, most);
 }
 
 std::optional<std::uint64_t> header_reader::odd_number_in(dump_column column, std::uint64_t most) const {
@@ -167,9 +167,9 @@ std::optional<std::uint64_t> header_reader::odd_number_in(dump_column column, st
   refuse(column, "a whole number");
 }
 
-bool header_reader::flag_in(dump_column column) const {
+[[gnu::always_inline]] inline bool header_reader::flag_in(dump_column column) const {
   const std::string_view text = cells_[column];
-  if (text.empty() || text == "0") return false;
+  if (text.empty() || (text.size() == 1 && text[0] == '0')) return false;
   const std::optional<bool> flag = read_flag(text);
   if (!flag && !scan::trim(text).empty()) refuse(column, "0 or 1");
   return flag.value_or(false);

@@ -31,6 +31,7 @@ class header_reader {
 
   void read_xid(row& piece) const;
   std::string_view read_time(dump_column column, remembered_time& last) const;
+  std::string_view read_new_time(dump_column column, remembered_time& last) const;
   std::optional<std::uint64_t> number_in(dump_column column, std::uint64_t most) const;
   std::optional<std::uint64_t> odd_number_in(dump_column column, std::uint64_t most) const;
   bool flag_in(dump_column column) const;

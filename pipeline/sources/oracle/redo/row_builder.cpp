@@ -5,6 +5,7 @@
 
 #include "grammar/dml_reader.hpp"
 #include "grammar/scan/characters.hpp"
+#include "grammar/scan/short_text.hpp"
 #include "parser/lob/held_change.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/file_system.hpp"
@@ -96,7 +97,7 @@ void row_builder::name_table(std::string_view sql) {
 // A table that is named only by its id is selected later, once the dictionary has caught up with the DDL.
 inline bool row_builder::is_table_selected() {
   const std::string_view table = texts_[row_text::table];
-  return table.starts_with("OBJ# ") || filter_.has_table(texts_[row_text::schema], table);
+  return scan::has_prefix(table, "OBJ# ") || filter_.has_table(texts_[row_text::schema], table);
 }
 
 bool row_builder::may_hold_selected_values(const byte_buffer& out, bool starts_statement) {
@@ -119,6 +120,7 @@ std::size_t row_builder::seal(byte_buffer& out) {
   if (!header_.continues) describe(sql);
 
   std::size_t size = 0;
+#pragma GCC unroll 16
   for (std::size_t i = 0; i < row_text_count; ++i) {
     const std::string_view text = texts_.views[i];
     if (!text.empty()) {
@@ -128,7 +130,7 @@ std::size_t row_builder::seal(byte_buffer& out) {
             "header.",
             header_.line);
       }
-      size += text.copy(texts + size, text.size());
+      size = scan::copy_text(text, texts + size) - texts;
     }
     header_.text_starts[i + 1] = size;
   }
@@ -139,7 +141,7 @@ std::size_t row_builder::seal(byte_buffer& out) {
     if (!has_pdb && header_.kind == row_kind::ddl) header_.kind = row_kind::ignored;
     const std::string_view table = texts_[row_text::table];
     const bool has_tag = is_real_row_id(texts_[row_text::row_id]) && !table.empty() &&
-                         !table.starts_with("OBJ# ") && !scan::trim(sql).empty();
+                         !scan::has_prefix(table, "OBJ# ") && !scan::trim(sql).empty();
     header_.row_id_tag = has_tag ? checksum_of(texts_[row_text::row_id]) : 0;
   }
   new (out.data() + offset_) row(header_);

@@ -16,7 +16,7 @@ inline xid pack_xid(std::uint64_t segment, std::uint64_t slot, std::uint64_t seq
   return __builtin_bswap64(segment | slot << 16 | sequence << 32);
 }
 
-inline std::optional<xid> read_hex_xid(std::string_view text) {
+[[gnu::always_inline]] inline std::optional<xid> read_hex_xid(std::string_view text) {
   if (text.size() == 18 && (text.starts_with("0x") || text.starts_with("0X"))) text.remove_prefix(2);
   if (text.size() != 16) return std::nullopt;
   xid id = 0;
