@@ -162,7 +162,8 @@ class dml_state {
     if (last == nullptr) return 0;
     const std::string_view rest = walk_.text.whole().substr(offset_of(at));
     const std::size_t size = last->quoted_name.size();
-    if (!rest.starts_with(last->quoted_name) || rest.substr(size).starts_with('.')) return 0;
+    if (!scan::same_text(rest.substr(0, size), last->quoted_name) || rest.substr(size).starts_with('.'))
+      return 0;
     result_.table = table_ = last;
     return size;
   }

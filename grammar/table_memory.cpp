@@ -1,6 +1,7 @@
 #include "grammar/table_memory.hpp"
 
 #include <algorithm>
+#include "grammar/scan/prefetch.hpp"
 
 namespace redoflow::grammar {
 namespace {
@@ -20,10 +21,8 @@ std::size_t first_slot(std::string_view quoted_name) {
 
 // With many tables in use, one's memory has left the nearer caches by the time it comes up again.
 template <typename Item>
-void prefetch(const std::vector<Item>& items) {
-  const std::size_t size = std::min<std::size_t>(items.size() * sizeof(Item), 8192);
-  for (std::size_t at = 0; at < size; at += 64)
-    __builtin_prefetch(reinterpret_cast<const char*>(items.data()) + at);
+[[gnu::always_inline]] inline void prefetch(const std::vector<Item>& items) {
+  scan::prefetch(items.data(), std::min<std::size_t>(items.size() * sizeof(Item), 8192));
 }
 
 // The slot that holds this name, or the free one where it belongs.
@@ -56,6 +55,7 @@ table_memory& reader_memory::find_table(std::string_view scope, std::string_view
     if (known.quoted_name != quoted_name || known.scope != scope) continue;
     prefetch(known.name_index);
     prefetch(known.predictions);
+    scan::prefetch(known.companion.data(), known.companion.size());
     return known;
   }
   auto fresh = std::make_unique<table_memory>();

@@ -6,12 +6,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
 #include "grammar/scan/prediction.hpp"
+#include "grammar/scan/short_text.hpp"
 
 namespace redoflow::grammar {
 
@@ -42,6 +44,9 @@ struct table_memory {
   std::string listed_text;
   std::vector<std::uint16_t> listed_columns;
 
+  // What the caller will read about this table. It is only ever prefetched, so it may be stale.
+  mutable std::span<const std::byte> companion;
+
   // Without quotes. An attribute path reads ADDR.ZIP.
   std::string column_name(std::uint16_t id) const;
 };
@@ -59,7 +64,7 @@ class reader_memory {
     return *(last_ = &find_table(scope, quoted_name));
   }
   table_memory* last_table(std::string_view scope) const {
-    return last_ != nullptr && last_->scope == scope ? last_ : nullptr;
+    return last_ != nullptr && scan::same_text(last_->scope, scope) ? last_ : nullptr;
   }
   std::uint16_t column(table_memory& table, std::string_view quoted_name);
   std::uint16_t mask_id(std::string_view mask);

@@ -187,6 +187,7 @@ table_plan& engine::plan_for(const grammar::table_memory& memory) {
     plan->dictionary_epoch = dictionary_epoch_;
   }
   if (plan->plans.size() != memory.quoted_columns.size()) plan->catch_up(memory);
+  memory.companion = std::as_bytes(std::span(plan->plans));
   return *plan;
 }
 

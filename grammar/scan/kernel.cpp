@@ -52,6 +52,7 @@ namespace {
 #include "grammar/scan/runs.inc"
 #include "grammar/scan/checks.inc"
 #include "grammar/scan/escapes.inc"
+#include "grammar/scan/members.inc"
 // clang-format on
 
 constexpr kernel functions = {
@@ -68,6 +69,7 @@ constexpr kernel functions = {
     unescape_csv,
     unescape_json,
     escape_json,
+    write_members,
 };
 
 }  // namespace

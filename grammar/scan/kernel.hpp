@@ -36,6 +36,42 @@ struct csv_walk {
   char separator = ',';
 };
 
+// "NAME": for one vector copy. A longer key has size 0.
+struct alignas(32) member_key {
+  char bytes[31] = {};
+  std::uint8_t size = 0;
+};
+
+// What stands around a short value's text: quotes or the word null, and a comma.
+struct member_wrapping {
+  char before[4];
+  char after[2];
+  std::uint8_t before_size;
+  std::uint8_t after_size;
+};
+
+// The parser's `field` has this layout.
+struct member_value {
+  const char* data;
+  std::uint32_t size;
+  std::uint16_t key;
+  std::uint8_t wrapping;
+  bool is_short_and_plain;
+};
+
+struct member_walk {
+  static constexpr std::size_t bytes_for_each = sizeof(member_key) + 64 + sizeof(member_wrapping);
+
+  const void* values = nullptr;  // Each laid out as a member_value.
+  std::size_t count = 0;
+  const member_key* keys = nullptr;
+  const member_wrapping* wrappings = nullptr;
+  std::size_t* starts =
+      nullptr;  // Gets each member's offset from `base`, also that of the one that is not short.
+  const char* base = nullptr;
+  char* out = nullptr;
+};
+
 enum class check : std::uint8_t {
   passes,
   fails,
@@ -64,6 +100,8 @@ struct kernel {
   unescaped_text (*unescape_json)(const char* in, const char* in_end, char* out);
   // Writes at most 6 bytes for each.
   char* (*escape_json)(std::string_view in, char* out);
+  // Stops before the first member that is not short, and gives how many it wrote.
+  std::size_t (*write_members)(member_walk& walk);
 };
 
 // Those that this CPU can run, the fastest first and "scalar" last.

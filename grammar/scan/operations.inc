@@ -26,6 +26,9 @@ HWY_INLINE std::uint32_t at_most32(const char* at, char most) {
   return bits_where(at, [=](unsigned char c, unsigned) { return c <= static_cast<unsigned char>(most); });
 }
 HWY_INLINE void copy32(const char* in, char* out) { std::memcpy(out, in, 32); }
+using bytes64 = std::array<char, 64>;
+HWY_INLINE bytes64 load64(const char* at) { return word_at<bytes64>(at); }
+HWY_INLINE void store64(const bytes64& bytes, char* out) { std::memcpy(out, &bytes, 64); }
 HWY_INLINE char* copy64_without(const char* in, std::uint64_t dropped, char* out) {
   for (unsigned i = 0; i < 64; ++i) {
     *out = in[i];
@@ -85,6 +88,21 @@ HWY_INLINE void copy32(const char* in, char* out) {
   for (std::size_t i = 0; i < 32; i += lane_count) {
     hn::StoreU(load(in + i), lanes(), reinterpret_cast<std::uint8_t*>(out + i));
   }
+}
+using widest = hn::CappedTag<std::uint8_t, 64>;
+struct bytes64 {
+  static constexpr std::size_t step = hn::MaxLanes(widest());
+  hn::Vec<widest> parts[64 / step];
+};
+HWY_INLINE bytes64 load64(const char* at) {
+  bytes64 bytes;
+  for (std::size_t i = 0; i < 64; i += bytes64::step)
+    bytes.parts[i / bytes64::step] = hn::LoadU(widest(), reinterpret_cast<const std::uint8_t*>(at + i));
+  return bytes;
+}
+HWY_INLINE void store64(const bytes64& bytes, char* out) {
+  for (std::size_t i = 0; i < 64; i += bytes64::step)
+    hn::StoreU(bytes.parts[i / bytes64::step], widest(), reinterpret_cast<std::uint8_t*>(out + i));
 }
 HWY_INLINE std::uint32_t at_most32(const char* at, char most) {
   std::uint32_t bits = 0;

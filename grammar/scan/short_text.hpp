@@ -16,7 +16,7 @@ inline constexpr std::uint64_t each_byte = 0x0101010101010101;
 
 template <typename Word = std::uint64_t>
 [[gnu::always_inline]] inline Word word_at(const char* at) {
-  Word word = 0;
+  Word word = {};
   std::memcpy(&word, at, sizeof word);
   return word;
 }
@@ -24,7 +24,9 @@ template <typename Word = std::uint64_t>
 [[gnu::always_inline]] inline bool same_text(std::string_view left, std::string_view right) {
   const std::size_t size = left.size();
   if (size != right.size()) return false;
-  const auto differ_at = [&](std::size_t at) { return word_at(&left[at]) ^ word_at(&right[at]); };
+  const auto differ_at = [&](std::size_t at) __attribute__((always_inline)) {
+    return word_at(&left[at]) ^ word_at(&right[at]);
+  };
   std::uint64_t differences = 0;
   if (size < 8) {
     for (std::size_t i = 0; i < size; ++i) differences |= left[i] ^ right[i];
@@ -46,7 +48,7 @@ template <typename Word = std::uint64_t>
 // Touches no byte outside the text and its copy. Gives the copy's end.
 [[gnu::always_inline]] inline char* copy_text(std::string_view text, char* out) {
   const std::size_t size = text.size();
-  const auto copy_ends = [&](std::size_t part) {
+  const auto copy_ends = [&](std::size_t part) __attribute__((always_inline)) {
     std::memcpy(out, text.data(), part);
     std::memcpy(out + size - part, text.data() + size - part, part);
   };
@@ -65,6 +67,16 @@ template <typename Word = std::uint64_t>
   return out + size;
 }
 
+// Whether a valid number of at most 24 bytes has no point and no exponent. Reads 24 bytes.
+[[gnu::always_inline]] inline bool is_short_integer(std::string_view number) {
+  static constexpr std::uint64_t ones_then_zeros[6] = {~0ULL, ~0ULL, ~0ULL};
+  const char* const inside = reinterpret_cast<const char*>(ones_then_zeros) + 24 - number.size();
+  // Of a number's characters, only the digits have the bit 0x10.
+  std::uint64_t others = ~word_at(number.data()) & word_at(inside) & ~std::uint64_t{0xFF};
+  for (const int at : {8, 16}) others |= ~word_at(number.data() + at) & word_at(inside + at);
+  return (others & each_byte * 0x10) == 0;
+}
+
 // Of eight digits.
 [[gnu::always_inline]] inline std::uint32_t value_of_digits(std::uint64_t word) {
   word = (word & each_byte * 15) * (10 << 8 | 1) >> 8 & 0x00FF00FF00FF00FF;
@@ -75,7 +87,7 @@ template <typename Word = std::uint64_t>
 // False unless the text is digits alone, and at most 19.
 [[gnu::always_inline]] inline bool read_digits(std::string_view text, std::uint64_t& number) {
   std::uint64_t faults = 0;
-  const auto take = [&](std::uint64_t word) {
+  const auto take = [&](std::uint64_t word) __attribute__((always_inline)) {
     word ^= each_byte * '0';
     faults |= word | (word + each_byte * 0x76);
     return word;
@@ -100,7 +112,7 @@ template <typename Word = std::uint64_t>
 // Writes up to 7 bytes past the end that it gives.
 inline char* write_digits(std::uint64_t number, char* out) {
   constexpr std::uint64_t step = 100'000'000;
-  const auto write = [&](std::uint64_t part, bool keeps_zeros) {
+  const auto write = [&](std::uint64_t part, bool keeps_zeros) __attribute__((always_inline)) {
     std::uint64_t word = digits_of_value(part);
     const int dropped = keeps_zeros ? 0 : std::countr_zero(word | std::uint64_t{1} << 56) / 8;
     word = (word + each_byte * '0') >> 8 * dropped;

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "grammar/scan/prefetch.hpp"
 #include "pipeline/engine/row_observer.hpp"
 
 namespace redoflow {
@@ -13,16 +14,16 @@ namespace {
 
 constexpr std::size_t only_row[] = {0};
 
-// Only a row's header tells its size, so that is asked for earlier. The grammar looks at the end first.
-void prefetch_after(std::span<const batch_row> rows, std::size_t index) {
-  constexpr std::size_t start_bytes = 768;
+// Another core may have made the rows. Only a header tells its row's size, so it is asked for earlier.
+[[gnu::always_inline]] inline void prefetch_after(std::span<const batch_row> rows, std::size_t index) {
+  constexpr std::size_t start_bytes = 1024;
   constexpr std::size_t end_bytes = 320;
-  if (index + 4 < rows.size()) prefetch(rows[index + 4].source);
+  if (index + 4 < rows.size()) scan::prefetch(rows[index + 4].source, sizeof(row));
   if (index + 1 >= rows.size()) return;
-  const row* next = rows[index + 1].source;
-  const std::size_t size = next->size_bytes();
-  prefetch(next, 2 * 64, std::min(size, start_bytes));
-  if (size > start_bytes) prefetch(next, size - end_bytes, size);
+  const auto* next = reinterpret_cast<const char*>(rows[index + 1].source);
+  const std::size_t size = rows[index + 1].source->size_bytes();
+  scan::prefetch(next, std::min(size, start_bytes));
+  if (size > start_bytes) scan::prefetch(next + size - end_bytes, end_bytes);
 }
 
 }  // namespace
@@ -52,6 +53,7 @@ void encode_stage::encode(batch& work) {
   std::size_t begin = 0;
   for (segment& part : work.segments) {
     commit_ = part.commit;
+    if (&part != &work.segments.back()) scan::prefetch((&part + 1)->commit, sizeof(commit_facts));
     rejection_ = part.rejection;
     bool goes_on = true;
     for (; part.is_expired && begin < part.rows_end; ++begin) reject_expired(work.rows[begin]);

@@ -28,6 +28,8 @@ namespace redoflow {
 namespace {
 namespace flow = oneapi::tbb::flow;
 
+constexpr std::size_t blocks_for_each_wake = 4;
+
 // Either a split block or a written batch.
 struct assembly_input {
   block* decoded = nullptr;
@@ -61,7 +63,7 @@ class pipeline {
         reader_(input.open(start_)),
         files_(reader_->input_names()),
         inputs_(files_.size()),
-        blocks_(assembler::window_blocks + 4 * plan.threads + 4),
+        blocks_(assembler::window_blocks + 4 * plan.threads + blocks_for_each_wake),
         batches_(plan.in_lockstep ? 1 : 2 * plan.threads + 1),
         workers_(plan.threads + 1),  // An arena for one thread has a slot for a second.
         assembler_(plan.order == ordering::committed
@@ -206,11 +208,14 @@ class pipeline {
     if (in.decoded != nullptr) decoded_.push_back(in.decoded);
     if (in.written != nullptr) {
       assembler_->recycle(*in.written, freed_);
-      for (block* free : freed_) {
-        hand_on(free);
-        free_blocks_.enqueue(free);
+      // Several at a time, since waking the capture thread costs more than its work on a block.
+      if (freed_.size() >= blocks_for_each_wake) {
+        for (block* free : freed_) {
+          hand_on(free);
+          free_blocks_.enqueue(free);
+        }
+        freed_.clear();
       }
-      freed_.clear();
       free_batches_.push_back(in.written);
     }
     while (!assembled_all_ && !free_batches_.empty() && (assembler_->has_batch() || !decoded_.empty())) {

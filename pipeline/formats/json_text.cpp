@@ -11,15 +11,14 @@ void append_bytes(std::size_t count, ByteAt byte_at, byte_buffer& out) {
   char* at = out.room(count / 3 * 4 + 6);
   *at++ = '"';
   for (std::size_t i = 0; i < count; i += 3) {
-    const bool has_second = i + 1 < count;
-    const bool has_third = i + 2 < count;
-    const int group =
-        byte_at(i) << 16 | (has_second ? byte_at(i + 1) << 8 : 0) | (has_third ? byte_at(i + 2) : 0);
-    *at++ = letters[group >> 18];
-    *at++ = letters[group >> 12 & 63];
-    *at++ = has_second ? letters[group >> 6 & 63] : '=';
-    *at++ = has_third ? letters[group & 63] : '=';
+    // Bytes past the end are masked, since a branch on the length would often be guessed wrongly.
+    const auto byte = [&](std::size_t index) {
+      return byte_at(std::min(index, count - 1)) & -int{index < count};
+    };
+    const int group = byte(i) << 16 | byte(i + 1) << 8 | byte(i + 2);
+    for (const int shift : {18, 12, 6, 0}) *at++ = letters[group >> shift & 63];
   }
+  std::memcpy(at - (3 - count % 3) % 3, "==", 2);
   *at++ = '"';
   out.keep(at);
 }

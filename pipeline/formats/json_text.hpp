@@ -42,6 +42,10 @@ class json_text {
     *(at = kernel_.escape_json(text, at)) = '"';
     out_.keep(at + 1);
   }
+  [[gnu::always_inline]] void bare(const field& value) {
+    if (!value.short_and_plain) return raw(value.text());
+    out_.keep(static_cast<char*>(std::memcpy(out_.room(64), value.data, 64)) + value.size);
+  }
   [[gnu::always_inline]] void string(const field& value) {
     if (!value.short_and_plain) return string(value.text());
     const std::size_t size = value.size;

@@ -118,12 +118,6 @@ struct row {
   }
 };
 
-// A row has often left this core's cache, or was made by another, when a stage comes to it.
-[[gnu::always_inline]] inline void prefetch(const row* coming, std::size_t begin = 0,
-                                            std::size_t end = sizeof(row)) {
-  for (; begin < end + 63; begin += 64) __builtin_prefetch(reinterpret_cast<const char*>(coming) + begin);
-}
-
 // A change whose SQL_REDO is empty, as a temporary table's is.
 inline bool lacks_text(const row& source) {
   return is_change(source.kind) && source.kind != row_kind::unsupported && scan::trim(source.sql()).empty();

@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "grammar/scan/prefetch.hpp"
 #include "pipeline/engine/spill/spilled_rows.hpp"
 #include "pipeline/model/row.hpp"
 
@@ -54,8 +55,8 @@ class change_log final : public held_rows {
   }
   const row& at(place index) override { return *entry_at(index).source; }
   const row* newest();
-  void prefetch_header(place index) const {
-    if (index - base_ < entries_.size()) prefetch(entries_[index - base_].source);
+  [[gnu::always_inline]] void prefetch_header(place index) const {
+    if (index - base_ < entries_.size()) scan::prefetch(entries_[index - base_].source, sizeof(row));
   }
 
   // These see live entries only, and give `none` where there is no more.

@@ -87,10 +87,8 @@ void require_fit(const decimal_view& number, int scale, const column& described)
 void write_integer(const field& value, const column& described, connect_type type, json_text& json) {
   const int index = static_cast<int>(type) - static_cast<int>(connect_type::int8);
   constexpr std::size_t sure_digits[] = {2, 4, 9, 18};
-  const auto is_fraction_or_exponent = [](char c) { return c == '.' || c > '9'; };
-  if (value.size <= sure_digits[index] &&
-      std::none_of(value.data, value.data + value.size, is_fraction_or_exponent))
-    return json.raw(value.text());
+  if (value.size <= sure_digits[index] && value.short_and_plain && scan::is_short_integer(value.text()))
+    return json.bare(value);
   const decimal_view number(value.text());
   require_fit(number, 0, described);
   const std::int64_t most = INT64_MAX >> (64 - (8 << index));
@@ -138,7 +136,7 @@ void connect_values::write(const field& value, const column& described, connect_
     case connect_type::bytes: return append_hex_as_base64(value.text(), json.buffer());
     case connect_type::boolean:
     case connect_type::float32:
-    case connect_type::float64: return json.raw(value.text());
+    case connect_type::float64: return json.bare(value);
     case connect_type::int8:
     case connect_type::int16:
     case connect_type::int32:

@@ -1,12 +1,17 @@
 #include "pipeline/formats/json/json_format.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <cstddef>
 
 #include "pipeline/formats/record_format.hpp"
 
 namespace redoflow {
 namespace {
+
+static_assert(sizeof(field) == sizeof(scan::member_value) &&
+              offsetof(field, size) == offsetof(scan::member_value, size) &&
+              offsetof(field, column) == offsetof(scan::member_value, key) &&
+              offsetof(field, kind) == offsetof(scan::member_value, wrapping));
 
 constexpr std::string_view change_starts[] = {R"({"op":"insert")", R"({"op":"update")", R"({"op":"delete")",
                                               R"({"op":"select_for_update")"};
@@ -17,10 +22,15 @@ void write_names(const table_name& name, json_text& json) {
   json.known_string(R"(,"table":)", name.name);
 }
 
+// Not by origin's functions: GCC moves their std::optional through memory, which stalls.
 void write_position(const origin& from, json_text& json) {
-  if (from.source.has_scn) json.number(R"(,"scn":)", from.source.scn);
-  if (const auto scn = from.commit_scn()) json.number(R"(,"commit_scn":)", *scn);
-  if (const auto id = from.transaction_id()) json.transaction_id(R"(,"xid":)", *id);
+  const row& source = from.source;
+  const commit_facts* const commit = from.commit;
+  if (source.has_scn) json.number(R"(,"scn":)", source.scn);
+  if (commit != nullptr ? commit->scn.has_value() : source.has_commit_scn)
+    json.number(R"(,"commit_scn":)", commit != nullptr ? *commit->scn : source.commit_scn);
+  if (commit != nullptr ? commit->id.has_value() : source.has_xid)
+    json.transaction_id(R"(,"xid":)", commit != nullptr ? *commit->id : source.transaction);
 }
 
 void write_time_and_user(const origin& from, json_text& json) {
@@ -60,10 +70,10 @@ json_format::json_format(const format_options& options, const selection& wanted,
       kernel_(kernel),
       message_keys_(options.decimals_as_strings, kernel) {
   wrappings_.fill({{'"'}, {'"', ','}, 1, 2});
-  const auto set = [&](value_kind kind, const wrapping& around) {
+  const auto set = [&](value_kind kind, const scan::member_wrapping& around) {
     wrappings_[static_cast<std::size_t>(kind)] = around;
   };
-  constexpr wrapping bare = {{}, {','}, 0, 1};
+  constexpr scan::member_wrapping bare = {{}, {','}, 0, 1};
   set(value_kind::null, {{'n', 'u', 'l', 'l'}, {','}, 4, 1});
   set(value_kind::binary_float, bare);
   set(value_kind::boolean, bare);
@@ -83,7 +93,7 @@ const json_format::table_keys& json_format::keys_of(const relation& table) {
     text_.clear();
     json.string(table.columns[known.keys.size()].name);
     json.raw(":");
-    short_key& key = known.keys.emplace_back();
+    scan::member_key& key = known.keys.emplace_back();
     if (text_.size() <= sizeof key.bytes) key.size = text_.view().copy(key.bytes, sizeof key.bytes);
   }
   return known;
@@ -93,7 +103,9 @@ void json_format::write_change(const origin& from, const record& change, std::st
                                byte_buffer& out) {
   if (messages_ != nullptr) require_selected_key(change, wanted_);
   const table_keys& table = keys_of(*change.table);
-  keys_ = table.keys.data();
+  if (std::exchange(keys_, table.keys.data()) != table.keys.data()) {
+    for (const field& each : described_image(change)) __builtin_prefetch(keys_ + each.column);
+  }
   const std::size_t start = out.size();
   json_text json(out, kernel_);
   json.raw(from.source.is_snapshot() ? R"({"op":"snapshot")"
@@ -126,49 +138,25 @@ void json_format::write_change(const origin& from, const record& change, std::st
   if (messages_ != nullptr) message_keys_.list_change(from, change, last_line(out, start), *messages_);
 }
 
-// Each field is followed by a comma. A short one is copied whole vectors at a time, with no branch on its
-// kind.
+// Each field is followed by a comma.
 void json_format::write_fields(const record& change, std::span<const field> fields, json_text& json) {
-  constexpr std::size_t short_field_max = sizeof(short_key) + 64 + 8;
   byte_buffer& out = json.buffer();
   if (starts_.size() <= fields.size()) starts_.resize(fields.size() + 1);
-  std::size_t* start = starts_.data();
-  const short_key* const keys = keys_;
-  const wrapping* const wrappings = wrappings_.data();
-
-  char* at = out.room(fields.size() * short_field_max);
-  const char* base = out.data();
-  for (const field& each : fields) {
-    const short_key& key = keys[each.column];
-    const wrapping around = wrappings[static_cast<std::size_t>(each.kind)];
-    const std::size_t key_size = key.size;
-    const std::size_t text_size = each.size;
-    const char* const text = each.data;
-    const bool is_short = each.short_and_plain && key_size != 0;
-    *start++ = at - base;
-    if (!is_short) [[unlikely]] {
-      out.keep(at);
-      write_other_field(change, each, json);
-      at = out.room(fields.size() * short_field_max);
-      base = out.data();
-      continue;
-    }
-    // Everything is loaded before the first store whose address has to be computed.
-    char bytes[64];
-    std::memcpy(bytes, text, sizeof bytes);
-    std::memcpy(at, &key, sizeof key);
-    std::memcpy(at += key_size, around.before, sizeof around.before);
-    std::memcpy(at += around.before_size, bytes, sizeof bytes);
-    std::memcpy(at += text_size, around.after, sizeof around.after);
-    at += around.after_size;
+  for (std::size_t done = 0; done < fields.size();) {
+    const std::size_t left = fields.size() - done;
+    char* const room = out.room(left * scan::member_walk::bytes_for_each);
+    scan::member_walk walk = {&fields[done],  left,       keys_, wrappings_.data(),
+                              &starts_[done], out.data(), room};
+    done += kernel_.write_members(walk);
+    out.keep(walk.out);
+    if (done < fields.size()) write_other_field(change, fields[done++], json);
   }
-  *start = at - base;
-  out.keep(at);
+  starts_[fields.size()] = out.size();
 }
 
 void json_format::write_other_field(const record& change, const field& value, json_text& json) const {
   if (is_unavailable(value, options_.unavailable)) return;
-  if (const short_key& key = keys_[value.column]; key.size != 0) {
+  if (const scan::member_key& key = keys_[value.column]; key.size != 0) {
     json.raw({key.bytes, key.size});
   } else {
     json.string(change.column_of(value).name);
@@ -203,7 +191,7 @@ void json_format::write_after_of_update(const record& change, json_text& json) {
 
 void json_format::write_column_lists(const record& change, json_text& json) const {
   const auto write_name = [&](const field& value) {
-    const short_key& key = keys_[value.column];
+    const scan::member_key& key = keys_[value.column];
     key.size != 0 ? json.raw({key.bytes, key.size - 1U}) : json.string(change.column_of(value).name);
     json.raw(",");
   };

@@ -25,23 +25,11 @@ class json_format final : public record_format {
   void write_marker(std::string_view op, const commit_facts& commit, byte_buffer& out) override;
 
  private:
-  // "NAME": for one vector copy. A longer key has size 0.
-  struct short_key {
-    char bytes[31] = {};
-    std::uint8_t size = 0;
-  };
-  // What stands around a short value's text: quotes or the word null, and a comma.
-  struct wrapping {
-    char before[4];
-    char after[2];
-    std::uint8_t before_size;
-    std::uint8_t after_size;
-  };
   // Escaped once for each table.
   struct table_keys {
     std::uint64_t serial = 0;
     std::string names;
-    std::vector<short_key> keys;
+    std::vector<scan::member_key> keys;
   };
 
   const table_keys& keys_of(const relation& table);
@@ -54,9 +42,9 @@ class json_format final : public record_format {
   const selection& wanted_;
   const scan::kernel& kernel_;
   plain_keys message_keys_;
-  std::array<wrapping, 16> wrappings_ = {};  // By value_kind.
-  std::vector<table_keys> tables_;           // By relation::slot.
-  const short_key* keys_ = nullptr;          // Of the current record's table.
+  std::array<scan::member_wrapping, 16> wrappings_ = {};  // By value_kind.
+  std::vector<table_keys> tables_;                        // By relation::slot.
+  const scan::member_key* keys_ = nullptr;                // Of the current record's table.
   std::vector<std::size_t> starts_;  // Where each field of the last list starts in the output, and ends.
   std::vector<std::size_t> before_starts_;
   std::vector<std::uint16_t> replaced_;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "grammar/scan/characters.hpp"
+#include "grammar/scan/short_text.hpp"
 #include "pipeline/sources/oracle/dump/cell_reader.hpp"
 #include "pipeline/sources/oracle/dump/tool_lines.hpp"
 
@@ -135,7 +136,10 @@ bool read_csv_row(block_position& at, const file_layout& layout, const scan::ker
                            layout.column_of_field.front() != 0 && !at.rest.starts_with(layout.separator);
     const bool may_be_message = !is_sound || is_padded || (single_column && !at.rest.starts_with('"'));
     const auto starts_with = [&](std::string_view header) {
-      return header.empty() || (header.front() == at.rest.front() && at.rest.starts_with(header));
+      return header.empty() ||
+             ((scan::word_at<std::uint16_t>(header.data()) == scan::word_at<std::uint16_t>(at.rest.data()) ||
+               header.size() < 2) &&
+              at.rest.starts_with(header));
     };
     if (may_be_message || starts_with(layout.header) || starts_with(layout.bare_header) ||
         at.rest.starts_with('\xef')) [[unlikely]] {

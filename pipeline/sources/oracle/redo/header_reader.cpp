@@ -56,28 +56,24 @@ row header_reader::read_piece() const {
   piece.sql_size = cells_[dump_column::sql_redo].size();
   piece.continues = flag_in(dump_column::csf);
   read_xid(piece);
-  const std::optional<std::uint64_t> code =
-      number_in(dump_column::operation_code, std::numeric_limits<std::int16_t>::max());
-  piece.code = code ? static_cast<std::int16_t>(*code) : unknown_code;
+  const bool has_code = has(dump_column::operation_code);
+  if (has_code) piece.code = number_in(dump_column::operation_code, std::numeric_limits<std::int16_t>::max());
   // The manual gives corrupt blocks a name but no code.
   const std::string_view name = cells_[dump_column::operation];
-  if (!name.empty() && (!code || name.starts_with("CORRUPT"))) piece.code = code_of_operation(name);
+  if (!name.empty() && (!has_code || name.starts_with("CORRUPT"))) piece.code = code_of_operation(name);
   return piece;
 }
 
 void header_reader::read_first_piece(row& piece, row_texts& texts) {
-  const std::optional<std::uint64_t> scn = number_in(dump_column::scn, any_number);
-  piece.has_scn = scn.has_value();
-  piece.scn = scn.value_or(0);
-  piece.commit_scn = number_in(dump_column::commit_scn, any_number).value_or(0);
+  piece.has_scn = has(dump_column::scn);
+  piece.scn = number_in(dump_column::scn, any_number);
+  piece.commit_scn = number_in(dump_column::commit_scn, any_number);
   piece.has_commit_scn = piece.commit_scn != 0;
-  piece.object_id = number_in(dump_column::data_obj, any_number).value_or(0);
+  piece.object_id = number_in(dump_column::data_obj, any_number);
   piece.is_undo = flag_in(dump_column::rollback);
   piece.lacks_rollback = cells_[dump_column::rollback].empty();
-  if (const auto seq = number_in(dump_column::change_seq, std::numeric_limits<std::uint32_t>::max())) {
-    piece.has_seq = true;
-    piece.seq = *seq;
-  }
+  piece.has_seq = has(dump_column::change_seq);
+  piece.seq = number_in(dump_column::change_seq, std::numeric_limits<std::uint32_t>::max());
 
   texts[row_text::schema] = cells_[dump_column::seg_owner];
   texts[row_text::table] = cells_[dump_column::table_name];
@@ -100,9 +96,9 @@ void header_reader::read_xid(row& piece) const {
     const auto segment = number_in(dump_column::xidusn, 0xFFFF);
     const auto slot = number_in(dump_column::xidslt, 0xFFFF);
     const auto sequence = number_in(dump_column::xidsqn, 0xFFFFFFFF);
-    piece.has_xid = segment && slot && sequence;
+    piece.has_xid = has(dump_column::xidusn) && has(dump_column::xidslt) && has(dump_column::xidsqn);
     if (piece.has_xid) {
-      piece.transaction = pack_xid(*segment, *slot, *sequence);
+      piece.transaction = pack_xid(segment, slot, sequence);
       return;
     }
   }
@@ -147,19 +143,19 @@ std::string_view header_reader::read_new_time(dump_column column, remembered_tim
 }
 
 // Most cells are absent or a few plain digits, which is worth telling without a call.
-[[gnu::always_inline]] inline std::optional<std::uint64_t> header_reader::number_in(
-    dump_column column, std::uint64_t most) const {
+[[gnu::always_inline]] inline std::uint64_t header_reader::number_in(dump_column column,
+                                                                     std::uint64_t most) const {
   const std::string_view text = cells_[column];
-  if (text.empty()) return std::nullopt;
+  if (text.empty()) return 0;
   std::uint64_t number = 0;
   return scan::read_digits(text, number) && number <= most ? number : odd_number_in(column, most);
 }
 
-std::optional<std::uint64_t> header_reader::odd_number_in(dump_column column, std::uint64_t most) const {
+std::uint64_t header_reader::odd_number_in(dump_column column, std::uint64_t most) const {
   const std::string_view text = cells_[column];
   const std::optional<std::uint64_t> number = read_whole_number(text);
-  if (number && *number <= most) return number;
-  if (scan::trim(text).empty()) return std::nullopt;
+  if (number && *number <= most) return *number;
+  if (!has(column)) return 0;
   if (scan::is_digit(text.back()) && text.find_first_of("Ee") != std::string_view::npos) {
     refuse(column, "all digits, not an exponent form that has lost some,",
            "`set numwidth 20` in SQL*Plus, and do not save the file from a spreadsheet");

@@ -32,8 +32,10 @@ class header_reader {
   void read_xid(row& piece) const;
   std::string_view read_time(dump_column column, remembered_time& last) const;
   std::string_view read_new_time(dump_column column, remembered_time& last) const;
-  std::optional<std::uint64_t> number_in(dump_column column, std::uint64_t most) const;
-  std::optional<std::uint64_t> odd_number_in(dump_column column, std::uint64_t most) const;
+  // 0 for an empty cell.
+  std::uint64_t number_in(dump_column column, std::uint64_t most) const;
+  std::uint64_t odd_number_in(dump_column column, std::uint64_t most) const;
+  bool has(dump_column column) const { return !scan::trim(cells_[column]).empty(); }
   bool flag_in(dump_column column) const;
   [[noreturn]] void refuse(dump_column column, std::string_view expected,
                            std::string_view cure = dump_columns.cure) const;
