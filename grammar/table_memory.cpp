@@ -22,7 +22,7 @@ std::size_t first_slot(std::string_view quoted_name) {
 // With many tables in use, one's memory has left the nearer caches by the time it comes up again.
 template <typename Item>
 [[gnu::always_inline]] inline void prefetch(const std::vector<Item>& items) {
-  scan::prefetch(items.data(), std::min<std::size_t>(items.size() * sizeof(Item), 8192));
+  scan::prefetch(items.data(), std::min<std::size_t>(items.size() * sizeof(Item), 16384));
 }
 
 // The slot that holds this name, or the free one where it belongs.

@@ -104,8 +104,14 @@ inline char* write_json_byte(char c, char* out) {
     return out;
   }
   *out++ = '\\';
-  if (const std::size_t which = json_escaped_bytes.find(c); which != std::string_view::npos) {
-    *out++ = json_escape_letters[which];
+  static constexpr std::array<char, 128> letters = [] {
+    std::array<char, 128> by_byte = {};
+    for (std::size_t i = 0; i < json_escaped_bytes.size(); ++i)
+      by_byte[json_escaped_bytes[i]] = json_escape_letters[i];
+    return by_byte;
+  }();
+  if (letters[c] != 0) {
+    *out++ = letters[c];
     return out;
   }
   *out++ = 'u';

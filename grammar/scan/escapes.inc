@@ -83,13 +83,19 @@ unescaped_text unescape_csv(const char* in, const char* in_end, char* out) {
 }
 
 unescaped_text unescape_json(const char* in, const char* in_end, char* out) {
+  // Most strings are short names, with no escape in them.
+  if (const std::size_t size = std::countr_zero(json_special32(in));
+      size < 32 && in + size < in_end && in[size] == '"') {
+    copy32(in, out);
+    return {in + size + 1, out + size};
+  }
   while (in < in_end) {
     if (*in == '"') return {in + 1, out};
     // From here on, a quote that a backslash does not precede shows as a stop one byte early.
     for (;;) {
       __builtin_prefetch(out + 512, 1);
       const std::uint64_t backslashes = equal64(in, '\\');
-      const std::uint64_t stops = backslashes ^ equal64(in + 1, '"');
+      const std::uint64_t stops = (backslashes ^ equal64(in + 1, '"')) | at_most64(in, 0x1f);
       const std::size_t left = in_end - in;
       if (HWY_LIKELY(stops == 0 && left > 64)) {
         out = copy_prefix_without(in, 64, backslashes, out);
@@ -101,7 +107,7 @@ unescaped_text unescape_json(const char* in, const char* in_end, char* out) {
       in += size;
       break;
     }
-    if (in == in_end) break;
+    if (in == in_end || static_cast<unsigned char>(*in) < ' ') break;
     if (*in != '\\') {
       *out++ = *in++;
     } else if (!read_json_escape(in, in_end, out)) {
@@ -114,6 +120,18 @@ unescaped_text unescape_json(const char* in, const char* in_end, char* out) {
 char* escape_json(std::string_view text, char* out) {
   const char* in = text.data();
   const char* const in_end = in + text.size();
+  while (in_end - in >= 64) {
+    __builtin_prefetch(out + 1024, 1);
+    const std::size_t clean = std::countr_zero(json_special64(in));
+    store64(load64(in), out);
+    if (HWY_LIKELY(clean == 64)) {
+      in += 64;
+      out += 64;
+    } else {
+      out = write_json_byte(in[clean], out + clean);
+      in += clean + 1;
+    }
+  }
   while (in_end - in >= 32) {
     const std::uint32_t special = json_special32(in);
     copy32(in, out);

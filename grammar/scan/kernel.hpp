@@ -19,7 +19,7 @@ namespace redoflow::scan {
 inline constexpr std::size_t slack = 128;
 
 struct unescaped_text {
-  const char* in_end;  // Past the closing quote; null when there is none, or an escape is malformed.
+  const char* in_end;  // Past the closing quote; null when there is none, or the text is not JSON's.
   char* out_end;
   std::size_t line_feeds = 0;  // In CSV.
 };

@@ -138,8 +138,9 @@ HWY_INLINE std::uint64_t kind_word(const grammar::item& model) {
 }
 
 // The common case, as far as it holds: the expected column, NULL or a short value in its usual shape, and a
-// joint. NULLs fall at random, so both readings are made and one is chosen without a branch.
-template <list_kind List>
+// joint. NULLs fall at random, so both readings are made and one is chosen without a branch. With `LooksUp`
+// any known column will do, and the next item's place does not wait for the lookup.
+template <list_kind List, bool LooksUp>
 HWY_INLINE std::size_t skip_expected(run& walk, std::size_t from) {
   constexpr punctuation marks = punctuation_of(List);
   const column_prediction* const columns = walk.columns;
@@ -155,22 +156,31 @@ HWY_INLINE std::size_t skip_expected(run& walk, std::size_t from) {
   };  // NOLINT(performance-no-int-to-ptr)
 
   for (const grammar::item* const out_end = walk.out_end; out != out_end && from < stretch_end; ++out) {
-    const std::size_t id =
-        List == list_kind::values ? *ids : columns[previous].next[List == list_kind::terms];
-    const column_prediction& column = columns[id];
     __builtin_prefetch(at(from + 1024));
-    if (List != list_kind::values && !starts_with(at(from), column.name)) break;
-    const std::size_t start = from + (List == list_kind::values ? 0 : column.name.size());
+    std::size_t start = from;
+    std::size_t id = 0;
+    if constexpr (List == list_kind::values) {
+      id = *ids;
+    } else if constexpr (LooksUp) {
+      start += name_size(at(from));
+      id = look_up_name(walk, at(from), start - from);
+      if (id == 0) break;
+    } else {
+      id = columns[previous].next[List == list_kind::terms];
+      if (!starts_with(at(from), columns[id].name)) break;
+      start += columns[id].name.size();
+    }
+    const column_prediction& column = columns[id];
     const std::size_t null_end = start + marks.null.size();
     const std::uint64_t if_value = -std::uint64_t{!starts_with(at(start), marks.null)};
 
-    // This branch does not wait for the text, so a wrong guess costs little.
+    // This branch goes by what is known first, the column or the text, so a wrong guess costs little.
     std::size_t payload = start + marks.opening.size();
     std::size_t size = 0;
     std::size_t closing_size = 1;
     std::uint64_t faults = 0;
     std::uint64_t kind = kind_word({.form = grammar::spelling::quoted});
-    if (HWY_LIKELY(column.shape == 0)) {
+    if (HWY_LIKELY(LooksUp ? (differences(at(start), marks.opening) & if_value) == 0 : column.shape == 0)) {
       size = std::countr_zero(equal64(at(payload), '\''));
       faults = differences(at(start), marks.opening) | (size - 1) >> 6 | size >> 6;
     } else {
@@ -208,7 +218,9 @@ std::size_t skip_items(run& shared, std::size_t from) {
   std::size_t misses = 0;
   std::size_t taken = from;
   for (;;) {
-    if (const std::size_t next = guesses ? skip_expected<List>(walk, from) : from; next != from) {
+    const std::size_t next =
+        guesses ? skip_expected<List, false>(walk, from) : skip_expected<List, true>(walk, from);
+    if (next != from) {
       from = next;
       taken = next - marks.joint.size();
     }

@@ -40,6 +40,12 @@ template <typename Word = std::uint64_t>
   return differences == 0;
 }
 
+inline bool is_ascii(std::string_view text) {
+  unsigned char bits = 0;
+  for (const char each : text) bits |= each;
+  return bits < 0x80;
+}
+
 // For a prefix that is known at compile time.
 [[gnu::always_inline]] inline bool has_prefix(std::string_view text, std::string_view prefix) {
   return text.size() >= prefix.size() && std::memcmp(text.data(), prefix.data(), prefix.size()) == 0;

@@ -60,6 +60,10 @@ class real_file final : public stored_file {
     }
   }
 
+  void begin_sync(std::uint64_t offset, std::uint64_t size) override {
+    sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size), SYNC_FILE_RANGE_WRITE);
+  }
+
   void truncate(std::uint64_t size) override {
     if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail("shorten", name_);
   }

@@ -30,6 +30,8 @@ class stored_file {
   virtual void write_at(std::uint64_t offset, std::string_view bytes) = 0;
   virtual void truncate(std::uint64_t size) = 0;
   virtual void sync() = 0;
+  // Sets the disk to work without waiting, so that sync() has less to do. Only that reports a failure.
+  virtual void begin_sync(std::uint64_t /*offset*/, std::uint64_t /*size*/) {}
 };
 
 enum class file_access { usual, owner_only };

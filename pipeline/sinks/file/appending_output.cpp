@@ -41,7 +41,9 @@ void appending_output::append(std::string_view bytes) {
   if (bytes.empty()) return;
   is_synced_ = false;
   file_->write_at(bytes_, bytes);
-  bytes_ += bytes.size();
+  constexpr std::uint64_t step = 8 << 20;
+  const std::uint64_t begun = std::exchange(bytes_, bytes_ + bytes.size()) / step * step;
+  if (bytes_ >= begun + step) file_->begin_sync(begun, bytes_ / step * step - begun);
 }
 
 std::string appending_output::finish(run_result& result) {

@@ -58,7 +58,7 @@ bool cell_reader::next_json_line(cells& out, char* long_text) {
     }
     if (!line.starts_with('{')) line.remove_prefix(prompts_size(line));
     if (line.starts_with('{')) {
-      json_.read(line, true, out, long_text, at_.scratch.data());
+      json_.read(line, out, long_text, at_.scratch.data());
       return true;
     }
     const line_kind kind = kind_of_line(whole_line, *block_->layout);
@@ -78,7 +78,7 @@ bool cell_reader::next_span(cells& out, char* long_text) {
   at_.rest = block_->bytes.view().substr(spans_.front().offset + text.size());
   spans_ = spans_.subspan(1);
   if (block_->layout->form == syntax::json_document) {
-    json_.read(text, false, out, long_text, at_.scratch.data());
+    json_.read(text, out, long_text, at_.scratch.data());
   } else {
     out.values[0] = {long_text, text.copy(long_text, text.size())};
     out.present = 1;

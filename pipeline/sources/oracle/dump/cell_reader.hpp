@@ -57,7 +57,7 @@ class json_row_reader {
   ~json_row_reader();
 
   // `object` needs slack. `out.line` is already set.
-  void read(std::string_view object, bool is_one_line, cells& out, char* long_text, char* scratch);
+  void read(std::string_view object, cells& out, char* long_text, char* scratch);
 
  private:
   class implementation;

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "grammar/scan/characters.hpp"
+#include "grammar/scan/short_text.hpp"
 #include "grammar/statement_split.hpp"
 #include "parser/ddl/ddl.hpp"
 #include "pipeline/model/ledger.hpp"
@@ -53,7 +54,7 @@ class dictionary_loader {
     reader_.begin(block);
     for (cells row; reader_.next(row, long_text_.room(reader_.bytes_left()));) {
       for (std::size_t i = 0; i < std::size(dictionary_column_names); ++i) {
-        if (!is_utf8(row[i]))
+        if (!scan::is_ascii(row[i]) && !is_utf8(row[i]))
           throw input_error("the text is not UTF-8. Cure: name the file's character set with --encoding.",
                             row.line);
       }
@@ -67,9 +68,13 @@ class dictionary_loader {
           script.remove_prefix(next->next);
         }
       } else {
-        exported_[{std::string(row[dictionary_column::pdb]), std::string(row[dictionary_column::owner]),
-                   required_text(row, dictionary_column::table_name)}]
-            .add(row);
+        const auto name = std::tuple(row[dictionary_column::pdb], row[dictionary_column::owner],
+                                     row[dictionary_column::table_name]);
+        if (last_ == exported_.end() || last_->first != name) {
+          required_text(row, dictionary_column::table_name);
+          last_ = exported_.emplace(name, exported_table()).first;
+        }
+        last_->second.add(row);
       }
     }
     if (block.failure) throw input_error(*block.failure);
@@ -99,6 +104,7 @@ class dictionary_loader {
   byte_buffer long_text_;
   std::uint64_t lines_ = 0;
   std::map<std::tuple<std::string, std::string, std::string>, exported_table> exported_;
+  decltype(exported_)::iterator last_ = exported_.end();
   std::string schema_;
   bool has_script_table_ = false;
   std::vector<std::string> warnings_;

@@ -1,12 +1,14 @@
-// One JSON object as a row. simdjson finds and checks the structure; the strings are unescaped by our kernel,
-// which is faster where every column name brings two escaped quotes.
+// One JSON object as a row. A flat one, as exports write them, is read in one pass. simdjson checks any
+// other.
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
 #include "grammar/scan/characters.hpp"
+#include "grammar/scan/short_text.hpp"
 #include "pipeline/sources/oracle/dump/cell_reader.hpp"
 #include "pipeline/sources/oracle/dump/json_framer.hpp"
 
@@ -19,8 +21,8 @@ class json_row_reader::implementation {
   implementation(const vocabulary& columns, const scan::kernel& kernel)
       : columns_(columns), kernel_(kernel) {}
 
-  void read(std::string_view object, bool is_one_line, cells& out, char* long_text, char* scratch) {
-    if (is_one_line && read_around_long_text(object, out, long_text, scratch)) return;
+  void read(std::string_view object, cells& out, char* long_text, char* scratch) {
+    if (read_flat(object, out, long_text, scratch)) return;
     read_object(object, out, long_text, scratch);
     if (out.present != 0) return;
     if (const std::string_view payload = row_in_envelope(object); !payload.empty())
@@ -59,30 +61,47 @@ class json_row_reader::implementation {
   struct remembered_key {
     std::string text;  // With its closing quote.
     int column;
+    bool is_plain;  // Whole, and without an escape.
   };
 
-  // A long text is nearly all of its row, and unescaping it finds its end. So simdjson need only see the
-  // rest, which also proves that the text stood where it seemed to. False when it did not.
-  bool read_around_long_text(std::string_view object, cells& out, char* long_text, char* scratch) {
-    constexpr std::size_t long_row_min = 1024;
-    if (object.size() < long_row_min || long_key_.empty()) return false;
-    // The members before it vary a little in length.
-    const std::size_t key =
-        object.substr(0, long_key_offset_ + 128)
-            .find(long_key_, long_key_offset_ - std::min<std::size_t>(long_key_offset_, 64));
-    if (key == std::string_view::npos) return false;
-    const std::size_t start = key + long_key_.size();
-    const scan::unescaped_text text = kernel_.unescape_json(object.data() + start, object.end(), long_text);
-    if (text.in_end == nullptr) return false;
-    copy_.clear();
-    copy_.append(object.substr(0, start));
-    copy_.append(object.substr(text.in_end - 1 - object.data()));
-    long_text_start_ = 0;
-    if (read_members(copy_.view(), copy_.data(), out, nullptr, scratch) != simdjson::SUCCESS ||
-        long_text_start_ != start)
-      return false;
-    out.values[0] = {long_text, static_cast<std::size_t>(text.out_end - long_text)};
-    return true;
+  // Takes strings, nulls and whole numbers, with at most one blank after a colon or a comma. False for all
+  // else, right or wrong.
+  bool read_flat(std::string_view object, cells& out, char* long_text, char* scratch) {
+    const char* in = object.data();
+    const char* const in_end = object.end();
+    const auto take = [&](char mark) {
+      if (in >= in_end || *in != mark) return false;
+      in += in[1] == ' ' ? 2 : 1;
+      return in < in_end;
+    };
+    out.present = 0;
+    for (std::size_t position = 0; take(position == 0 ? '{' : ','); ++position) {
+      if (*in++ != '"' || position >= keys_max) return false;
+      const int column = column_of(position, {in, in_end});
+      if (!keys_[position].is_plain) return false;
+      in += keys_[position].text.size();
+      if (!take(':')) return false;
+      std::string_view value;
+      if (*in == '"') {
+        char* const target = column == 0 ? long_text : scratch;
+        const scan::unescaped_text text = kernel_.unescape_json(in + 1, in_end, target);
+        if (text.in_end == nullptr) return false;
+        value = {target, text.out_end};
+        if (column > 0) scratch = text.out_end;
+        in = text.in_end;
+      } else if (scan::has_prefix({in, in_end}, "null")) {
+        in += 4;
+      } else {
+        value = {in, std::find_if_not(in, in_end, [](char c) { return scan::is_digit(c); })};
+        if (value.empty() || column == 0) return false;
+        in = value.end();
+      }
+      if (column == vocabulary::no_column) continue;
+      if ((out.present >> column & 1) != 0) return false;
+      out.values[column] = value;
+      out.present |= column_set{1} << column;
+    }
+    return out.present != 0 && in + 1 == in_end && *in == '}';
   }
 
   // The values are taken from `original`, at the offsets that they have in `object`.
@@ -108,7 +127,7 @@ class json_row_reader::implementation {
       if (token.starts_with('{')) [[unlikely]]
         token = open_avro_union(member.value(), is_bytes);
       std::string_view value(original + (token.data() - object.data()), token.size());
-      char* const target = column == 0 && long_text != nullptr ? long_text : scratch;
+      char* const target = column == 0 ? long_text : scratch;
       if (value.size() >= 2 && value.front() == '"' && value.back() == '"') {
         const scan::unescaped_text text = kernel_.unescape_json(value.data() + 1, value.end(), target);
         if (text.in_end != value.end()) return simdjson::STRING_ERROR;
@@ -116,11 +135,6 @@ class json_row_reader::implementation {
         if (is_bytes) [[unlikely]]
           value = bytes_as_hex(out, column, value, target);
         if (target == scratch) scratch += value.size();
-        if (column == 0) {
-          long_key_offset_ = key - object.data();
-          long_text_start_ = token.data() + 1 - object.data();
-          if (long_text != nullptr) long_key_.assign(key, token.data() + 1);
-        }
       } else if (value == "null") {
         value = {};
       } else if (column == 0 || !is_number_or_truth(value)) {
@@ -175,8 +189,14 @@ class json_row_reader::implementation {
                       out.line);
   }
 
-  int column_of(std::size_t position, std::string_view from_key) {
-    if (position < keys_.size() && from_key.starts_with(keys_[position].text)) return keys_[position].column;
+  [[gnu::always_inline]] int column_of(std::size_t position, std::string_view from_key) {
+    const bool is_known =
+        position < keys_.size() && keys_[position].is_plain &&
+        scan::same_text(from_key.substr(0, keys_[position].text.size()), keys_[position].text);
+    return is_known ? keys_[position].column : learn_key(position, from_key);
+  }
+
+  [[gnu::noinline]] int learn_key(std::size_t position, std::string_view from_key) {
     const std::string_view key = from_key.substr(0, from_key.find('"'));
     int column = columns_.find(key);
     if (key.find('\\') != std::string_view::npos && key.size() < key_bytes_max) {
@@ -189,6 +209,9 @@ class json_row_reader::implementation {
     if (position < keys_.size()) {
       keys_[position].text = from_key.substr(0, key.size() + 1);
       keys_[position].column = column;
+      keys_[position].is_plain =
+          key.size() < from_key.size() &&
+          std::ranges::none_of(key, [](unsigned char c) { return c == '\\' || c < ' '; });
     }
     return column;
   }
@@ -200,9 +223,6 @@ class json_row_reader::implementation {
   const scan::kernel& kernel_;
   simdjson::ondemand::parser parser_;
   std::vector<remembered_key> keys_;
-  std::string long_key_;  // From its first letter to its value's opening quote.
-  std::size_t long_key_offset_ = 0;
-  std::size_t long_text_start_ = 0;
   byte_buffer copy_;
 };
 
@@ -211,9 +231,8 @@ json_row_reader::json_row_reader(const vocabulary& columns, const scan::kernel& 
 
 json_row_reader::~json_row_reader() = default;
 
-void json_row_reader::read(std::string_view object, bool is_one_line, cells& out, char* long_text,
-                           char* scratch) {
-  implementation_->read(object, is_one_line, out, long_text, scratch);
+void json_row_reader::read(std::string_view object, cells& out, char* long_text, char* scratch) {
+  implementation_->read(object, out, long_text, scratch);
 }
 
 }  // namespace redoflow

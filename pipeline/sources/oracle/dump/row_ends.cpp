@@ -30,7 +30,6 @@ std::size_t last_row_end_in(std::string_view text, bool starts_at_row, const fil
   bool inside = false;
   char before = ' ';
   for (std::size_t i = 0; i < text.size(); before = text[i++]) {
-    if (text[i] > '"') continue;
     if (text[i] == '"') {
       const bool was_inside =
           before != '"' && before != ' ' && before != layout.separator && before != layout.line_end;

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <utility>
 
 #include "grammar/scan/characters.hpp"
@@ -107,10 +108,8 @@ void exported_table::add(const cells& row) {
 
 table exported_table::finish(table_name name) {
   // Hidden columns have no COLUMN_ID and come last.
-  std::stable_sort(columns_.begin(), columns_.end(),
-                   [](const exported_column& left, const exported_column& right) {
-                     return std::pair(!left.id, left.id) < std::pair(!right.id, right.id);
-                   });
+  const auto place = [](const exported_column& each) { return std::pair(!each.id, each.id); };
+  if (!std::ranges::is_sorted(columns_, {}, place)) std::ranges::stable_sort(columns_, {}, place);
   // The catalog calls an XMLTYPE column virtual, and lists its storage as a hidden one with the same
   // COLUMN_ID.
   for (std::size_t i = 0; i + 1 < columns_.size(); ++i) {
@@ -126,6 +125,7 @@ table exported_table::finish(table_name name) {
   std::sort(object_ids_.begin(), object_ids_.end());
   object_ids_.erase(std::unique(object_ids_.begin(), object_ids_.end()), object_ids_.end());
   table made = {.name = std::move(name), .key_constraint = key_name_, .object_ids = object_ids_};
+  made.columns.reserve(columns_.size());
   std::multimap<std::int64_t, std::string> key;
   for (exported_column& each : columns_) {
     if (each.key_position > 0) key.emplace(*each.key_position, each.described.name);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "pipeline/sources/oracle/redo/layout.hpp"
@@ -57,7 +57,7 @@ class exported_table {
   };
 
   std::vector<exported_column> columns_;
-  std::map<std::string, std::size_t> index_by_name_;
+  std::unordered_map<std::string, std::size_t> index_by_name_;
   std::vector<std::uint64_t> object_ids_;
   std::string key_name_;
 };

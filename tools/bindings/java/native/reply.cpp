@@ -3,18 +3,13 @@
 #include <cstring>
 #include <limits>
 #include <new>
+#include "grammar/scan/short_text.hpp"
 
 namespace redoflow::java {
 namespace {
 
 constexpr std::size_t field_words = 3;
 constexpr std::int32_t failed = -1;
-
-bool is_ascii(std::string_view text) {
-  unsigned char bits = 0;
-  for (const char each : text) bits |= each;
-  return bits < 0x80;
-}
 
 }  // namespace
 
@@ -98,7 +93,7 @@ jbyteArray reply::finish(JNIEnv* java) {
   const auto text_start = static_cast<jsize>(words_bytes);
   const auto text_size = static_cast<jsize>(text_.size());
   words_[0] = text_start;
-  words_[1] = is_ascii(text_.view()) ? 1 : 0;
+  words_[1] = scan::is_ascii(text_.view()) ? 1 : 0;
   jbyteArray array = java->NewByteArray(text_start + text_size);
   if (array == nullptr) return nullptr;
   java->SetByteArrayRegion(array, 0, text_start, reinterpret_cast<const jbyte*>(words_.data()));

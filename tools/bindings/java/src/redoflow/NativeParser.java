@@ -104,12 +104,22 @@ final class NativeParser {
   // getBytes would turn a lone surrogate into '?'. Here it becomes a byte that the parser refuses.
   private static byte[] encode(String text) {
     byte[] bytes = text.getBytes(UTF_8);
-    String back = new String(bytes, UTF_8);
-    if (!back.equals(text)) {
-      int lone = Arrays.mismatch(back.toCharArray(), text.toCharArray());
+    int lone = firstLoneSurrogate(text);
+    if (lone >= 0) {
       bytes[text.substring(0, lone).getBytes(UTF_8).length] = (byte) 0xFF;
     }
     return bytes;
+  }
+
+  // The JIT drops this loop for a string that the JVM holds as Latin-1.
+  private static int firstLoneSurrogate(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) >>> 11 == Character.MIN_SURROGATE >>> 11
+          && !Character.isSupplementaryCodePoint(text.codePointAt(i++))) {
+        return i - 1;
+      }
+    }
+    return -1;
   }
 
   private long address() {
