@@ -38,6 +38,7 @@ class engine {
 
   // The last record's relation, for a caller that needs it to outlive the next parse.
   const std::shared_ptr<table_plan>& last_plan() const { return plans_[reader_.result().table->slot]; }
+  const scan::padded_text& last_text() const { return reader_.result().text; }
   const parser_limits& limits() const { return options_.limits; }
   database_charset& charset() { return values_.charset(); }
 

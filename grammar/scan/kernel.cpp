@@ -81,15 +81,23 @@ namespace redoflow::scan {
 
 std::span<const kernel* const> available_kernels() {
   static const std::vector<const kernel*> kernels = [] {
-    const std::pair<std::int64_t, const kernel*> candidates[] = {
-        {HWY_AVX3_DL, HWY_CHOOSE_AVX3_DL(functions)},
-        {HWY_AVX2, HWY_CHOOSE_AVX2(functions)},
-        {HWY_SSE4, HWY_CHOOSE_SSE4(functions)},
-        {HWY_NEON, HWY_CHOOSE_NEON(functions)},
+#if HWY_ARCH_X86
+    __builtin_cpu_init();  // A constructor of a static object may call this.
+#endif
+    // Not by hwy::SupportedTargets(), whose library spends 4 ms on a timer when it is loaded.
+    const std::pair<bool, const kernel*> candidates[] = {
+#if HWY_ARCH_X86
+      {__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bitalg"),
+       HWY_CHOOSE_AVX3_DL(functions)},
+      {__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("pclmul"),
+       HWY_CHOOSE_AVX2(functions)},
+      {__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt"), HWY_CHOOSE_SSE4(functions)},
+#endif
+      {true, HWY_CHOOSE_NEON(functions)},
     };
     std::vector<const kernel*> usable;
-    for (const auto& [target, functions] : candidates) {
-      if (functions != nullptr && (hwy::SupportedTargets() & target) != 0) usable.push_back(functions);
+    for (const auto& [can_run, functions] : candidates) {
+      if (functions != nullptr && can_run) usable.push_back(functions);
     }
     usable.push_back(HWY_CHOOSE_FALLBACK(functions));
     return usable;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <string_view>
 
@@ -35,6 +36,12 @@ class padded_text {
   // The text from `offset` (at most size()) to its end. At least `window` bytes can be read there.
   const char* at(std::size_t offset) const {
     return offset < tail_start_ ? text_.data() + offset : tail_ + (offset - tail_start_);
+  }
+  // For an address in the copy, the same place in the text. Any other stays as it is.
+  const char* original(const char* address) const {
+    const std::size_t into_copy =
+        reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(tail_);
+    return into_copy < size() - tail_start_ ? text_.data() + tail_start_ + into_copy : address;
   }
   // at() gives consecutive addresses from `offset` up to this.
   std::size_t stretch_end(std::size_t offset) const { return offset < tail_start_ ? tail_start_ : size(); }

@@ -11,7 +11,8 @@ namespace redoflow {
 
 class assembler {
  public:
-  static constexpr std::size_t window_blocks = 12;  // The most blocks that are kept for open transactions.
+  // The most blocks that are kept for open transactions.
+  static std::size_t window_blocks(const run_plan& plan) { return plan.has_transactions() ? 12 : 0; }
 
   virtual ~assembler() = default;
 

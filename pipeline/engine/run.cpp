@@ -63,7 +63,7 @@ class pipeline {
         reader_(input.open(start_)),
         files_(reader_->input_names()),
         inputs_(files_.size()),
-        blocks_(assembler::window_blocks + 4 * plan.threads + blocks_for_each_wake),
+        blocks_(assembler::window_blocks(plan) + 4 * plan.threads + blocks_for_each_wake),
         batches_(plan.in_lockstep ? 1 : 2 * plan.threads + 1),
         workers_(plan.threads + 1),  // An arena for one thread has a slot for a second.
         assembler_(plan.order == ordering::committed

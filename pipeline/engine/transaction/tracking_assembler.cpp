@@ -14,7 +14,8 @@ tracking_assembler::tracking_assembler(const run_plan& plan, const source& input
       pool_(plan, targets.storage != nullptr ? *targets.storage : real_files(), report_.counted),
       rules_(input.make_rules()),
       released_(plan, input, *rules_, wanted, files),
-      tracker_(plan, *rules_, wanted, files, report_, pool_, released_) {
+      tracker_(plan, *rules_, wanted, files, report_, pool_, released_),
+      window_(window_blocks(plan) + 1) {
   if (targets.state == nullptr && files.size() > 1)
     tracker_.filter_repeats(overlap_.emplace(!plan.has_transactions()));
   try {

@@ -68,7 +68,7 @@ class tracking_assembler final : public assembler, row_intake {
   std::optional<state_keeper> state_;
   std::shared_ptr<pending_checkpoint> checkpoint_before_;
 
-  std::vector<kept_block> window_{window_blocks + 1};  // A ring; the place after the newest is free.
+  std::vector<kept_block> window_;  // A ring; the place after the newest is free.
   std::vector<leaving_block> leaving_;
   std::size_t blocks_ = 0;
   std::size_t batches_ = 0;

@@ -152,7 +152,7 @@ void batch_parser::parse_one(std::string_view sql, std::string_view pdb) {
   record change;
   const std::optional<parse_failure> failure = working->parse(sql, change, pdb);
   engine_ = std::move(working);
-  failure ? batch_.add(*failure, cause_of(*failure)) : batch_.add(change, sql);
+  failure ? batch_.add(*failure, cause_of(*failure)) : batch_.add(change, sql, engine_->last_text());
 }
 
 }  // namespace redoflow::c

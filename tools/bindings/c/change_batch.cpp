@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "grammar/scan/short_text.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/model/ledger.hpp"
 
@@ -97,15 +98,18 @@ inline const char* change_batch::keep_unless_within(std::string_view text, std::
   const std::uintptr_t offset =
       reinterpret_cast<std::uintptr_t>(text.data()) - reinterpret_cast<std::uintptr_t>(sql.data());
   if (offset < sql.size() && text.size() <= sql.size() - offset) return text.data();
-  return text.empty() ? "" : keep<char>(text);
+  char* const copy = room_for<char>(std::max(text.size(), readable_bytes));
+  scan::copy_text(text, copy);
+  return copy;
 }
 
-const redoflow_field* change_batch::keep_fields(std::span<const field> fields, std::string_view sql) {
+const redoflow_field* change_batch::keep_fields(std::span<const field> fields, std::string_view sql,
+                                                scan::padded_text parsed) {
   auto* const copy = room_for<redoflow_field>(fields.size());
   redoflow_field* out = copy;
   for (const field& value : fields) {
     const std::uint32_t size = value.kind == value_kind::null ? 0 : value.size;
-    *out++ = {keep_unless_within({value.data, size}, sql), size, value.column,
+    *out++ = {keep_unless_within({parsed.original(value.data), size}, sql), size, value.column,
               static_cast<std::uint8_t>(value.kind)};
   }
   return copy;
@@ -123,15 +127,15 @@ const redoflow_table& change_batch::table_for(const relation& table) {
   return slot.copy->shown();
 }
 
-void change_batch::add(const record& change, std::string_view sql) {
+void change_batch::add(const record& change, std::string_view sql, const scan::padded_text& parsed) {
   const redoflow_change shown = {
       .table = &table_for(*change.table),
       .operation = static_cast<std::int32_t>(change.op),
       .flags = flags_of(change),
       .row_id = {keep_unless_within(change.row_id, sql), change.row_id.size()},
-      .before = keep_fields(change.before, sql),
+      .before = keep_fields(change.before, sql, parsed),
       .before_count = change.before.size(),
-      .after = keep_fields(change.after, sql),
+      .after = keep_fields(change.after, sql, parsed),
       .after_count = change.after.size(),
       .changed = keep(change.changed),
       .changed_count = change.changed.size(),

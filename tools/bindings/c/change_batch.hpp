@@ -11,11 +11,16 @@
 #include <string_view>
 #include <vector>
 
+#include "grammar/scan/padded_text.hpp"
 #include "redoflow/parser.hpp"
 #include "redoflow/record.hpp"
 #include "redoflow/redoflow.h"
 
 namespace redoflow::c {
+
+// So many can be read at any value that lies outside its statement. The Java binding copies that many at
+// once.
+inline constexpr std::size_t readable_bytes = 48;
 
 // Neither gives a null pointer, which C's string functions do not take even with a size of 0.
 inline redoflow_text text_of(std::string_view text) { return {text.empty() ? "" : text.data(), text.size()}; }
@@ -52,7 +57,7 @@ class change_batch {
   // For when the records will come from another parser, whose serials start again.
   void forget_tables() { ++parser_number_; }
 
-  void add(const record& change, std::string_view sql);
+  void add(const record& change, std::string_view sql, const scan::padded_text& parsed);
   void add(const parse_failure& failure, redoflow_cause cause);
 
   const redoflow_change* const* changes() const { return changes_.data(); }
@@ -68,7 +73,8 @@ class change_batch {
   template <typename Item>
   const Item* keep(std::span<const Item> items);
   const char* keep_unless_within(std::string_view text, std::string_view sql);
-  const redoflow_field* keep_fields(std::span<const field> fields, std::string_view sql);
+  const redoflow_field* keep_fields(std::span<const field> fields, std::string_view sql,
+                                    scan::padded_text parsed);
   const redoflow_table& table_for(const relation& table);
 
   std::vector<std::byte> first_block_;  // Grows to fit the batches, so that a warm parser does not allocate.

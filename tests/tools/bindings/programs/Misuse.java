@@ -48,7 +48,7 @@ public final class Misuse {
     new RedoParser().close();
     List<String> mapped = Files.readAllLines(Path.of("/proc/self/maps"));
     for (String library :
-        List.of("libcctz", "libhwy", "libfmt", "libicuuc", "libicudata", "libre2", "libsimdjson")) {
+        List.of("libcctz", "libfmt", "libicuuc", "libicudata", "libre2", "libsimdjson")) {
       same(
           List.of(true),
           mapped.stream()

@@ -1,14 +1,19 @@
 // The native methods of NativeParser.java, over the C interface. That class lets in one thread at a time, and
-// only with a live handle. Text crosses as UTF-8 in arrays, since JNI's strings have an encoding of their
+// only with a live handle. Text crosses in arrays, since JNI's strings have an encoding of their
 // own.
 #include <jni.h>
 
+#include <algorithm>
 #include <cstring>
 #include <memory>
 #include <new>
+#include <numeric>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "grammar/scan/characters.hpp"
+#include "grammar/scan/short_text.hpp"
 #include "redoflow/redoflow.h"
 #include "tools/bindings/c/change_batch.hpp"
 #include "tools/bindings/java/native/reply.hpp"
@@ -45,25 +50,42 @@ std::string copy_of(JNIEnv* java, jbyteArray array) {
   return text;
 }
 
-void copy_statements(JNIEnv* java, jobjectArray arrays, redoflow_text pdb, handle& into) {
+// Writes at most 3 bytes for each unit. A lone surrogate comes out as bytes that the parser refuses.
+char* write_as_utf8(const jchar* in, const jchar* in_end, char* out) {
+  constexpr int step = 16;
+  while (in != in_end) {
+    for (; in_end - in >= step; in += step, out += step) {
+      char narrowed[step];
+      std::copy_n(in, step, narrowed);
+      std::memcpy(out, narrowed, step);
+      std::uint64_t bits = 0;
+      for (int i = 0; i < step; i += 4) bits |= scan::word_at(reinterpret_cast<const char*>(in + i));
+      if ((bits & 0xFF80FF80FF80FF80) != 0) break;
+    }
+    while (in != in_end && *in < 0x80) *out++ = static_cast<char>(*in++);
+    while (in != in_end && *in >= 0x80) {
+      const int unit = *in++;
+      const bool is_pair = scan::is_high_surrogate(unit) && in != in_end && scan::is_low_surrogate(*in);
+      out = scan::write_utf8(is_pair ? scan::join_surrogates(unit, *in++) : unit, out);
+    }
+  }
+  return out;
+}
+
+void copy_statements(JNIEnv* java, jcharArray text, jintArray sizes, redoflow_text pdb, handle& into) {
+  std::vector<jint> units(java->GetArrayLength(sizes));
+  java->GetIntArrayRegion(sizes, 0, static_cast<jsize>(units.size()), units.data());
+  into.statements.resize(units.size());
   into.text.clear();
-  into.statements.resize(java->GetArrayLength(arrays));
-  jsize index = 0;
-  for (redoflow_statement& statement : into.statements) {
-    auto* const array = static_cast<jbyteArray>(java->GetObjectArrayElement(arrays, index++));
-    const jsize size = java->GetArrayLength(array);
-    char* const out = into.text.room(size);
-    java->GetByteArrayRegion(array, 0, size, reinterpret_cast<jbyte*>(out));
-    java->DeleteLocalRef(array);
-    into.text.keep(out + size);
-    statement = {{nullptr, static_cast<std::size_t>(size)}, pdb};
+  char* out = into.text.room(3 * std::accumulate(units.begin(), units.end(), std::size_t{0}));
+  auto* const first = static_cast<jchar*>(java->GetPrimitiveArrayCritical(text, nullptr));
+  if (first == nullptr) throw std::bad_alloc();
+  const jchar* in = first;
+  for (std::size_t i = 0; i < units.size(); in += units[i++]) {
+    const char* const start = std::exchange(out, write_as_utf8(in, in + units[i], out));
+    into.statements[i] = {{start, static_cast<std::size_t>(out - start)}, pdb};
   }
-  // Only now has the buffer stopped moving.
-  const char* next = into.text.data();
-  for (redoflow_statement& statement : into.statements) {
-    statement.sql.data = next;
-    next += statement.sql.size;
-  }
+  java->ReleasePrimitiveArrayCritical(text, first, JNI_ABORT);
 }
 
 }  // namespace
@@ -120,13 +142,12 @@ JNIEXPORT jint JNICALL Java_redoflow_NativeParser_followDdl(JNIEnv* java, jclass
 }
 
 // Puts the packed changes in reply[0], and leaves them in the handle for tableOfChange.
-JNIEXPORT jint JNICALL Java_redoflow_NativeParser_parse(JNIEnv* java, jclass, jlong address,
-                                                        jobjectArray statements, jbyteArray pdb,
-                                                        jobjectArray reply) {
+JNIEXPORT jint JNICALL Java_redoflow_NativeParser_parse(JNIEnv* java, jclass, jlong address, jcharArray text,
+                                                        jintArray sizes, jbyteArray pdb, jobjectArray reply) {
   return guarded(java, [&] {
     handle& self = handle_at(address);
     const std::string container = copy_of(java, pdb);
-    copy_statements(java, statements, text_of(container), self);
+    copy_statements(java, text, sizes, text_of(container), self);
     const std::size_t count = self.statements.size();
     const redoflow_status status =
         redoflow_parse(self.parser.get(), self.statements.data(), count, &self.changes);

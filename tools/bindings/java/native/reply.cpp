@@ -4,6 +4,7 @@
 #include <limits>
 #include <new>
 #include "grammar/scan/short_text.hpp"
+#include "tools/bindings/c/change_batch.hpp"
 
 namespace redoflow::java {
 namespace {
@@ -44,7 +45,8 @@ void reply::add_fields(std::span<const redoflow_field> fields,
       word[0] = before[i * field_words];
     } else {
       word[0] = static_cast<std::int32_t>(out - text);
-      std::memcpy(out, value.data, value.size);
+      std::memcpy(out, value.data, c::readable_bytes);
+      if (value.size > c::readable_bytes) std::memcpy(out, value.data, value.size);
       out += value.size;
     }
     word[1] = static_cast<std::int32_t>(value.size);

@@ -23,12 +23,13 @@ final class NativeParser {
   private static final int NO_MEMORY = 4;
 
   // A long list crosses in batches of this much SQL, which stay in the CPU's cache.
-  private static final int BATCH_BYTES = 128 * 1024;
+  private static final int BATCH_CHARS = 64 * 1024;
 
   private record CachedTable(long serial, Table table) {}
 
   private long address;
   private CachedTable[] tables = new CachedTable[16];
+  private final char[] room = new char[BATCH_CHARS];
 
   NativeParser() {
     NativeLibrary.load();
@@ -70,19 +71,24 @@ final class NativeParser {
     long open = address();
     byte[] container = encode(pdb);
     List<Result> results = new ArrayList<>(statements.length);
-    List<byte[]> batch = new ArrayList<>();
     while (results.size() < statements.length) {
-      batch.clear();
-      long bytes = 0;
-      for (int next = results.size(); next < statements.length && bytes < BATCH_BYTES; next++) {
-        byte[] statement = encode(statements[next]);
-        batch.add(statement);
-        bytes += statement.length + 1L;
+      int first = results.size();
+      int next = first + 1;
+      long size = statements[first].length();
+      while (next < statements.length && (size += statements[next].length() + 1L) <= BATCH_CHARS) {
+        next++;
+      }
+      char[] text =
+          statements[first].length() > room.length ? new char[statements[first].length()] : room;
+      int[] sizes = new int[next - first];
+      for (int i = 0, at = 0; i < sizes.length; at += sizes[i++]) {
+        sizes[i] = statements[first + i].length();
+        statements[first + i].getChars(0, sizes[i], text, at);
       }
       byte[][] packed = new byte[1][];
-      check(parse(open, batch.toArray(new byte[0][]), container, packed));
+      check(parse(open, text, sizes, container, packed));
       Reply reply = new Reply(packed[0]);
-      for (int i = 0; i < batch.size(); i++) {
+      for (int i = 0; i < sizes.length; i++) {
         int index = i;
         results.add(reply.nextResult((slot, serial) -> table(slot, serial, index)));
       }
@@ -104,22 +110,12 @@ final class NativeParser {
   // getBytes would turn a lone surrogate into '?'. Here it becomes a byte that the parser refuses.
   private static byte[] encode(String text) {
     byte[] bytes = text.getBytes(UTF_8);
-    int lone = firstLoneSurrogate(text);
-    if (lone >= 0) {
+    String back = new String(bytes, UTF_8);
+    if (!back.equals(text)) {
+      int lone = Arrays.mismatch(back.toCharArray(), text.toCharArray());
       bytes[text.substring(0, lone).getBytes(UTF_8).length] = (byte) 0xFF;
     }
     return bytes;
-  }
-
-  // The JIT drops this loop for a string that the JVM holds as Latin-1.
-  private static int firstLoneSurrogate(String text) {
-    for (int i = 0; i < text.length(); i++) {
-      if (text.charAt(i) >>> 11 == Character.MIN_SURROGATE >>> 11
-          && !Character.isSupplementaryCodePoint(text.codePointAt(i++))) {
-        return i - 1;
-      }
-    }
-    return -1;
   }
 
   private long address() {
@@ -159,7 +155,8 @@ final class NativeParser {
 
   private static native int followDdl(long address, byte[] sql, byte[] pdb, byte[] owner);
 
-  private static native int parse(long address, byte[][] statements, byte[] pdb, byte[][] reply);
+  private static native int parse(
+      long address, char[] text, int[] sizes, byte[] pdb, byte[][] reply);
 
   private static native byte[] tableOfChange(long address, int index);
 }
