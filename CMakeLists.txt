@@ -7,6 +7,7 @@ option(REDOFLOW_KAFKA "Let the executable write to Kafka and read from it" ON)
 option(REDOFLOW_ODBC "Let the executable capture from a running Oracle" ON)
 option(REDOFLOW_METRICS "Let capture serve Prometheus metrics" ON)
 option(REDOFLOW_WERROR "Treat compiler warnings as errors" OFF)
+set(REDOFLOW_PROFILE "" CACHE STRING "With GCC, record or use a profile, as tools/package does")
 set(REDOFLOW_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 
 include(GNUInstallDirs)

@@ -149,7 +149,7 @@ char* escape_json(std::string_view text, char* out) {
     copy32(in_end - 32, out - 32);  // Overlaps bytes that were copied unchanged.
     return out;
   }
-  if (copy_if_plain(in, in_end - in, out)) return out + (in_end - in);
+  if (copy_if_plain(in, static_cast<std::size_t>(in_end - in) % 32, out)) return out + (in_end - in);
   for (; in != in_end; ++in) out = write_json_byte(*in, out);
   return out;
 }

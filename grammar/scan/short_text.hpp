@@ -2,6 +2,7 @@
 // do.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -13,6 +14,11 @@ namespace redoflow::scan {
 static_assert(std::endian::native == std::endian::little);
 
 inline constexpr std::uint64_t each_byte = 0x0101010101010101;
+inline constexpr std::array<std::int64_t, 19> powers_of_ten = [] {
+  std::array<std::int64_t, 19> powers = {1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = 10 * powers[i - 1];
+  return powers;
+}();
 
 template <typename Word = std::uint64_t>
 [[gnu::always_inline]] inline Word word_at(const char* at) {

@@ -42,6 +42,12 @@ class json_text {
     *(at = kernel_.escape_json(text, at)) = '"';
     out_.keep(at + 1);
   }
+  void key(const scan::member_key& known, std::string_view name) {
+    if (known.size != 0)
+      return out_.keep(static_cast<char*>(std::memcpy(out_.room(32), &known, 32)) + known.size);
+    string(name);
+    raw(":");
+  }
   [[gnu::always_inline]] void bare(const field& value) {
     if (!value.short_and_plain) return raw(value.text());
     out_.keep(static_cast<char*>(std::memcpy(out_.room(64), value.data, 64)) + value.size);

@@ -25,6 +25,7 @@ class snippet {
     if (size > Usual) [[unlikely]]
       return out.append(long_text_);
     char* at = out.room(Usual);
+    for (std::size_t ahead = 0; ahead < Usual; ahead += 64) __builtin_prefetch(at + 1024 + ahead, 1);
     std::memcpy(at, bytes_, Usual);
     out.keep(at + size);
   }

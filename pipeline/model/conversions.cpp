@@ -1,6 +1,5 @@
 #include "pipeline/model/conversions.hpp"
 
-#include <bit>
 #include <chrono>
 #include <tuple>
 
@@ -55,12 +54,7 @@ int decimal_view::digit(int power_of_ten) const {
 }
 
 std::span<const std::uint8_t> decimal_view::unscaled_bytes(int scale, byte_room& room) const {
-  if (fits(18, scale)) [[likely]] {
-    const auto number = unscaled<std::int64_t>(scale);
-    for (int i = 0; i < 8; ++i) room[i] = static_cast<std::uint8_t>(number >> (56 - 8 * i));
-    const int count = std::bit_width(static_cast<std::uint64_t>(number < 0 ? ~number : number)) / 8 + 1;
-    return std::span(room).subspan(8 - count, count);
-  }
+  if (fits(18, scale)) return shortest_bytes(unscaled<std::int64_t>(scale), room);
   // A byte holds more than two digits. The first byte is for the sign.
   std::span<std::uint8_t> bytes = std::span(room).first((size() + last_power_ + scale) / 2 + 2);
   std::fill(bytes.begin(), bytes.end(), 0);

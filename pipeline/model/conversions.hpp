@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -74,6 +75,13 @@ class decimal_view {
   int written_scale_ = 0;
   bool is_negative_ = false;
 };
+
+// As decimal_view::unscaled_bytes() gives them.
+inline std::span<const std::uint8_t> shortest_bytes(std::int64_t number, decimal_view::byte_room& room) {
+  for (int i = 0; i < 8; ++i) room[i] = static_cast<std::uint8_t>(number >> (56 - 8 * i));
+  const int count = std::bit_width(static_cast<std::uint64_t>(number < 0 ? ~number : number)) / 8 + 1;
+  return std::span(room).subspan(8 - count, count);
+}
 
 inline bool is_time(const field& value) {
   return value.kind >= value_kind::date && value.kind <= value_kind::zoned_timestamp;

@@ -86,8 +86,7 @@ void require_fit(const decimal_view& number, int scale, const column& described)
 
 void write_integer(const field& value, const column& described, connect_type type, json_text& json) {
   const int index = static_cast<int>(type) - static_cast<int>(connect_type::int8);
-  constexpr std::size_t sure_digits[] = {2, 4, 9, 18};
-  if (value.size <= sure_digits[index] && value.short_and_plain && scan::is_short_integer(value.text()))
+  if (value.size <= sure_digits(type) && value.short_and_plain && scan::is_short_integer(value.text()))
     return json.bare(value);
   const decimal_view number(value.text());
   require_fit(number, 0, described);
@@ -98,7 +97,29 @@ void write_integer(const field& value, const column& described, connect_type typ
   json.number("", *integer);
 }
 
+// One loop for the usual number. False for an exponent, more than 18 digits, or a longer fraction than
+// `scale`.
+bool read_unscaled(std::string_view text, int scale, std::int64_t& unscaled) {
+  if (text.size() > 18) return false;
+  std::uint64_t number = 0;
+  int point = std::ssize(text) - 1;
+  bool has_exponent = false;
+  for (int i = 0; i < std::ssize(text); ++i) {
+    number = text[i] >= '0' ? number * 10 + (text[i] - '0') : number;
+    point = text[i] == '.' ? i : point;
+    has_exponent |= text[i] > '9';
+  }
+  const int zeros = scale - (static_cast<int>(text.size()) - 1 - point);
+  if (has_exponent || zeros < 0 || zeros + text.size() > 18) return false;
+  unscaled = static_cast<std::int64_t>(number) * scan::powers_of_ten[zeros] * (text.front() == '-' ? -1 : 1);
+  return true;
+}
+
 void write_decimal(const field& value, const column& described, connect_type type, json_text& json) {
+  decimal_view::byte_room room;
+  if (std::int64_t unscaled = 0; type == connect_type::decimal && described.scale &&
+                                 read_unscaled(value.text(), *described.scale, unscaled))
+    return append_base64(shortest_bytes(unscaled, room), json.buffer());
   const decimal_view number(value.text());
   const bool is_variable = type == connect_type::variable_decimal;
   const int scale = is_variable || !described.scale ? number.written_scale() : *described.scale;
@@ -112,7 +133,6 @@ void write_decimal(const field& value, const column& described, connect_type typ
     json.number(R"({"scale":)", scale);
     json.raw(R"(,"value":)");
   }
-  decimal_view::byte_room room;
   append_base64(number.unscaled_bytes(scale, room), json.buffer());
   if (is_variable) json.raw("}");
 }

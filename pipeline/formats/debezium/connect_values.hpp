@@ -58,4 +58,10 @@ class connect_values {
 
 bool is_large_object(column_type type);
 
+// So many digits always fit an integer's type. 0 for other types.
+constexpr std::uint8_t sure_digits(connect_type type) {
+  using enum connect_type;
+  return type == int8 ? 2 : type == int16 ? 4 : type == int32 ? 9 : type == int64 ? 18 : 0;
+}
+
 }  // namespace redoflow

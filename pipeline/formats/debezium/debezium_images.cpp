@@ -12,18 +12,22 @@ void debezium_images::prepare(const relation& table) {
   if (table_->serial != table.serial) *table_ = {table.serial};
   if (table_->columns.size() == table.columns.size()) return;
 
-  json_text json(text_, kernel_);
   for (std::size_t i = table_->columns.size(); i < table.columns.size(); ++i) {
     const column& described = table.columns[i];
-    text_.clear();
-    json.string(described.name);
-    json.raw(":");
     // Which other columns a relation has met depends on the thread, so only the dictionary's are listed.
     const bool listed = !described.type_name.empty() && is_listed(described, table.name, wanted_);
-    table_->columns.push_back(
-        {snippet<32>(text_.view()), connect_type_of(described, decimals_as_strings_), listed});
+    const connect_type type = connect_type_of(described, decimals_as_strings_);
+    const bool passes_text = listed && type == connect_type::string;
+    table_->columns.push_back({type, listed, is_large_object(described.type),
+                               listed ? sure_digits(type) : std::uint8_t{0},
+                               static_cast<std::uint16_t>(bit_of(value_kind::null) |
+                                                          (passes_text ? bit_of(value_kind::text) : 0))});
+    table_->keys.push_back(writer_.key_for(described.name));
+    if (listed && type >= connect_type::decimal) table_->converted.push_back(table_->listed.size());
     if (listed) table_->listed.push_back(i);
   }
+  std::ranges::stable_sort(table_->converted, {},
+                           [&](std::size_t place) { return table_->columns[table_->listed[place]].type; });
   table_->key.clear();
   if (!table.definition) return;
   for (const std::string& name : table.definition->key) {
@@ -66,10 +70,10 @@ void debezium_images::place(std::span<const field> image, image_side side) {
                                                                  json_text& json) {
   const prepared_column& prepared = table_->columns[index];
   const column& described = change_->table->columns[index];
-  prepared.key.append_to(json.buffer());
+  json.key(table_->keys[index], described.name);
   if (const field* value = row_[index][side]) {
     values_.write(*value, described, prepared.type, json);
-  } else if (change_->op != operation::insert && is_large_object(described.type)) {
+  } else if (change_->op != operation::insert && prepared.is_large) {
     connect_values::write_placeholder(described, prepared.type, json);
   } else {
     json.raw("null");
@@ -77,15 +81,47 @@ void debezium_images::place(std::span<const field> image, image_side side) {
   json.raw(",");
 }
 
-void debezium_images::write(image_side side, json_text& json) {
-  json.raw("{");
-  starts_.resize(order_.size() + 1);
-  std::size_t* start = starts_.data();
+// The kinds of value alternate too irregularly for a branch predictor. So the first loop has no branch on
+// them, and the second takes one type after another. What neither settles is not marked as short.
+void debezium_images::make_members(image_side side) {
+  static constexpr char zeros[64] = {};
+  static constexpr field absent[] = {{zeros, 0, 0, value_kind::null, true}, {zeros}};
+  members_.resize(order_.size());
+  field* member = members_.data();
   for (const std::uint16_t index : order_) {
-    *start++ = json.buffer().size();
-    write_column(index, side, json);
+    const prepared_column& prepared = table_->columns[index];
+    const field* const given = row_[index][side];
+    const field& value = *(given != nullptr ? given : &absent[prepared.is_large ? 1 : 0]);
+    const bool may_be_integer =
+        value.short_and_plain & (value.kind == value_kind::decimal) & (value.size <= prepared.integer_digits);
+    const bool is_integer =
+        may_be_integer &
+        scan::is_short_integer({value.short_and_plain ? value.data : zeros, std::min(value.size, 24U)});
+    const bool passes = is_integer | ((prepared.passing_kinds & bit_of(value.kind)) != 0);
+    *member++ = {value.data, value.size, index, value.kind,
+                 static_cast<bool>(value.short_and_plain & passes)};
   }
-  *start = json.buffer().size();
+
+  text_.clear();
+  text_.room(table_->converted.size() * 64 + 4096);  // So that it never moves.
+  json_text json(text_, kernel_);
+  for (const std::uint16_t place : table_->converted) {
+    field& value = members_[place];
+    if (!has_value(value) || value.size > 64) continue;
+    const std::size_t start = text_.size();
+    values_.write(*row_[value.column][side], change_->column_of(value), table_->columns[value.column].type,
+                  json);
+    const auto size = static_cast<std::uint32_t>(text_.size() - start);
+    value = {text_.data() + start, size, value.column, value_kind::decimal, size <= 64};
+    if (size > 64) text_.truncate(start);
+  }
+}
+
+void debezium_images::write(image_side side, json_text& json) {
+  make_members(side);
+  json.raw("{");
+  writer_.write(members_, table_->keys.data(), starts_, json.buffer(),
+                [&](const field& other) { write_column(other.column, side, json); });
   json.close('}');
 }
 
@@ -150,7 +186,7 @@ void debezium_images::write_key(image_side side, json_text& json) {
   for (const std::uint16_t index : table_->key) {
     const prepared_column& prepared = table_->columns[index];
     const column& described = change_->table->columns[index];
-    prepared.key.append_to(json.buffer());
+    json.key(table_->keys[index], described.name);
     values_.write(as_key_part(*row_[index][side], described, key_part_), described, prepared.type, json);
     json.raw(",");
   }

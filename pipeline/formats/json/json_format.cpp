@@ -1,17 +1,12 @@
 #include "pipeline/formats/json/json_format.hpp"
 
 #include <algorithm>
-#include <cstddef>
+#include <utility>
 
 #include "pipeline/formats/record_format.hpp"
 
 namespace redoflow {
 namespace {
-
-static_assert(sizeof(field) == sizeof(scan::member_value) &&
-              offsetof(field, size) == offsetof(scan::member_value, size) &&
-              offsetof(field, column) == offsetof(scan::member_value, key) &&
-              offsetof(field, kind) == offsetof(scan::member_value, wrapping));
 
 constexpr std::string_view change_starts[] = {R"({"op":"insert")", R"({"op":"update")", R"({"op":"delete")",
                                               R"({"op":"select_for_update")"};
@@ -68,17 +63,8 @@ json_format::json_format(const format_options& options, const selection& wanted,
     : options_(options),
       wanted_(wanted),
       kernel_(kernel),
-      message_keys_(options.decimals_as_strings, kernel) {
-  wrappings_.fill({{'"'}, {'"', ','}, 1, 2});
-  const auto set = [&](value_kind kind, const scan::member_wrapping& around) {
-    wrappings_[static_cast<std::size_t>(kind)] = around;
-  };
-  constexpr scan::member_wrapping bare = {{}, {','}, 0, 1};
-  set(value_kind::null, {{'n', 'u', 'l', 'l'}, {','}, 4, 1});
-  set(value_kind::binary_float, bare);
-  set(value_kind::boolean, bare);
-  if (!options.decimals_as_strings) set(value_kind::decimal, bare);
-}
+      message_keys_(options.decimals_as_strings, kernel),
+      members_(options.decimals_as_strings, kernel) {}
 
 const json_format::table_keys& json_format::keys_of(const relation& table) {
   if (table.slot >= tables_.size()) tables_.resize(table.slot + 1);
@@ -89,13 +75,8 @@ const json_format::table_keys& json_format::keys_of(const relation& table) {
     write_names(table.name, json);
     known = {table.serial, std::string(text_.view())};
   }
-  while (known.keys.size() < table.columns.size()) {
-    text_.clear();
-    json.string(table.columns[known.keys.size()].name);
-    json.raw(":");
-    scan::member_key& key = known.keys.emplace_back();
-    if (text_.size() <= sizeof key.bytes) key.size = text_.view().copy(key.bytes, sizeof key.bytes);
-  }
+  while (known.keys.size() < table.columns.size())
+    known.keys.push_back(members_.key_for(table.columns[known.keys.size()].name));
   return known;
 }
 
@@ -138,31 +119,15 @@ void json_format::write_change(const origin& from, const record& change, std::st
   if (messages_ != nullptr) message_keys_.list_change(from, change, last_line(out, start), *messages_);
 }
 
-// Each field is followed by a comma.
 void json_format::write_fields(const record& change, std::span<const field> fields, json_text& json) {
-  byte_buffer& out = json.buffer();
-  if (starts_.size() <= fields.size()) starts_.resize(fields.size() + 1);
-  for (std::size_t done = 0; done < fields.size();) {
-    const std::size_t left = fields.size() - done;
-    char* const room = out.room(left * scan::member_walk::bytes_for_each);
-    scan::member_walk walk = {&fields[done],  left,       keys_, wrappings_.data(),
-                              &starts_[done], out.data(), room};
-    done += kernel_.write_members(walk);
-    out.keep(walk.out);
-    if (done < fields.size()) write_other_field(change, fields[done++], json);
-  }
-  starts_[fields.size()] = out.size();
+  members_.write(fields, keys_, starts_, json.buffer(),
+                 [&](const field& other) { write_other_field(change, other, json); });
 }
 
 void json_format::write_other_field(const record& change, const field& value, json_text& json) const {
   if (is_unavailable(value, options_.unavailable)) return;
-  if (const scan::member_key& key = keys_[value.column]; key.size != 0) {
-    json.raw({key.bytes, key.size});
-  } else {
-    json.string(change.column_of(value).name);
-    json.raw(":");
-  }
-  if (wrappings_[static_cast<std::size_t>(value.kind)].before[0] == '"') {
+  json.key(keys_[value.column], change.column_of(value).name);
+  if (members_.quotes(value.kind)) {
     json.string(value.text());
   } else {
     json.raw(value.kind == value_kind::null ? "null" : value.text());

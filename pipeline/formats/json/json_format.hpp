@@ -1,7 +1,6 @@
 // The default record: one JSON object for each change, DDL, schema and marker.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -9,7 +8,7 @@
 #include <vector>
 
 #include "pipeline/formats/json/plain_keys.hpp"
-#include "pipeline/formats/json_text.hpp"
+#include "pipeline/formats/member_writer.hpp"
 #include "pipeline/formats/record_format.hpp"
 
 namespace redoflow {
@@ -42,9 +41,9 @@ class json_format final : public record_format {
   const selection& wanted_;
   const scan::kernel& kernel_;
   plain_keys message_keys_;
-  std::array<scan::member_wrapping, 16> wrappings_ = {};  // By value_kind.
-  std::vector<table_keys> tables_;                        // By relation::slot.
-  const scan::member_key* keys_ = nullptr;                // Of the current record's table.
+  member_writer members_;
+  std::vector<table_keys> tables_;          // By relation::slot.
+  const scan::member_key* keys_ = nullptr;  // Of the current record's table.
   std::vector<std::size_t> starts_;  // Where each field of the last list starts in the output, and ends.
   std::vector<std::size_t> before_starts_;
   std::vector<std::uint16_t> replaced_;

@@ -32,6 +32,13 @@ if(REDOFLOW_SANITIZE)
   add_compile_options(-fsanitize=${REDOFLOW_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${REDOFLOW_SANITIZE})
 endif()
+if(REDOFLOW_PROFILE STREQUAL record)
+  add_compile_options(-fprofile-generate)
+  add_link_options(-fprofile-generate)
+elseif(REDOFLOW_PROFILE STREQUAL use)
+  # Code that the samples never reach is optimised as usual.
+  add_compile_options(-fprofile-use -fprofile-partial-training -fprofile-correction -Wno-missing-profile)
+endif()
 
 find_package(fmt REQUIRED)
 
