@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
-"""Times whole runs of `redoflow replay`: against md5sum, by thread count, by input size and by output format.
+"""Times whole runs of `redoflow replay`: against md5sum, and by threads, input size, format, gzip, file and state.
 
 Runs of one table are interleaved, so that each ratio comes from neighbours in time. Dumps are read from the page
-cache, and the output is discarded.
+cache, and the output is discarded unless a row says otherwise.
 """
 
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -51,11 +52,19 @@ class Dump:
             os.fsync(written.fileno())  # So that writing it back does not compete with the runs.
         self.megabytes = self.path.stat().st_size / 1e6
 
-    def replay(self, threads: int, *more: str, program: str | None = None) -> Sample:
+    def replay(self, threads: int, *more: str, program: str | None = None, ending: str = "") -> Sample:
         options = ["--dictionary", str(self.dictionary), "--threads", str(threads), "--stats", str(self.stats)]
-        sample = measure([program or self.program, "replay", str(self.path), *options, *more])
+        sample = measure([program or self.program, "replay", f"{self.path}{ending}", *options, *more])
         stages = json.loads(self.stats.read_text())["cpu_nanoseconds"]
         sample.serial_share = sum(stages[name] for name in SERIAL_STAGES) / sum(stages.values())
+        return sample
+
+    def replay_to_file(self, keeps_state: bool) -> Sample:
+        folder = self.path.parent / "written"
+        folder.mkdir()
+        state = ["--state", str(folder / "state")] if keeps_state else []
+        sample = self.replay(2, "-o", str(folder / "changes.jsonl"), *state)
+        shutil.rmtree(folder)
         return sample
 
     def md5sum(self) -> Sample:
@@ -143,7 +152,24 @@ def format_table(program: str, folder: Path, size: int, repeats: int) -> None:
         dump.path.unlink()
 
 
-TABLES = {"speed": speed_table, "growth": growth_table, "formats": format_table}
+def ends_table(program: str, folder: Path, size: int, repeats: int) -> None:
+    dump = Dump(program, folder, "narrow", "csv", size // 2)
+    subprocess.run(["gzip", "--keep", dump.path], check=True)
+    jobs: dict[str, Callable[[], Sample]] = {
+        "Output discarded": partial(dump.replay, 2),
+        "From gzip": partial(dump.replay, 2, ending=".gz"),
+        "To a file": partial(dump.replay_to_file, False),
+        "To a file, with --state": partial(dump.replay_to_file, True),
+    }
+    runs = interleave(repeats, *jobs.values())
+    print_heading("narrow, csv, 2 threads", "MB/s", "/ output discarded", "/ to a file", "Serial share")
+    for name, samples in zip(jobs, runs, strict=True):
+        share = statistics.median(sample.serial_share for sample in samples)
+        speed = f"{dump.megabytes / seconds(samples):.0f}"
+        print_row(name, speed, ratio(runs[0], samples), ratio(runs[2], samples), f"{share:.1%}")
+
+
+TABLES = {"speed": speed_table, "growth": growth_table, "formats": format_table, "ends": ends_table}
 
 
 def main() -> None:

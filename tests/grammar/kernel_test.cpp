@@ -3,8 +3,10 @@
 
 #include <gtest/gtest.h>
 
+#include <optional>
 #include <random>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "tests/grammar/guarded_text.hpp"
@@ -38,6 +40,64 @@ TEST_P(Kernel, FindsTheFirstQuote) {
     const std::size_t from = random_() % (text.size() + 1);
     ASSERT_EQ(GetParam()->find_quote(padded_text(text, tail), from),
               std::min(text.find('\'', from), text.size()));
+  }
+}
+
+std::optional<std::string_view> plain_csv_value(std::string_view field) {
+  if (field.size() >= 2 && field.starts_with('"') && field.ends_with('"')) {
+    field = field.substr(1, field.size() - 2);
+    return field.find_first_of("\"\n") == field.npos ? std::optional(field) : std::nullopt;
+  }
+  const bool may_be_null = !field.empty() && field.size() <= 6 && field[0] != '7';
+  return may_be_null || field.find_first_of("\"\n\r ") != field.npos ? std::nullopt : std::optional(field);
+}
+
+TEST_P(Kernel, TakesOnlyThePlainFieldsOfCsv) {
+  std::size_t taken = 0;
+  for (int round = 0; round < 4 * rounds; ++round) {
+    std::string text;
+    while (text.size() < 200) {
+      const char* const quote = random_() % 2 == 0 ? "\"" : "";
+      text += quote + std::string(random_() % 2, '7') +
+              random_text("\";\n\r \xc3", round % 2 == 0 ? 10 : 70) + quote + ";";
+    }
+    const std::string_view row = std::string_view(text.append(slack, ';')).substr(0, random_() % 200);
+    std::vector<int> columns = {3, -1, 30, 1, 2, 4, 5, 6, 7, 8, 9, 10};
+    if (round % 3 == 0) columns[random_() % columns.size()] = 0;
+    std::string_view values[32];
+    csv_walk walk = {row.data(), row.data() + row.size(), columns.data(), &columns.back(), values, 0, 0, ';'};
+    GetParam()->take_csv_fields(walk);
+
+    csv_walk want = {row.data(), row.data() + row.size(), columns.data()};
+    for (; want.column != &columns.back() && *want.column != 0; ++want.column, ++taken) {
+      const std::string_view rest(want.in, want.in_end);
+      const std::size_t size = rest.find(';');
+      const auto value = size < 64 ? plain_csv_value(rest.substr(0, size)) : std::nullopt;
+      if (!value) break;
+      ASSERT_EQ(values[*want.column & 31], *value) << row;
+      want.present |= 1U << (*want.column & 31);
+      want.filled += value->empty() ? 0 : 1;
+      want.in += size + 1;
+    }
+    ASSERT_EQ(std::tie(walk.in, walk.column, walk.present, walk.filled),
+              std::tie(want.in, want.column, want.present, want.filled))
+        << row;
+  }
+  EXPECT_GT(taken, rounds);
+}
+
+TEST_P(Kernel, WritesMembersUpToOneThatIsNotShort) {
+  const std::string text(128, 'v');
+  const member_key keys[] = {{R"("A":)", 4}, {R"("A_NAME_THAT_JUST_FITS_IN_IT":)", 30}, {}};
+  const member_wrapping wrappings[] = {{{'"'}, {'"', ','}, 1, 2}, {{'n', 'u', 'l', 'l'}, {','}, 4, 1}};
+  for (const member_value last : {member_value{text.data(), 1, 2, 0, true}, {text.data(), 1, 0, 0, false}}) {
+    const member_value values[] = {{text.data(), 64, 1, 0, true}, {text.data(), 0, 0, 1, true}, last};
+    std::size_t starts[3] = {};
+    member_walk walk = {values, 3, keys, wrappings, starts, out_.data(), out_.data() + 1};
+    ASSERT_EQ(GetParam()->write_members(walk), 2);
+    EXPECT_EQ(std::string(out_.data() + 1, walk.out),
+              R"("A_NAME_THAT_JUST_FITS_IN_IT":")" + text.substr(64) + R"(","A":null,)");
+    EXPECT_EQ(std::vector(starts, starts + 3), (std::vector<std::size_t>{1, 98, 107}));
   }
 }
 
@@ -90,6 +150,8 @@ TEST_P(Kernel, ReadsOrRefusesEachJsonEscape) {
   EXPECT_EQ(unescape(R"(\/\b\f\r\t\u00e4\u6885\ud83C\udf50)"), "/\b\f\r\tä梅🍐");
   for (const char* bad : {R"(\x)", R"(a\)", R"(\u12)", R"(\u12g4)"})
     EXPECT_EQ(unescape(bad), "refused") << bad;
+  for (std::size_t place = 0; place < 140; ++place)
+    EXPECT_EQ(unescape(std::string(place, 'x').append("\t").append(place % 70, 'x')), "refused") << place;
 }
 
 bool is_json_number(std::string_view text) {

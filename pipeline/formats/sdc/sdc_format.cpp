@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <iterator>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -138,7 +137,9 @@ class sdc_format final : public record_format {
 
   void write_attributes(const origin& from, const record& change, std::string_view row_id, json_text& json) {
     const row& source = from.source;
-    const auto add = [&](std::string_view name, std::string_view value) { header_.add(name, value, json); };
+    const auto add = [&](std::string_view name, std::string_view value) __attribute__((always_inline)) {
+      header_.add_plain(name, value, json);
+    };
     add("sdc.operation.type", operation_codes[static_cast<std::size_t>(change.op)]);
     add("oracle.cdc.operation", operation_names[static_cast<std::size_t>(change.op)]);
     add("schema", schema_of(from, change));
@@ -148,10 +149,13 @@ class sdc_format final : public record_format {
     add_time(source, json);
     if (const std::optional<xid> id = from.transaction_id()) {
       const std::uint64_t numbers = __builtin_bswap64(*id);
-      text_.clear();
-      fmt::format_to(std::back_inserter(text_), "{}.{}.{}", numbers & 0xFFFF, numbers >> 16 & 0xFFFF,
-                     numbers >> 32);
-      add("oracle.cdc.xid", text_);
+      char dotted[32];
+      char* end = scan::write_digits(numbers & 0xFFFF, dotted);
+      for (const std::uint64_t part : {numbers >> 16 & 0xFFFF, numbers >> 32}) {
+        *end++ = '.';
+        end = scan::write_digits(part, end);
+      }
+      add("oracle.cdc.xid", {dotted, end});
     }
     add("oracle.cdc.RS_ID", source.text(row_text::rs_id));
     add("oracle.cdc.SSN", source.text(row_text::ssn));
@@ -163,7 +167,7 @@ class sdc_format final : public record_format {
     if (options_.include_sql) add("oracle.cdc.query", from.statement());
     if (change.repaired) add("redoflow.repaired", "true");
     for (const field* value : unavailable_)
-      add(text_.assign("redoflow.unavailable.").append(change.column_of(*value).name), "true");
+      header_.add(text_.assign("redoflow.unavailable.").append(change.column_of(*value).name), "true", json);
   }
 
   void write_sizes(const record& change, const sdc_column* columns, json_text& json) const {
@@ -183,7 +187,7 @@ class sdc_format final : public record_format {
   void add_time(const row& source, json_text& json) {
     text_ = source.text(row_text::time);
     std::replace(text_.begin(), text_.end(), 'T', ' ');
-    header_.add("oracle.cdc.timestamp", text_, json);
+    header_.add_plain("oracle.cdc.timestamp", text_, json);
   }
 
   void end_event(std::string_view type, std::int64_t seconds, const table_name& name, const table* definition,

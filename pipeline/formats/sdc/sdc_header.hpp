@@ -22,6 +22,15 @@ class sdc_header {
 
   // An attribute that was kept stays as it is, and one whose value is unknown is left out.
   void add(std::string_view name, std::string_view value, json_text& json) const;
+  // For a name that is known at compile time, and needs no escape.
+  [[gnu::always_inline]] void add_plain(std::string_view name, std::string_view value,
+                                        json_text& json) const {
+    if (value.empty() || (!kept_names_.empty() && has_kept(name))) return;
+    json.raw("\"");
+    json.raw(name);
+    json.string("\":", value);
+    json.raw(",");
+  }
   bool has_kept(std::string_view name) const;
   bool has_kept_sizes() const { return has_kept_sizes_; }
 

@@ -51,6 +51,8 @@ inline constexpr std::string_view dump_column_names[] = {
     "SDC_HEADER",  // Ours too: the header of the SDC record that the row came in.
 };
 
+static_assert(std::size(dump_column_names) < 32);  // As scan::csv_walk needs.
+
 constexpr column_set bit_of(dump_column column) { return column_set{1} << static_cast<int>(column); }
 constexpr std::string_view name_of(dump_column column) { return dump_column_names[static_cast<int>(column)]; }
 

@@ -47,7 +47,7 @@ void redo_sequencer::take_rows(redo_block& work, row_intake& engine) {
     // The serial stages read each one's header, the start of its SQL, and the texts at its end.
     if (i + 8 < work.row_offsets.size()) {
       const char* const boundary = work.row_bytes.data() + work.row_offsets[i + 8];
-      for (const int offset : {-96, -32, 0, 64, 100}) __builtin_prefetch(boundary + offset);
+      for (const int offset : {-96, -32, 0, 64, 116}) __builtin_prefetch(boundary + offset);
     }
     if (row* next = whole_row(work, i)) engine.accept(*next);
   }

@@ -1,5 +1,8 @@
 """`--format debezium`. test_json_converter.py reads it back with Kafka Connect."""
 
+import base64
+from fractions import Fraction
+
 import pytest
 from support import ROW_1, commit, json_lines, read_json, redoflow, replay, row, write
 from typed_rows import date, insert_of, run_on_table, run_on_values, stamp, zoned
@@ -183,3 +186,16 @@ def test_long_and_odd_names_stay_whole():
     (record,) = redoflow("parse", *DEBEZIUM, "--connect-schemas", stdin=dump).records
     assert record["payload"]["after"] == {name: "1"}
     assert record["schema"]["name"] == "redoflow.S._9__.Envelope"
+
+
+def test_decimals_of_every_length_keep_their_unscaled_value():
+    numbers = [
+        (f"{sign}{'9' * whole or 0}{'.' * min(fraction, 1)}{'7' * fraction}", scale)
+        for sign in ("", "-")
+        for whole in range(22)
+        for fraction, scale in [(0, 1), (1, 1), (2, 6), (0, 16), (15, 16)]
+    ]
+    cases = [(f"NUMBER(38,{scale})", f"'{text}'") for text, scale in [*numbers, ("1.5E+3", 2), ("1200", -2)]]
+    (after,) = run_on_values(cases, *DEBEZIUM).afters
+    unscaled = [int.from_bytes(base64.b64decode(each, validate=True), signed=True) for each in after.values()]
+    assert unscaled == [*(Fraction(text) * 10**scale for text, scale in numbers), 150_000, 12]

@@ -108,6 +108,11 @@ public final class Misuse {
               .toList());
       same(lone.indexOf(odd) + 8, results.get(3).failure().map(Failure::byteOffset).get());
       same(odd, results.get(4).change().after().text(0));
+      for (int place = 0; place < 40; place++) {
+        String text = "x".repeat(place) + odd + "\u6885".repeat(place * 2000) + "y".repeat(place);
+        List<Result> pair = parser.parseAll(List.of(lone, insert("U", "'" + text + "'")));
+        same(text, pair.get(1).change().after().text(0));
+      }
       same(
           false,
           fails(RedoParseException.class, "table S.T, column V", results.get(2)::change)

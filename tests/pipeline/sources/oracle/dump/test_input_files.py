@@ -5,9 +5,10 @@ import csv
 import gzip
 import json
 import subprocess
+import zlib
 
 import pytest
-from support import ORDERS, XID_A, commit, csv_text, insert, json_lines, redoflow, row, write
+from support import ORDERS, XID_A, commit, csv_text, insert, json_lines, redoflow, row, sweep, write
 
 CHANGES = (ORDERS / "changes.jsonl").read_bytes()
 DUMP = (ORDERS / "redo.csv").read_text()
@@ -347,3 +348,58 @@ def test_statement_text_without_semicolons_ends_before_a_row_that_is_no_sql():
     text = """delete from "T" where "N" = '1'\nUnsupported\ndelete from "T" where "N" = '2'\n"""
     outcome = redoflow("parse", "--on-error", "skip", stdin=text, exit=3)
     assert [each["before"] for each in outcome.records] == [{"N": "1"}, {"N": "2"}]
+
+
+def test_a_gzip_header_may_come_in_parts():
+    """The first read takes 512 bytes, so these headers are cut at each byte of their name, comment and checksum."""
+    plain = gzip.compress(DUMP.encode())
+    for size in sweep(range(484, 504)):
+        header = plain[:3] + b"\x1e" + plain[4:10] + size.to_bytes(2, "little") + bytes(size) + b"a.csv\0note\0"
+        packed = header + (zlib.crc32(header) & 0xFFFF).to_bytes(2, "little") + plain[10:]
+        assert gzip.decompress(packed) == DUMP.encode()
+        assert redoflow("replay", write("dump", packed), "--dictionary", ORDERS / "columns.csv").output == CHANGES
+
+
+FLAT_ROW = r"""{"SCN":7,"NOTE":"a","XID":null,"SQL_REDO":"insert into \"T\"(\"N\") values ('1');"}"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (":7,", ": 7, "),
+        (":7,", " :  7 ,"),
+        (":7,", ':"7",'),
+        (":7,", ":7.0,"),
+        ('"a"', '{"SCN":8,"b":[","]}'),
+        ('"a"', r'"\\\",\"SCN\":8"'),
+        ('"NOTE"', r'"NO\",\"TE"'),
+        ('"SCN"', r'"S\u0043N"'),
+        ('"}', '" }'),
+    ],
+)
+def test_a_json_row_reads_the_same_after_a_flat_one(old, new):
+    first, second = redoflow("parse", stdin=f"{FLAT_ROW}\n{FLAT_ROW.replace(old, new)}\n").changes
+    assert first == second == {"op": "insert", "table": "T", "scn": 7, "after": {"N": "1"}}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"}', '",}'),
+        ('"}', '"}}'),
+        ('"}', '"'),
+        ('"}', '",'),
+        (":7,", ":,"),
+        (":7,", ":7"),
+        (":7,", "7,"),
+        ("null", "nul"),
+        ("null", "nulls"),
+        ('"NOTE"', '"SCN"'),
+        ("'1'", "'\0'"),
+        ("'1'", "'" + "x" * 2000 + "\0'"),
+    ],
+)
+def test_a_damaged_json_row_is_refused_after_a_flat_one(old, new):
+    outcome = redoflow("parse", write("dump", f"{FLAT_ROW}\n{FLAT_ROW.replace(old, new)}\n{FLAT_ROW}\n"), exit=1)
+    assert len(outcome.changes) == 1
+    assert "dump:2:" in outcome.errors
