@@ -18,7 +18,7 @@ void append_bytes(std::size_t count, ByteAt byte_at, byte_buffer& out) {
     const int group = byte(i) << 16 | byte(i + 1) << 8 | byte(i + 2);
     for (const int shift : {18, 12, 6, 0}) *at++ = letters[group >> shift & 63];
   }
-  std::memcpy(at - (3 - count % 3) % 3, "==", 2);
+  std::fill_n(at - (3 - count % 3) % 3, 2, '=');
   *at++ = '"';
   out.keep(at);
 }
