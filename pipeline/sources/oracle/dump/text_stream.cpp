@@ -96,6 +96,7 @@ class gzip_stream : public filter_stream {
       // Tapes and some tools pad with zeros.
       in.remove_prefix(std::min(in.size(), in.find_first_not_of('\0')));
       if (in.empty()) return;
+      if (in.front() != '\x1f') return refuse();
       isal_inflate_init(&state_);
       isal_gzip_header_init(&header_);
     }
@@ -106,15 +107,31 @@ class gzip_stream : public filter_stream {
     // isal_inflate() would read a header too, but forgets its flags when it comes in parts.
     int result = state_.wrapper_flag != 0 ? ISAL_DECOMP_OK : isal_read_gzip_header(&state_, &header_);
     state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
-    if (result == ISAL_DECOMP_OK) result = isal_inflate(&state_);
+    if (result == ISAL_DECOMP_OK) result = inflate();
     in.remove_prefix(in.size() - state_.avail_in);
     out = reinterpret_cast<char*>(state_.next_out);
     between_members_ = state_.block_state == ISAL_BLOCK_FINISH;
-    if (result < 0) fail("the gzip data is damaged. Cure: copy it again, in binary mode.");
+    if (result < 0) refuse();
   }
+
+  // At a bad match, ISA-L's fast loop counts bytes that it has not written. Fed bytewise, it counts rightly.
+  int inflate() {
+    before_ = state_;
+    const int result = isal_inflate(&state_);
+    if (result >= 0) return result;
+    state_ = before_;
+    const std::uint8_t* const end = state_.next_in + state_.avail_in;
+    do {
+      state_.avail_in = state_.next_in == end ? 0 : 1;
+    } while (isal_inflate(&state_) >= 0 && state_.next_in != end && state_.avail_in == 0);
+    return result;
+  }
+
+  void refuse() { fail("the gzip data is damaged. Cure: copy it again, in binary mode."); }
   bool is_whole(std::string_view /*left_over*/) const override { return between_members_; }
 
   inflate_state state_ = {};
+  inflate_state before_ = {};
   isal_gzip_header header_ = {};
   bool between_members_ = true;
 };

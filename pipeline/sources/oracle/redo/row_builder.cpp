@@ -121,6 +121,7 @@ std::size_t row_builder::seal(byte_buffer& out) {
 
   std::size_t size = 0;
 #pragma GCC unroll 16
+  bool splits_character = false;  // The texts are checked as one, which would join its halves.
   for (std::size_t i = 0; i < row_text_count; ++i) {
     const std::string_view text = texts_.views[i];
     if (!text.empty()) {
@@ -130,12 +131,13 @@ std::size_t row_builder::seal(byte_buffer& out) {
             "header.",
             header_.line);
       }
+      splits_character = splits_character || (text.front() & 0xC0) == 0x80;
       size = scan::copy_text(text, texts + size) - texts;
     }
     header_.text_starts[i + 1] = size;
   }
   if (!header_.continues) {
-    header_.is_utf8 = is_utf8({sql.data(), sql.size() + size}) && (size == 0 || (*texts & 0xC0) != 0x80);
+    header_.is_utf8 = is_utf8({sql.data(), sql.size() + size}) && !splits_character;
     const bool has_pdb = wanted_.has_pdb(texts_[row_text::pdb]);
     header_.selected = has_pdb && is_table_selected();
     if (!has_pdb && header_.kind == row_kind::ddl) header_.kind = row_kind::ignored;

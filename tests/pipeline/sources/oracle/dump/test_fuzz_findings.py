@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+import zlib
 
 import pytest
 from support import PROGRAM, commit, read_lines, redoflow, replay, row, start, write
@@ -42,3 +43,20 @@ def test_the_rows_before_damaged_zstd_data_all_come_out(blocks):
     outcome = redoflow("parse", write("redo.csv.zst", dump), exit=1)
     assert "the zstd data cannot be read" in outcome.errors
     assert outcome.afters == [{"N": number} for number in range(len(lines))]
+
+
+def test_a_bad_match_in_gzip_data_adds_no_bytes():
+    line = b'"update ""T"" set ""N"" = %d"\n'
+    start = b"SQL_REDO\n" + b"".join(line % number for number in range(200))
+    # The second part matches text of a dictionary, which a reader of gzip does not have.
+    first, second = zlib.compressobj(wbits=31), zlib.compressobj(wbits=-15, zdict=line % 7 + bytes(20_000))
+    data = first.compress(start[:500]) + first.flush(zlib.Z_FULL_FLUSH)
+    data += second.compress(line % 7 + start[500:]) + second.flush()
+    outcome = redoflow("parse", write("redo.csv.gz", data), exit=1)
+    assert "the gzip data is damaged" in outcome.errors
+    assert outcome.afters == [{"N": number} for number in range(start[:500].count(b"\n") - 1)]
+
+
+def test_a_character_that_is_split_between_two_columns_is_refused():
+    dump = b'ROW_ID,USERNAME,SQL_REDO\nA\xc3,\xa9B,"update ""T"" set ""N"" = 1"\n'
+    assert "UTF-8" in redoflow("parse", stdin=dump, exit=1).errors

@@ -115,6 +115,7 @@ def test_another_encoding_must_be_named():
         (DUMP.encode("utf-16")[:-1], ["cut short"]),
         (zstd(DUMP.encode())[:-9], ["cut short"]),
         (gzip.compress(DUMP.encode())[:-8] + bytes(8), ["damaged"]),
+        (gzip.compress(DUMP.encode()) + b"junk", ["damaged"]),
         (b"PK\x03\x04" + bytes(40), ["Excel"]),
         ("SQL_REDO\n--------\ncommit;\n", ["spool"]),
         ('{"SCN":1,"XID":"0A001B0034120000","OPERATION_CODE":1}\n', ["SQL_REDO"]),
