@@ -87,6 +87,25 @@ void marks_column(builder& b, std::string_view /*matched*/) {
   if (b.defined) b.out.clauses[*b.defined].*Flag = true;
 }
 
+template <typename Rule>
+struct keeps_constant : nothing<Rule> {};
+
+template <>
+struct keeps_constant<constant> {
+  template <typename Input>
+  static void apply(const Input& in, std::string& out) {
+    out = in.string();
+  }
+};
+
+void takes_default(builder& b, std::string_view at_word) {
+  if (!b.defined) return;
+  clause& column = b.out.clauses[*b.defined];
+  column.has_default = true;
+  input in(at_word.data(), b.unread.data() + b.unread.size(), "");
+  if (!parse<constant_default, keeps_constant>(in, column.constant_default)) column.constant_default.clear();
+}
+
 template <spelling... Upper>
 void extends_type_name(builder& b, std::string_view /*matched*/) {
   std::string& so_far = b.type.name.name;
@@ -158,7 +177,8 @@ template <> constexpr effect on<modified_column>         = begins_column<clause_
 template <> constexpr effect on<column_type>             = [](builder& b, span) { b.last().type = b.type; };
 template <> constexpr effect on<virtual_expression>      = marks_column<&clause::is_virtual>;
 template <> constexpr effect on<never_null>              = marks_column<&clause::never_null>;
-template <> constexpr effect on<at_default>              = marks_column<&clause::has_default>;
+template <> constexpr effect on<stored_expression>       = marks_column<&clause::is_computed>;
+template <> constexpr effect on<at_default>              = takes_default;
 template <> constexpr effect on<at_invisible>            = marks_column<&clause::is_invisible>;
 template <> constexpr effect on<rename_column_start>     = begins<clause_kind::rename_column>;
 template <> constexpr effect on<drop_columns_start>      = begins<clause_kind::drop_columns>;
@@ -175,6 +195,8 @@ template <> constexpr effect on<new_name>                = [](builder& b, span s
 template <> constexpr effect on<not_null>                = begins_constraint<clause_kind::not_null>;
 template <> constexpr effect on<null>                    = begins_constraint<clause_kind::null>;
 template <> constexpr effect on<primary_key_words>       = begins_constraint<clause_kind::primary_key>;
+template <> constexpr effect on<unique_word>             = begins_constraint<clause_kind::unique_key>;
+template <> constexpr effect on<unique_end_start>        = begins<clause_kind::end_unique_key>;
 template <> constexpr effect on<foreign_key_words>       = begins_constraint<clause_kind::foreign_key>;
 template <> constexpr effect on<other_constraint>        = begins_constraint<clause_kind::other_constraint>;
 template <> constexpr effect on<modify_constraint_start> = begins<clause_kind::switch_constraint>;

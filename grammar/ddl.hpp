@@ -33,6 +33,8 @@ enum class clause_kind {
   not_null,
   null,
   primary_key,
+  unique_key,
+  end_unique_key,  // By its columns: it is dropped, disabled or modified.
   foreign_key,
   other_constraint,
   rename_constraint,
@@ -49,6 +51,8 @@ struct clause {
   std::optional<data_type> type;
   bool is_virtual = false;
   bool has_default = false;
+  std::string constant_default;  // Its SQL. Empty where the default is an expression.
+  bool is_computed = false;      // From an expression, and then stored.
   bool is_invisible = false;
   bool never_null = false;  // An identity column, or DEFAULT ON NULL.
 

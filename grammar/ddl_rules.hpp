@@ -53,12 +53,14 @@ struct primary_key_words    : words<"PRIMARY", "KEY"> {};
 struct primary_key          : seq<primary_key_words, sor<column_list, not_at<open>>> {};
 struct foreign_key_words    : sor<words<"FOREIGN", "KEY">, at<word<"REFERENCES">>> {};
 struct foreign_key          : seq<foreign_key_words, opt<column_list>, parent> {};
-struct other_constraint     : sor<any_word<"UNIQUE", "CHECK">, words<"SCOPE", "IS">, words<"WITH", "ROWID">> {};
+struct unique_word          : word<"UNIQUE"> {};
+struct unique_key           : seq<unique_word, opt<at<column_list>, column_list>> {};
+struct other_constraint     : sor<word<"CHECK">, words<"SCOPE", "IS">, words<"WITH", "ROWID">> {};
 struct constraint_word      : any_word<"CONSTRAINT", "CONSTRAINTS"> {};
 struct constraint_label     : name {};
-struct body_start           : sor<not_null, null, primary_key_words, foreign_key_words, other_constraint> {};
+struct body_start           : sor<not_null, null, primary_key_words, foreign_key_words, unique_word, other_constraint> {};
 struct constraint_start     : sor<constraint_word, body_start> {};
-struct constraint_body      : sor<not_null, null, primary_key, foreign_key, other_constraint> {};
+struct constraint_body      : sor<not_null, null, primary_key, foreign_key, unique_key, other_constraint> {};
 
 struct enable               : word<"ENABLE"> {};
 struct disable              : word<"DISABLE"> {};
@@ -82,6 +84,16 @@ struct column_verb          : sor<any_word<"ADD", "MODIFY", "DROP", "RENAME">, w
 // XML that is stored in a column for each of its elements.
 struct shredded_xml         : sor<word<"XMLSCHEMA">, words<"OBJECT", "RELATIONAL">> {};
 struct option_stop          : sor<column_verb, constraint_start, enable, disable> {};
+// A default that is the same for every row and in every session: one literal, which no operator follows.
+struct numeral              : seq<opt<one<'-', '+'>>, plus<sor<digit, one<'.'>>>, not_at<name_bytes>, gap> {};
+struct literal_function     : any_word<"TO_DATE", "TO_TIMESTAMP", "TO_TIMESTAMP_TZ", "TO_YMINTERVAL", "TO_DSINTERVAL",
+                                       "HEXTORAW", "UNISTR", "EMPTY_CLOB", "EMPTY_BLOB"> {};
+struct literal_call         : seq<literal_function, open, opt<list<plus<text>, comma>>, close> {};
+struct typed_text           : seq<opt<any_word<"DATE", "TIMESTAMP", "N">>, plus<text>> {};
+struct literal              : sor<numeral, typed_text, literal_call, any_word<"NULL", "TRUE", "FALSE">> {};
+struct default_words        : seq<word<"DEFAULT">, opt<words<"ON", "NULL">, opt<words<"FOR", "INSERT">, sor<word<"ONLY">, words<"AND", "UPDATE">>>>> {};
+struct constant             : literal {};
+struct constant_default     : seq<default_words, sor<seq<open, constant, close>, constant>, not_at<sor<punctuation, word<"AT">>>> {};
 struct at_default           : at<word<"DEFAULT">> {};
 struct at_invisible         : at<word<"INVISIBLE">> {};
 struct option_body          : sor<never_null, stored_expression, virtual_expression, look_alike, shredded_xml, seq<not_at<option_stop>, step>> {};
@@ -148,6 +160,8 @@ struct switch_constraint    : seq<switch_start, sor<enable, disable>, opt<valida
 
 struct drop_constraint_start : seq<word<"DROP">, at_constraint> {};
 struct drop_constraint      : seq<drop_constraint_start, which_constraint> {};
+struct unique_end_start     : seq<sor<word<"DROP">, seq<word<"DISABLE">, opt<any_word<"VALIDATE", "NOVALIDATE">>>, word<"MODIFY">>, word<"UNIQUE">, at<column_list>> {};
+struct unique_end           : seq<unique_end_start, column_list> {};
 struct drop_columns_start   : seq<word<"DROP">, at<sor<open, word<"COLUMN">>>> {};
 struct drop_period          : seq<word<"DROP">, sor<words<"PERIOD", "FOR">, seq<at<open, words<"PERIOD", "FOR">>, group>>> {};
 struct drop_unused          : words<"DROP", "UNUSED", "COLUMNS"> {};
@@ -167,7 +181,7 @@ struct other_phrase         : sor<words<"ILM", "ADD">, words<"NO", "DROP">, word
 struct other_token          : seq<not_at<column_verb>, sor<step, comma>> {};
 struct constraint_clause    : sor<modify_constraint, switch_constraint, drop_constraint, rename_constraint> {};
 struct column_clause        : sor<add_clause, modify_clause, drop_period, drop_unused, removal, rename_column, row_archival, shredded_xml> {};
-struct alter_clause         : sor<partition_clause, other_phrase, constraint_clause, column_clause, rename_table, rows_filtered, other_token> {};
+struct alter_clause         : sor<partition_clause, unique_end, other_phrase, constraint_clause, column_clause, rename_table, rows_filtered, other_token> {};
 
 // What follows the items of CREATE TABLE
 

@@ -1,5 +1,6 @@
 #include "parser/ddl/ddl.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "grammar/ddl.hpp"
@@ -143,11 +144,36 @@ void follow_drop_user(dictionary& tables, std::string_view sql, const ddl_contex
   }
 }
 
+// Gives the table whose unique keys have changed, if any.
+table_name follow_index(dictionary& tables, const index_statement& read) {
+  const auto has_its_name = [&](const unique_key& key) { return key.name == read.index.name; };
+  std::shared_ptr<const table> known = read.columns.empty() ? nullptr : tables.find(read.table);
+  if (read.columns.empty()) {
+    for (const std::shared_ptr<const table>& each : tables.definitions()) {
+      if (std::ranges::none_of(each->unique_keys, has_its_name)) continue;
+      if (tables.find({read.index.pdb, read.index.schema, each->name.name}) == each) known = each;
+    }
+  }
+  if (!known) return {};
+  table edited = *known;
+  edited.name = completed(
+      {read.index.pdb, read.columns.empty() ? read.index.schema : read.table.schema, known->name.name},
+      known.get());
+  if (read.new_name.empty()) std::erase_if(edited.unique_keys, has_its_name);
+  for (unique_key& key : edited.unique_keys) key.name = has_its_name(key) ? read.new_name : key.name;
+  if (!read.columns.empty()) edited.unique_keys.push_back({read.index.name, read.columns});
+  tables.put(edited);
+  return edited.name;
+}
+
 }  // namespace
 
 ddl_outcome apply_ddl(dictionary& tables, std::string_view sql, const ddl_context& context) {
   const statement read = grammar::ddl::read_statement(sql);
-  if (read.what == verb::other) follow_drop_user(tables, sql, context);
+  if (read.what == verb::other) {
+    if (const auto index = read_index_statement(sql, context)) return {.table = follow_index(tables, *index)};
+    follow_drop_user(tables, sql, context);
+  }
   if (read.what == verb::other || is_bin_housekeeping(read)) return {};
   return follower(tables, read, context).run();
 }

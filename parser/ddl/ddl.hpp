@@ -24,14 +24,15 @@ struct ddl_context {
 
 struct ddl_outcome {
   ddl_kind kind = ddl_kind::other;  // `other`: not about one table, or internal.
-  table_name table;                 // After a rename, the new name.
+  table_name table;                 // After a rename, the new name. For `other`, one whose index has changed.
   std::string old_table;
   bool rows_affected = false;  // Rows came or went with no DML, as when a partition is dropped.
   std::string not_followed;    // Why the effect on the columns is unknown; empty when it is known.
 };
 
 // Never fails: a table DDL that cannot be followed says so, marks the table's positions as untrusted, and
-// forgets the types and the key that it may have changed. Of the other DDL, only DROP USER changes `tables`.
+// forgets the types and the key that it may have changed. Of the other DDL, only DROP USER and that of
+// unique indexes change `tables`.
 ddl_outcome apply_ddl(dictionary& tables, std::string_view sql, const ddl_context& context);
 
 }  // namespace redoflow

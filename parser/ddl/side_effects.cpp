@@ -56,4 +56,47 @@ side_effects find_side_effects(std::string_view sql, const ddl_context& context)
   return {};
 }
 
+bool changes_row_ids(std::string_view sql) {
+  grammar::split::source text = {sql};
+  lexer words(text);
+  if (!skip_words(words, {"ALTER", "TABLE"})) return false;
+  skip_words(words, {"IF", "EXISTS"});
+  take_table(words, {});
+  if (words.peek().is_any({"MOVE", "SHRINK", "SPLIT", "MERGE", "COALESCE"})) return true;
+  const bool adds = skip_words(words, {"ADD"});
+  if (!adds && !skip_words(words, {"MODIFY"})) return false;
+  if (skip_words(words, {"PARTITION", "BY"}) || skip_words(words, {"NONPARTITIONED"})) return true;
+  if (!words.next().is_any({"PARTITION", "SUBPARTITION"})) return false;
+  // A new partition with no bounds is one by hash, which takes rows from another.
+  bool rehashes = adds;
+  for (auto next = words.next(); next.kind != token_kind::end; next = words.next()) {
+    if (next.is_any({"SHRINK", "COALESCE"})) return true;
+    if (next.is("SUBPARTITION") && !adds) rehashes = true;
+    if (next.is("VALUES")) return false;
+  }
+  return rehashes;
+}
+
+std::optional<index_statement> read_index_statement(std::string_view sql, const ddl_context& context) {
+  grammar::split::source text = {sql};
+  lexer words(text);
+  const bool creates = skip_words(words, {"CREATE", "UNIQUE", "INDEX"});
+  const bool drops = !creates && skip_words(words, {"DROP", "INDEX"});
+  if (!creates && !drops && !skip_words(words, {"ALTER", "INDEX"})) return std::nullopt;
+  if (!skip_words(words, {"IF", "EXISTS"})) skip_words(words, {"IF", "NOT", "EXISTS"});
+  index_statement read = {take_table(words, context)};
+  if (!creates) {
+    if (skip_words(words, {"RENAME", "TO"})) read.new_name = take_name(words);
+    return drops || !read.new_name.empty() || words.peek().is("UNUSABLE") ? std::optional(read)
+                                                                          : std::nullopt;
+  }
+  if (!skip_words(words, {"ON"})) return std::nullopt;
+  read.table = take_table(words, context);
+  for (bool goes_on = skip_words(words, {"("}); goes_on; goes_on = skip_words(words, {","})) {
+    read.columns.push_back(take_name(words));
+    if (words.peek().is_any({"ASC", "DESC"})) words.next();
+  }
+  return !read.columns.empty() && skip_words(words, {")"}) ? std::optional(read) : std::nullopt;
+}
+
 }  // namespace redoflow

@@ -1,6 +1,8 @@
-// Finds the tables whose rows a statement changes, though apply_ddl does not take it to be about them.
+// What a statement does to tables beside their columns: to the rows of others, to ROWIDs, and to indexes.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,5 +17,18 @@ struct side_effects {
 
 // Of EXCHANGE ... WITH TABLE, FLASHBACK TABLE to an earlier time, and DROP USER ... CASCADE. Takes any text.
 side_effects find_side_effects(std::string_view sql, const ddl_context& context);
+
+// Whether an ALTER TABLE may give rows new ROWIDs, as a move does.
+bool changes_row_ids(std::string_view sql);
+
+struct index_statement {
+  table_name index;
+  table_name table;  // These two are of a new unique index on plain columns.
+  std::vector<std::string> columns;
+  std::string new_name;  // With neither this nor columns, the index is dropped or made unusable.
+};
+
+// Nothing for a statement that makes, ends or renames no unique key.
+std::optional<index_statement> read_index_statement(std::string_view sql, const ddl_context& context);
 
 }  // namespace redoflow

@@ -48,8 +48,8 @@ class editor {
     // A constraint may stand before the columns that it names.
     std::vector<const clause*> postponed;
     for (const clause& c : statement.clauses) {
-      const bool waits =
-          c.kind == clause_kind::foreign_key || (c.kind == clause_kind::primary_key && !has_all(c));
+      const bool waits = c.kind == clause_kind::foreign_key || c.kind == clause_kind::unique_key ||
+                         (c.kind == clause_kind::primary_key && !has_all(c));
       if (waits) {
         postponed.push_back(&c);
       } else {
@@ -81,6 +81,10 @@ class editor {
       case clause_kind::not_null:
       case clause_kind::null: return declare_nullability(c);
       case clause_kind::primary_key: return add_key(c);
+      case clause_kind::unique_key: return add_unique_key(c);
+      case clause_kind::end_unique_key:
+        return drop_unique_keys(
+            [&](const unique_key& key) { return std::ranges::is_permutation(key.columns, c.columns); });
       case clause_kind::foreign_key: return inherit_types(c);
       case clause_kind::other_constraint: return;
       case clause_kind::rename_constraint: return rename_constraint(c);
@@ -155,6 +159,8 @@ class editor {
     for (auto* key : {&table_.key, &table_.disabled_key}) {
       std::replace(key->begin(), key->end(), target->name, c.new_name);
     }
+    for (unique_key& key : table_.unique_keys)
+      std::ranges::replace(key.columns, c.columns.front(), c.new_name);
     target->name = c.new_name;
   }
 
@@ -163,6 +169,7 @@ class editor {
       column* target = existing(name);
       if (target == nullptr) continue;
       if (contains(table_.key, name) || contains(table_.disabled_key, name)) drop_key();
+      drop_unique_keys([&](const unique_key& key) { return contains(key.columns, name); });
       target->name = fmt::format("SYS_C{:05}$", target - table_.columns.data() + 1);
       target->unused = true;
       target->nullable = true;
@@ -197,6 +204,7 @@ class editor {
     const bool names_key = is_unread("PRIMARY") || is_unread("CONSTRAINT") ||
                            std::any_of(table_.key.begin(), table_.key.end(), is_unread);
     if (removes && names_key) drop_key();
+    if (removes) table_.unique_keys.clear();
     for (column& each : table_.columns) {
       if (is_unread(each.name)) forget_type(each);
     }
@@ -228,6 +236,26 @@ class editor {
     table_.key_constraint = c.constraint;
     table_.key_has_system_name = c.constraint.empty();
     switch_key(c.enabled.value_or(true));
+  }
+
+  void add_unique_key(const clause& c) {
+    if (c.enabled == false || !c.holds_for_all_rows || c.columns.empty() || c.columns.size() > columns_max)
+      return;
+    if (table_.unique_keys.size() < columns_max && has_all(c))
+      table_.unique_keys.push_back({c.constraint, c.columns});
+  }
+
+  template <typename Test>
+  void drop_unique_keys(Test holds) {
+    std::erase_if(table_.unique_keys, holds);
+  }
+
+  // True if one of them had that name. Otherwise those without a name may have had it.
+  bool end_unique_key(const std::string& name) {
+    const auto has_name = [&](const unique_key& key) { return key.name == name; };
+    if (std::erase_if(table_.unique_keys, has_name) > 0) return true;
+    if (name.starts_with("SYS_C")) drop_unique_keys([](const unique_key& key) { return key.name.empty(); });
+    return false;
   }
 
   void switch_key(bool enabled) {
@@ -275,12 +303,18 @@ class editor {
   }
 
   void rename_constraint(const clause& c) {
+    for (unique_key& key : table_.unique_keys) {
+      if (key.name != c.constraint) continue;
+      key.name = c.new_name;
+      return;
+    }
     if (names_key(c)) {
       table_.key_constraint = c.new_name;
     } else if (column* target = constrained_by(c)) {
       target->not_null_constraint = c.new_name;
-    } else if (may_name_key(c)) {
-      table_.key_has_system_name = false;
+    } else {
+      end_unique_key(c.constraint);
+      if (may_name_key(c)) table_.key_has_system_name = false;
     }
   }
 
@@ -290,7 +324,7 @@ class editor {
     } else if (column* target = constrained_by(c)) {
       set_own_not_null(*target, false);
       target->not_null_constraint.clear();
-    } else {
+    } else if (!end_unique_key(c.constraint)) {
       doubt_key(c);
     }
   }
@@ -301,7 +335,7 @@ class editor {
       switch_key(*c.enabled);
     } else if (column* target = constrained_by(c)) {
       set_own_not_null(*target, *c.enabled && c.holds_for_all_rows);
-    } else if (!*c.enabled) {
+    } else if (!*c.enabled && !end_unique_key(c.constraint)) {
       doubt_key(c);
     }
   }

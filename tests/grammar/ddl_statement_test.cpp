@@ -61,10 +61,8 @@ TEST(DdlGrammar, StepsOverClausesThatChangeNoColumn) {
            "modify lob (a) (shrink space)",
            "modify nested table a return as locator",
            "modify varray a (cache)",
-           "modify unique (a) disable",
            "modify column a not substitutable at all levels",
            "drop supplemental log group g",
-           "drop unique (a) drop index",
            "drop columns continue checkpoint 250",
            "rename partition p to q",
            "split partition p at (5) into (partition a, partition b)",
@@ -80,6 +78,18 @@ TEST(DdlGrammar, StepsOverClausesThatChangeNoColumn) {
     EXPECT_FALSE(got.unreadable);
     EXPECT_FALSE(got.rows_affected);
     EXPECT_TRUE(got.clauses.empty());
+  }
+}
+
+TEST(DdlGrammar, NoticesTheEndOfAUniqueKey) {
+  for (const std::string clause :
+       {"modify unique (a) disable", "drop unique (a) drop index", "disable novalidate unique (a)"}) {
+    SCOPED_TRACE(clause);
+    const statement got = read_statement("alter table t " + clause);
+    EXPECT_FALSE(got.unreadable);
+    ASSERT_EQ(got.clauses.size(), 1U);
+    EXPECT_EQ(got.clauses[0].kind, clause_kind::end_unique_key);
+    EXPECT_EQ(got.clauses[0].columns, std::vector<std::string>{"A"});
   }
 }
 

@@ -65,6 +65,14 @@ struct table_name {
   bool operator==(const table_name&) const = default;
 };
 
+// An enabled unique constraint or index on plain columns.
+struct unique_key {
+  std::string name;  // Empty where Oracle has chosen it.
+  std::vector<std::string> columns;
+
+  bool operator==(const unique_key&) const = default;
+};
+
 struct table {
   table_name name;
   std::vector<column> columns;
@@ -77,6 +85,7 @@ struct table {
   std::vector<std::string> disabled_key;  // The primary key while it is disabled; `key` is then empty.
   bool key_has_system_name = false;  // The key was declared without a name, so Oracle has called it SYS_Cn.
   bool may_end_hidden = false;       // Columns that `columns` lacks may be stored after all that it has.
+  std::vector<unique_key> unique_keys;  // A change of these alone gives no new revision.
 
   bool operator==(const table&) const = default;
 };
