@@ -19,7 +19,9 @@ add_subdirectory(parser)
 add_subdirectory(pipeline)
 
 # The modules.
+add_subdirectory(pipeline/sinks/common/tables)
 add_subdirectory(pipeline/sinks/database)
+add_subdirectory(pipeline/sources/oracle/export)
 if(REDOFLOW_KAFKA)
   add_subdirectory(pipeline/clients/rdkafka)
   add_subdirectory(pipeline/sinks/kafka)

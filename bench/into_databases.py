@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Replays the `narrow` workload into SQLite and PostgreSQL, and reports speed, serial share and peak memory.
+"""Replays workloads into SQLite and PostgreSQL, and reports speed, serial share, peak memory and the time of as-of.
 
 PostgreSQL is a new server on this machine, with its default settings. Exits with 1 if a replica's journals or
 tables do not have as many rows as the records of a plain replay give.
@@ -24,7 +24,13 @@ from typing import Any
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from postgres_server import PostgresServer  # type: ignore[import-not-found,unused-ignore]
 
-SHAPES = {"1 table": ["--tables", "1"], "200 tables": ["--tables", "200"], "1 transaction": ["--mix", "1:0:0"]}
+SHAPES = {
+    "1 table": ["--workload", "narrow", "--tables", "1"],
+    "200 tables": ["--workload", "narrow", "--tables", "200"],
+    "1 transaction": ["--workload", "narrow", "--mix", "1:0:0"],
+    "wide": ["--workload", "wide", "--tables", "1"],
+}
+WIDE_SHARE = 50  # Its rows have so many times the columns, so it gets as many times fewer changes.
 Query = Callable[[str], list[Any]]
 
 
@@ -60,7 +66,8 @@ def join_transactions(dump: Path) -> None:
 def prepare(program: str, folder: Path, shape: str, changes: int) -> Workload:
     dump, columns, stats = folder / "redo.csv", folder / "columns.csv", folder / "stats.json"
     files = [str(dump), "--dictionary", str(columns)]
-    generate = [program, "generate", "--workload", "narrow", "--changes", str(changes), *SHAPES[shape], "-o", *files]
+    changes //= WIDE_SHARE if shape == "wide" else 1
+    generate = [program, "generate", "--changes", str(changes), *SHAPES[shape], "-o", *files]
     subprocess.run(generate, check=True, stderr=subprocess.DEVNULL)
     if shape == "1 transaction":
         join_transactions(dump)
@@ -91,7 +98,31 @@ def serial_share(stats: Path) -> float:
     return (spent["capture"] + spent["assemble"] + spent["write"]) / sum(spent.values())
 
 
-def measure(label: str, program: str, work: Workload, target: str, query: Query) -> bool:
+def time_history(program: str, target: str, query: Query, load_seconds: float) -> bool:
+    """Of the first table as it is at the end. False if that has other rows than the table itself."""
+    name = query("SELECT name FROM redoflow_tables ORDER BY id")[0]
+    scn, rows = query("SELECT commit_scn FROM redoflow_state")[0], int(query(f'SELECT count(*) FROM "{name}"')[0])
+
+    def by_command() -> int:
+        with tempfile.TemporaryFile() as records:
+            subprocess.run(
+                [program, "history", target, "--table", name, "--as-of", str(scn)], stdout=records, check=True
+            )
+            records.seek(0)
+            return sum(block.count(b"\n") for block in iter(lambda: records.read(1 << 20), b""))
+
+    ways = {"redoflow history": by_command}
+    if not target.startswith("sqlite:"):
+        ways["the function"] = lambda: int(query(f'SELECT count(*) FROM "{name}.as_of"({scn})')[0])
+    counts = []
+    for way, ask in ways.items():
+        start = time.monotonic()
+        counts.append(ask())
+        print(f"  as-of by {way}: {(time.monotonic() - start) / load_seconds:.2f} times the load", flush=True)
+    return set(counts) == {rows}
+
+
+def measure(label: str, program: str, work: Workload, target: str, query: Query, with_history: bool) -> bool:
     command = [program, *work.replay, "-o", target, "--stats", str(work.stats)]
     os.sync()  # Or the first commits would wait for the dump to reach the disk.
     start = time.monotonic()
@@ -100,8 +131,13 @@ def measure(label: str, program: str, work: Workload, target: str, query: Query)
     seconds = time.monotonic() - start
     rate, peak = work.changes / seconds, usage.ru_maxrss / 1024
     speed = f"{work.changes:10}{rate:12.0f}{seconds / work.seconds:10.1f}"
+    if status != 0:
+        print(f"{label:36}    failed", flush=True)
+        return False
     print(f"{label:36}{speed}{serial_share(work.stats):10.0%}{peak:10.0f}", flush=True)
-    if status != 0 or count_rows(query, "journal") != work.changes:
+    if count_rows(query, "journal") != work.changes or (
+        with_history and not time_history(program, target, query, seconds)
+    ):
         return False
     # The workload also changes rows from before its start. Those that it updates are added.
     added = int(query("SELECT missing_rows FROM redoflow_state")[0])
@@ -125,11 +161,14 @@ def main() -> None:
                 work = prepare(arguments.program, Path(folder), shape, arguments.changes)
                 for note, program in [*builds.items()] * arguments.repeats:
                     path, database = Path(folder) / "replica.db", server.new_database()
+                    asks = not note and shape != "200 tables"
                     query = partial(in_sqlite, path)
-                    results.append(measure(f"SQLite, {shape}{note}", program, work, f"sqlite:{path}", query))
+                    results.append(measure(f"SQLite, {shape}{note}", program, work, f"sqlite:{path}", query, asks))
                     path.unlink()
                     query = partial(in_postgresql, server, database)
-                    results.append(measure(f"PostgreSQL, {shape}{note}", program, work, server.url(database), query))
+                    results.append(
+                        measure(f"PostgreSQL, {shape}{note}", program, work, server.url(database), query, asks)
+                    )
     sys.exit(0 if all(results) else 1)
 
 

@@ -16,6 +16,7 @@ CREATE TABLE stand_in.open_transactions (thread int, pdb text, usn int, slot int
 CREATE TABLE stand_in.tables (id int, pdb text, owner text, name text, ddl_time timestamp, index_id int);
 CREATE TABLE stand_in.columns (
   table_id int, place int, name text, type text, length int, digits int, scale int, key_place int);
+CREATE TABLE stand_in.unique_columns (table_id int, name text, place int);
 
 -- Only what has been flushed. `number` is the record's, and `place` counts the flushed ones.
 CREATE UNLOGGED TABLE stand_in.redo (

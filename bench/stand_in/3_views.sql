@@ -65,7 +65,9 @@ SELECT owner, 'SYS_C' || id, index_id, 'INDEX', ddl_time FROM stand_in.tables WH
 CREATE VIEW oracle.dba_tab_cols AS
 SELECT owner, t.name AS table_name, CASE WHEN is_hidden THEN 'SYS_NC' || lpad(place::text, 5, '0') || '$' ELSE c.name END AS column_name,
        CASE WHEN is_hidden THEN 'BLOB' ELSE type END AS data_type, length AS data_length,
-       digits AS data_precision, scale AS data_scale, CASE WHEN key_place IS NULL THEN 'Y' ELSE 'N' END AS nullable,
+       digits AS data_precision, scale AS data_scale,
+       CASE WHEN key_place IS NOT NULL OR (id, c.name) IN (SELECT table_id, name FROM stand_in.unique_columns)
+            THEN 'N' ELSE 'Y' END AS nullable,
        place AS column_id, CASE WHEN type <> 'XMLTYPE' OR is_hidden THEN place END AS segment_column_id,
        2 * place + is_hidden::int AS internal_column_id,
        CASE WHEN type = 'XMLTYPE' AND NOT is_hidden THEN 'YES' ELSE 'NO' END AS virtual_column,
@@ -83,3 +85,13 @@ SELECT owner, name AS table_name, 'SYS_C' || id AS constraint_name, 'P' AS const
 CREATE VIEW oracle.dba_cons_columns AS
 SELECT owner, t.name AS table_name, 'SYS_C' || id AS constraint_name, c.name AS column_name, key_place AS position
   FROM stand_in.tables t JOIN stand_in.columns c ON table_id = id WHERE stand_in.is_here(pdb) AND key_place IS NOT NULL;
+
+-- Only the indexes that no primary key has.
+CREATE VIEW oracle.dba_indexes AS
+SELECT owner, 'UNIQUE_' || id AS index_name, owner AS table_owner, name AS table_name, 'UNIQUE' AS uniqueness,
+       'NORMAL' AS index_type, 'VALID' AS status
+  FROM stand_in.tables WHERE stand_in.is_here(pdb) AND id IN (SELECT table_id FROM stand_in.unique_columns);
+
+CREATE VIEW oracle.dba_ind_columns AS
+SELECT owner AS index_owner, 'UNIQUE_' || id AS index_name, c.name AS column_name, place AS column_position
+  FROM stand_in.tables JOIN stand_in.unique_columns c ON table_id = id WHERE stand_in.is_here(pdb);

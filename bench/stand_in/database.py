@@ -92,6 +92,21 @@ class Database:
             table.rows.clear()
             self.mirror.pending.append(f"DELETE FROM {table.storage}")
 
+    def drop_partition(self, table: Table, row_ids: Iterable[str]) -> None:
+        with self.lock:
+            scn = table.readable_from = self._ddl(table, f"alter table {table.full_name} drop partition p1")
+            self._replace_rows(table, {each: row for each, row in table.rows.items() if each not in row_ids}, scn)
+
+    def move_table(self, table: Table) -> None:
+        with self.lock:
+            scn = table.readable_from = self._ddl(table, f"alter table {table.full_name} move")
+            self._replace_rows(table, {table.new_row_id(): row for row in table.rows.values()}, scn)
+
+    def _replace_rows(self, table: Table, rows: dict[str, Row], scn: int) -> None:
+        table.rows = rows
+        self.mirror.pending.append(f"DELETE FROM {table.storage}")
+        self.mirror.add_versions(table, rows, scn)
+
     def drop_table(self, table: Table, purges: bool = True) -> None:
         with self.lock:
             in_bin = f"BIN${table.object_id}==$0"

@@ -42,6 +42,9 @@ def _small_tables(database: "Database") -> dict[str, list[tuple[object, ...]]]:
         "tables": [
             (each.object_id, each.pdb, each.owner, each.name, each.ddl_time, each.index_id) for each in it.tables
         ],
+        "unique_columns": [
+            (table.object_id, name, place) for table in it.tables for place, name in enumerate(table.unique_key, 1)
+        ],
         "columns": [
             (
                 table.object_id,

@@ -52,6 +52,7 @@ class Table:
     readable_from: int  # An older SCN gives ORA-01466.
     version: int = 0
     index_id: int | None = None  # Of an index-organized one. Its rows have this id in the redo.
+    unique_key: list[str] = field(default_factory=list)  # Of columns that are NOT NULL.
     records: list[Record] = field(default_factory=list)
     rows: dict[str, Row] = field(default_factory=dict)  # The committed ones, by ROWID.
     locked: set[str] = field(default_factory=set)

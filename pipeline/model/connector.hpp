@@ -15,6 +15,7 @@
 #include "pipeline/base/quantities.hpp"
 #include "pipeline/model/options.hpp"
 #include "pipeline/model/sink.hpp"
+#include "pipeline/model/snapshot_requests.hpp"
 #include "pipeline/model/source.hpp"
 
 namespace redoflow {
@@ -98,6 +99,16 @@ struct job {
     return std::string(text);
   };
   std::function<void(const live_progress&)> report = [](const live_progress&) {};
+  std::shared_ptr<snapshot_requests> rereads = std::make_shared<snapshot_requests>();
+};
+
+// What `redoflow history` asks of a target. A moment is an SCN or a time, as the user has spelled it.
+struct history_request {
+  std::string table;
+  std::optional<std::string> as_of;
+  std::string from;  // Of a range of changes. An empty end is open.
+  std::string to;
+  bool is_net = false;
 };
 
 // For a source that carries rows which `--format raw` wrote.
@@ -139,6 +150,8 @@ struct connector {
   // For `redoflow check`: prints what the server lacks, and says whether a run can work.
   bool (*examine)(const job&, const std::function<void(std::string_view)>& print) = nullptr;
   std::vector<figure> (*describe_token)(std::string_view resume_token) = nullptr;
+  // For `redoflow history`: writes records from the journal of the job's output.
+  void (*tell_history)(const job&, const history_request&, byte_output&) = nullptr;
 };
 
 // What is known of a connector without loading it.

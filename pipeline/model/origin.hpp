@@ -16,6 +16,7 @@ struct commit_facts {
   std::optional<std::uint64_t> scn;
   std::string time;
   std::string user;
+  bool is_unproven = false;  // Only the end of the input has ended it, so more of it may come in a later run.
   // From a source with partitions: the offset at which this transaction's partition goes on after it.
   std::uint32_t partition = 0;
   std::uint64_t next_offset = 0;

@@ -26,6 +26,7 @@ struct sink_needs {
   bool transaction_events = false;       // A begin and a commit around each transaction that has output.
   bool remembers_schemas = false;        // From one run to the next, so a schema need not come again.
   bool holds_back_transactions = false;  // A failure leaves no part of one in the output.
+  bool follows_side_effects = false;     // It also gets the DDL that changes a selected table from aside.
   unavailable_policy unavailable = unavailable_policy::mark;
   std::size_t memory_bytes = 0;  // Its share of the memory limit.
 };

@@ -33,6 +33,8 @@ struct source_traits {
   bool brings_definitions = false;    // So a table that the dictionary lacks deserves a warning.
   std::string time_zone = "UTC";      // Of the times that name none.
   std::size_t large_value_bytes = 0;  // The most that one value may have.
+  bool rereads_tables = false;        // It serves the job's snapshot_requests.
+  std::string charset;                // Oracle's name, if the source has it from the database.
 };
 
 // Runs on a thread of its own, and lives until every block has been written.

@@ -45,11 +45,19 @@ void fields(Archive& archive, column& it) {
   }
 }
 template <typename Archive>
+void fields(Archive& archive, unique_key& it) {
+  archive(it.name, it.columns);
+}
+template <typename Archive>
 void fields(Archive& archive, table& it) {
-  unsigned flags = pack_flags({it.positions_trusted, it.key_has_system_name, it.may_end_hidden});
+  bool has_unique_keys = !it.unique_keys.empty();
+  unsigned flags =
+      pack_flags({it.positions_trusted, it.key_has_system_name, it.may_end_hidden, has_unique_keys});
   archive(it.name, it.columns, it.key, it.key_constraint, it.disabled_key, it.object_ids, flags, it.revision);
   if constexpr (std::is_same_v<Archive, archive_reader>)
-    unpack_flags(flags, {&it.positions_trusted, &it.key_has_system_name, &it.may_end_hidden});
+    unpack_flags(flags,
+                 {&it.positions_trusted, &it.key_has_system_name, &it.may_end_hidden, &has_unique_keys});
+  if (has_unique_keys) archive(it.unique_keys);
 }
 template <typename Archive>
 void fields(Archive& archive, dictionary_parts::entry& it) {
@@ -104,7 +112,12 @@ bool stored_dictionary::take_given(const dictionary& files, std::vector<std::str
     now_given.push_back(checksum_of_definition(*each));
     if (is_first || was_given(now_given.back())) continue;
     const std::shared_ptr<const table> known = tables.find(each->name);
-    if (!known || !known->positions_trusted || was_given(checksum_of_definition(*known))) {
+    const bool is_as_given = known && was_given(checksum_of_definition(*known));
+    // An older state has the same definition without its unique keys.
+    table without_keys = *each;
+    without_keys.unique_keys.clear();
+    if (!is_as_given && was_given(checksum_of_definition(without_keys))) continue;
+    if (!known || !known->positions_trusted || is_as_given) {
       tables.put(*each);
     } else if (!has_same_shape(*known, *each)) {
       overruled.push_back(dotted_name(each->name.schema, each->name.name));

@@ -13,7 +13,19 @@ def quoted(name):
 
 class Replica:
     def table(self, name, order="1"):
-        return self.rows(f"SELECT * FROM {quoted(name)} ORDER BY {order}")
+        """Without companions and marks where they are NULL, and without the ROWID of a current row."""
+        return [
+            {
+                column: value
+                for column, value in each.items()
+                if not (value is None and column.endswith((".exact", "_unknown")))
+                and not (column == "_row_id" and "_change" not in each)
+            }
+            for each in self.rows(f"SELECT * FROM {quoted(name)} ORDER BY {order}")
+        ]
+
+    def history(self, *options, table="S.T", exit=0):
+        return redoflow("history", self.target, "--table", table, *options, exit=exit)
 
     def values(self, query):
         return [tuple(found.values()) for found in self.rows(query)]
@@ -41,7 +53,7 @@ class Sqlite(Replica):
     execute = rows
 
     def names(self):
-        return {name for (name,) in self.values("SELECT name FROM sqlite_master WHERE type = 'table'")}
+        return {name for (name,) in self.values("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")}
 
 
 class Postgresql(Replica):
@@ -60,11 +72,14 @@ class Postgresql(Replica):
         return self.server.execute(self.database, sql)
 
     def names(self):
-        return {name for (name,) in self.values("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")}
+        return {
+            name
+            for (name,) in self.values("SELECT table_name FROM information_schema.tables WHERE table_schema = 'public'")
+        }
 
 
-def documented_queries():
-    return re.findall(r"```sql\n(.*?)```", (ROOT / "docs" / "databases.md").read_text(), re.DOTALL)
+def documented_queries(page="databases.md"):
+    return re.findall(r"```sql\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
 class Sql(str):
@@ -108,3 +123,12 @@ def transactions(*each):
         rows += [{**change, "XID": xid} for change in (changes if isinstance(changes, list) else [changes])]
         rows.append(commit(xid))
     return rows
+
+
+def later(*each, scn=500):
+    """A second dump."""
+    return [{**one, "SCN": scn + number} for number, one in enumerate(transactions(*each))]
+
+
+def row_id(number):
+    return f"AAAX4k{number:012}"

@@ -18,6 +18,7 @@ void add_repro_command(CLI::App& app, int& exit_code);
 void add_undo_command(CLI::App& app, int& exit_code);
 
 // These commands fail only by throwing.
+void add_history_command(CLI::App& app);
 void add_generate_command(CLI::App& app);
 void add_bench_command(CLI::App& app);
 // Returns the `sql` command, which does nothing without a subcommand.

@@ -101,6 +101,8 @@ void check_files(const run_job& job, const std::vector<std::string>& more_output
   file_uses files = {.inputs = job.options.files, .outputs = more_outputs, .state = job.state};
   files.inputs.insert(files.inputs.end(), job.dictionaries.begin(), job.dictionaries.end());
   files.inputs.insert(files.inputs.end(), job.option_files.begin(), job.option_files.end());
+  for (const std::string& each : job.connecting.all("--baseline"))
+    files.inputs.push_back(each.substr(each.find('=') + 1));
   const bool writes_records = job.output_content == content::records;
   if (writes_records && job.output.starts_with(sqlite)) {
     files.replica = job.output.substr(sqlite.size());

@@ -58,11 +58,13 @@ set numwidth 20 arraysize 1000
 set markup csv on quote on
 
 -- A partitioned table's columns come once for each partition, since redo may name any of their ids.
+-- A column also comes once for each unique index that it is in. Unique constraints have such an index.
 -- On Oracle 11g, leave out con_name, and name the owners instead of asking all_users.
 select case when sys_context('USERENV', 'CON_ID') > 2 then sys_context('USERENV', 'CON_NAME') end as con_name,
        c.owner, c.table_name, c.column_name, c.data_type, c.data_length, c.data_precision, c.data_scale, c.nullable,
        c.column_id, c.segment_column_id, c.virtual_column, c.hidden_column,
-       o.object_id, k.position as key_position, k.constraint_name as key_name
+       o.object_id, k.position as key_position, k.constraint_name as key_name,
+       u.index_name as unique_name, u.column_position as unique_position
   from all_tab_cols c
   join all_objects o
     on o.owner = c.owner and o.object_name = c.table_name
@@ -72,6 +74,11 @@ select case when sys_context('USERENV', 'CON_ID') > 2 then sys_context('USERENV'
                join all_cons_columns pc on pc.owner = p.owner and pc.constraint_name = p.constraint_name
               where p.constraint_type = 'P' and p.status = 'ENABLED') k
     on k.owner = c.owner and k.table_name = c.table_name and k.column_name = c.column_name
+  left join (select i.table_owner, i.table_name, i.index_name, ic.column_name, ic.column_position
+               from all_indexes i
+               join all_ind_columns ic on ic.index_owner = i.owner and ic.index_name = i.index_name
+              where i.uniqueness = 'UNIQUE' and i.index_type = 'NORMAL' and i.status <> 'UNUSABLE') u
+    on u.table_owner = c.owner and u.table_name = c.table_name and u.column_name = c.column_name
  where c.owner in (select username from all_users where oracle_maintained = 'N') and o.temporary = 'N'
  order by c.owner, c.table_name, c.internal_column_id;
 

@@ -12,7 +12,7 @@
   )
   java_packages=(default-jdk-headless maven)
   test_packages=(
-    libgtest-dev libbenchmark-dev python3 python3-pytest zstd zsh postgresql odbc-postgresql openssl
+    libgtest-dev libbenchmark-dev python3 python3-pytest zstd zsh postgresql pgbouncer odbc-postgresql openssl
     "${java_packages[@]}" python3-dev python3-venv dpkg-dev file man-db clang libclang-rt-14-dev
   )
   lint_packages=(git clang-format clang-tidy shellcheck python3-venv)

@@ -233,18 +233,28 @@ bool release_queue::follow_ddl(const transaction& source, const row& next, batch
   };
   const bool in_range = source.in_range && (plan_.has_transactions() || next.selected);
   const side_effects aside = rules_.side_effects_of(next);
+  bool touches_selection = false;
   for (const table_name& each : aside.tables) {
     if (!in_range || !filter_.has_table(each.schema, each.name)) continue;
+    touches_selection = true;
+    if (plan_.needs.follows_side_effects) continue;
     warn("unseen",
          fmt::format("this DDL {} {}, which changes may not show. Cure: compare any copy with its source.",
                      aside.what, each.name.empty() ? each.schema : dotted_name(each.schema, each.name)));
   }
   ddl_outcome outcome = rules_.follow_ddl(tables_, next);
-  if (outcome.kind != ddl_kind::other || !aside.tables.empty()) {  // DROP USER takes its tables along.
+  const bool is_of_index = outcome.kind == ddl_kind::other && !outcome.table.name.empty();
+  if (outcome.kind != ddl_kind::other || is_of_index ||
+      !aside.tables.empty()) {  // DROP USER takes its tables along.
     ++tables_version_;
     batch_ends_ = true;
   }
-  if (outcome.kind == ddl_kind::other) {
+  if (is_of_index)
+    touches_selection = in_range && filter_.has_table(outcome.table.schema, outcome.table.name);
+  const bool is_told_aside = touches_selection && plan_.needs.follows_side_effects;
+  if (outcome.kind == ddl_kind::other && !is_of_index)
+    outcome.table = {table_of(next).pdb, table_of(next).schema};
+  if (outcome.kind == ddl_kind::other && !is_told_aside) {
     ++out.counted[counter::other_ddl];
     settle(next, {counter::filtered, fate_cause::other_ddl}, out.counted, plan_.observer);
     return false;
@@ -260,12 +270,12 @@ bool release_queue::follow_ddl(const transaction& source, const row& next, batch
              "continue from here with a new dictionary.",
              dotted_name(name.schema, name.name), outcome.not_followed));
   }
-  if (is_selected && in_range && outcome.rows_affected) {
+  if (is_selected && in_range && outcome.rows_affected && !plan_.needs.follows_side_effects) {
     warn("unseen",
          fmt::format("this DDL removes or replaces a partition's rows of {}, and no change shows them.",
                      dotted_name(name.schema, name.name)));
   }
-  if (!is_selected || !in_range || !plan_.needs.table_events) {
+  if (!is_told_aside && (!is_selected || !in_range || !plan_.needs.table_events)) {
     settle(next, {counter::filtered, is_selected ? fate_cause::range : fate_cause::table}, out.counted,
            plan_.observer);
     return false;

@@ -327,6 +327,7 @@ void tracker::release_due(std::optional<std::uint64_t> before_scn) {
   while (!due_.empty() && (!before_scn || std::get<0>(*due_.begin()) < *before_scn)) {
     release_ddl(std::get<0>(*due_.begin()));
     transaction& ended = *std::get<2>(*due_.begin());
+    ended.is_unproven = !before_scn;
     ended.may_go_on = !before_scn && has_state_;
     close(ended);
     commit(ended);

@@ -6,16 +6,17 @@
 #include <utility>
 
 #include "pipeline/base/retry.hpp"
-#include "pipeline/sinks/database/replica_writer.hpp"
+#include "pipeline/sinks/database/migration.hpp"
 
 namespace redoflow::database {
 
 committer::committer(const dialect& sql, const replica_options& options)
     : sql_(sql),
       options_(options),
-      database_(sql.connect()),
-      state_(open_records(*database_, sql)),
-      next_merge_(clock::now() + options.merge_interval),
+      database_(sql.connect(access::write)),
+      locks_max_(database_->locks_max()),
+      state_(open_replica(*database_, sql, options)),
+      next_merge_(options.merges.next_after(clock::now())),
       thread_([this](const std::stop_token& stop) { serve(stop); }) {}
 
 std::unique_lock<std::mutex> committer::wait_until_idle() {
@@ -44,10 +45,19 @@ replica_state committer::state() {
   return state_;
 }
 
+bool committer::waits_for_rest_of_transaction() {
+  const auto lock = wait_until_idle();
+  return is_merge_held_;
+}
+
 std::string committer::select(const std::string& query) {
   const auto lock = wait_until_idle();
   std::string rows;
-  with_retries([&] { rows = database_->select(query); });
+  with_retries([&] {
+    database_->begin();
+    rows = database_->select(query);
+    database_->end_with("ROLLBACK");
+  });
   return rows;
 }
 
@@ -63,9 +73,10 @@ replica_position committer::give_up(const std::string& error) {
 }
 
 bool committer::is_merge_waiting() const {
-  return !options_.journal_only && !failure_ &&
+  return !options_.journal_only && !failure_ && !is_merge_held_ &&
          std::any_of(state_.tables.begin(), state_.tables.end(), [](const auto& each) {
-           return !each.second.table->key.empty() && each.second.merged < each.second.journaled;
+           return each.second.table->state == standing::followed &&
+                  each.second.merged < each.second.journaled;
          });
 }
 
@@ -81,7 +92,7 @@ void committer::serve(const std::stop_token& stop) {
     } catch (const std::exception&) {
       failure_ = std::current_exception();
     }
-    if (merges) next_merge_ = clock::now() + options_.merge_interval;
+    if (merges) next_merge_ = options_.merges.next_after(clock::now());
     if (waiting_) failure_ ? committed_.set_exception(failure_) : committed_.set_value();
     done_ = std::exchange(waiting_, std::nullopt).value_or(delivery()).steps;
     changed_.notify_all();
@@ -93,16 +104,36 @@ void committer::serve(const std::stop_token& stop) {
   }
 }
 
+// A commit that cannot be merged is found only by trying. All before it is then committed in another try.
 void committer::commit(const delivery& work, bool merges) {
-  try {
-    try_commit(work, merges);
-  } catch (const key_conflict&) {
-    if (std::exchange(keys_, inserted_keys::may_be_taken) == inserted_keys::may_be_taken) throw;
-    try_commit(work, merges);
+  write_plan plan = {merges};
+  std::exception_ptr refused;
+  const delivery nothing;
+  for (const delivery* rest = &work; rest != nullptr;) {
+    plan.looks_up = looks_up_;
+    try {
+      rest = try_commit(*rest, plan) ? nullptr : &nothing;
+    } catch (const cannot_follow& error) {
+      if (error.commit_scn >= plan.merge_end) throw;
+      plan.merge_end = error.commit_scn;
+      if (error.may_go_on) continue;
+      if (work.is_indivisible) throw;
+      plan.journal_end = error.commit_scn;
+      refused = std::current_exception();
+    } catch (const key_conflict&) {
+      if (std::exchange(looks_up_, look_ups::of_inserts) != look_ups::of_moves) throw;
+    } catch (const needs_look_up&) {
+      REDOFLOW_ASSERT(looks_up_ == look_ups::of_moves);
+      looks_up_ = look_ups::of_inserts;
+    }
   }
+  if (refused) std::rethrow_exception(refused);
+  is_merge_held_ = plan.merge_end != INT64_MAX;
 }
 
-void committer::try_commit(const delivery& work, bool merges) {
+// False when tables are left to merge.
+bool committer::try_commit(const delivery& work, const write_plan& plan) {
+  bool is_merged = true;
   replica_state after;
   std::map<std::string, std::string> warnings;
   bool may_have_committed = false;
@@ -110,7 +141,7 @@ void committer::try_commit(const delivery& work, bool merges) {
     database_->begin();
     const std::int64_t commits = read_commits(*database_);
     if (may_have_committed && commits == after.commits) {
-      database_->execute("ROLLBACK");
+      database_->end_with("ROLLBACK");
       return;
     }
     if (commits != state_.commits) {
@@ -125,27 +156,28 @@ void committer::try_commit(const delivery& work, bool merges) {
       after.last_error = outage;
       add_trace(*database_, "warning", outage);
     }
-    replica_writer writer(*database_, sql_, options_, after, keys_);
-    writer.write(work, merges);
+    replica_writer writer(*database_, sql_, options_, after, plan);
+    is_merged = writer.write(work);
     warnings = writer.warnings_by_topic();
     std::erase_if(warnings, [&](const auto& each) { return warned_.contains(each.first); });
     for (const auto& [topic, text] : warnings) add_trace(*database_, "warning", text);
     save_records(*database_, sql_, state_, after);
     outages_.clear();
     may_have_committed = true;
-    database_->execute("COMMIT");
+    database_->end_with("COMMIT");
   });
   state_ = std::move(after);
   for (const auto& [topic, text] : warnings) {
     warned_.insert(topic);
-    warn_within_reason(options_, warned_.size(), text);
+    warn_within_reason(options_.log, warned_.size(), text);
   }
+  return is_merged;
 }
 
 void committer::with_retries(const std::function<void()>& attempt) {
   for (backoff retry({options_.retry_for}, options_.interrupt);; retry.wait()) {
     try {
-      if (!database_) database_ = sql_.connect();
+      if (!database_) database_ = sql_.connect(access::write);
       return attempt();
     } catch (const passing_error& error) {
       database_.reset();

@@ -15,16 +15,17 @@
 #include <thread>
 
 #include "pipeline/sinks/database/delivery.hpp"
-#include "pipeline/sinks/database/net_rows.hpp"
 #include "pipeline/sinks/database/options.hpp"
+#include "pipeline/sinks/database/replica_writer.hpp"
 
 namespace redoflow::database {
 
 class committer {
  public:
-  // Connects, and does not retry that.
+  // Connects, and does not retry that. Brings an older replica up to date.
   committer(const dialect& sql, const replica_options& options);
 
+  std::size_t locks_max() const { return locks_max_; }
   bool is_idle();
   // Ready once the last delivery that was sent is committed, or has failed.
   std::shared_future<void> last_sent() const { return last_sent_; }
@@ -33,6 +34,7 @@ class committer {
   std::unique_lock<std::mutex> wait_until_idle();
   std::vector<step> send(delivery work);  // Gives the steps of the delivery before.
   replica_state state();
+  bool waits_for_rest_of_transaction();
   std::string select(const std::string& query);
 
   // After a failure: records it in the replica if that can still be reached, and gives what is committed
@@ -40,23 +42,25 @@ class committer {
   replica_position give_up(const std::string& error);
 
  private:
-  using clock = std::chrono::steady_clock;
+  using clock = merge_schedule::clock;
 
   void serve(const std::stop_token& stop);
   bool is_merge_waiting() const;
   void commit(const delivery& work, bool merges);
-  void try_commit(const delivery& work, bool merges);
+  bool try_commit(const delivery& work, const write_plan& plan);
   void with_retries(const std::function<void()>& attempt);
 
   const dialect& sql_;
   const replica_options& options_;
   std::unique_ptr<connection> database_;
+  const std::size_t locks_max_;
   replica_state state_;  // As committed.
   clock::time_point next_merge_;
   std::set<std::string> warned_;
   std::vector<std::string> outages_;  // Not in the trace yet.
   bool may_retry_ = true;
-  inserted_keys keys_ = inserted_keys::are_free;  // Until an insert meets a key that is taken.
+  look_ups looks_up_ = look_ups::of_moves;  // Until an insert meets a key that is taken.
+  bool is_merge_held_ = false;              // Rows share a key in a transaction whose rest has yet to come.
 
   std::mutex mutex_;  // Guards every member but `last_sent_`, and is held while a delivery is written.
   std::condition_variable_any changed_;

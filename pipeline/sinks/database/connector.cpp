@@ -3,34 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "pipeline/sinks/database/database_sink.hpp"
+#include "pipeline/sinks/database/history.hpp"
 
 namespace redoflow::database {
 namespace {
-
-given_key read_key(const std::string& text) {
-  const std::size_t equals = text.rfind('=');
-  given_key key = {text.substr(0, equals)};
-  std::istringstream names(equals == std::string::npos ? "" : text.substr(equals + 1) + ",");
-  for (std::string name; std::getline(names >> std::ws, name, ',');) key.columns.push_back(name);
-  if (key.table.find('.') == std::string::npos || key.columns.empty() ||
-      std::count(key.columns.begin(), key.columns.end(), "") != 0) {
-    throw usage_error(fmt::format("--key takes SCHEMA.TABLE=COLUMN,COLUMN, not '{}'", text));
-  }
-  return key;
-}
-
-void add_key(const given_key& key, std::vector<given_key>& keys) {
-  for (const given_key& earlier : keys) {
-    if (earlier.table == key.table && earlier.columns == key.columns) return;
-    // Tables whose names differ only in letter case are two tables.
-    if (earlier.table == key.table)
-      throw usage_error(fmt::format("--key: {0} was given two keys. Cure: give one, as {0}=A,B.", key.table));
-  }
-  keys.push_back(key);
-}
 
 std::unique_ptr<dialect> dialect_of(const std::string& target) {
   if (target.starts_with("sqlite:")) return sqlite_dialect(target.substr(target.find(':') + 1));
@@ -69,34 +47,34 @@ void check_exactness(const run_options& run) {
 
 replica_options replica_options_of(const job& asked) {
   const option_values& given = asked.connecting;
-  replica_options replica = {
-      .wanted = std::make_shared<const selection>(asked.options.selecting),
-      .journal_only = given.has("--journal-only"),
-      .stop_on_breaking_change = given.has("--stop-on-breaking-change"),
-      .delivery_bytes = std::min<std::size_t>(asked.options.memory_limit / 8, 64 << 20),
-      .spool_folder = asked.options.spill_folder,
-      .log = asked.log};
-  for (const std::string& each : given.all("--key")) add_key(read_key(each), replica.keys);
-  replica.merge_interval = given.duration("--merge-interval").value_or(replica.merge_interval);
-  replica.retry_for = given.duration("--retry-for").value_or(replica.retry_for);
-  if (replica.journal_only && replica.merge_interval.count() != 0)
-    throw usage_error("--merge-interval does not go with --journal-only, which never merges");
+  replica_options replica = {table_options::of(asked), given.text("--reader-role"),
+                             given.duration("--retry-for").value_or(std::chrono::minutes(5)),
+                             std::min<std::size_t>(asked.options.memory_limit / 8, 64 << 20),
+                             asked.options.spill_folder};
+  if (given.has("--reader-role") && (replica.reader_role.empty() || asked.output.starts_with("sqlite:")))
+    throw usage_error(
+        "--reader-role needs a name and PostgreSQL. SQLite has only the permissions of its file");
   return replica;
 }
 
-std::unique_ptr<sink> open_replica(const sink_context& context) {
+std::unique_ptr<sink> open_sink_of(const sink_context& context) {
   replica_options replica = replica_options_of(context.asked);
   replica.interrupt = &context.interrupt;
+  if (context.source.rereads_tables) replica.rereads = context.asked.rereads;
+  if (!context.source.charset.empty()) replica.parsing.db_charset = context.source.charset;
   return std::make_unique<database_sink>(dialect_of(context.asked.output), std::move(replica), context);
 }
 
 }  // namespace
 
-REDOFLOW_CONNECTOR = {.check =
-                          [](const job& asked) {
-                            replica_options_of(asked);
-                            check_exactness(asked.options);
-                          },
-                      .open_sink = open_replica};
+REDOFLOW_CONNECTOR = {
+    .check =
+        [](const job& asked) {
+          replica_options_of(asked);
+          check_exactness(asked.options);
+        },
+    .open_sink = open_sink_of,
+    .tell_history = [](const job& asked, const history_request& request,
+                       byte_output& out) { tell_history(*dialect_of(asked.output), asked, request, out); }};
 
 }  // namespace redoflow::database

@@ -13,7 +13,7 @@
 #include <string_view>
 
 #include "pipeline/model/connector.hpp"
-#include "pipeline/sinks/database/catalog.hpp"
+#include "pipeline/sinks/common/tables/catalog.hpp"
 #include "pipeline/sinks/database/committer.hpp"
 #include "pipeline/sinks/database/fingerprint_log.hpp"
 #include "pipeline/sinks/database/replica_encoder.hpp"
@@ -38,12 +38,17 @@ class database_sink final : public sink_of<replica_chunk> {
 
   std::size_t take(replica_chunk& changes, const chunk_outline& outline) override;
   void take_item(replica_chunk& changes, std::size_t index);
+  void keep_within_limits();
   void add_change(const change_event& change);
   void add_row(const shared_table& table, std::string_view rest_of_row);
-  void add_ddl(const ddl_event& ddl);
+  void add_ddl(const ddl_event& ddl, const replica_chunk::entry& entry);
+  void add_event(const redo_position& at, const shared_table& table, std::string_view op);
+  void load_baselines();
+  void begin_row(std::int64_t commit_scn);
   bool admit(const redo_position& at, const replica_chunk::entry& entry);
   void record_fingerprints();
-  void end_transaction();
+  void close_rows(bool is_cut);
+  void end_transaction(bool is_cut);
   void send();
 
   const job& asked_;
@@ -61,10 +66,13 @@ class database_sink final : public sink_of<replica_chunk> {
 
   replica_position position_;  // After the last whole transaction.
   std::int64_t last_change_;
+  std::uint64_t open_xid_ = 0;
+  std::string commit_time_;  // Of the open transaction.
   std::int64_t repeats_ = 0;
   clock::time_point sent_at_ = clock::now();
   std::string row_;
   std::size_t row_bytes_ = 0;  // Of the current chunk.
+  std::uint64_t baselines_loaded_ = 0;
 };
 
 }  // namespace redoflow::database

@@ -12,6 +12,7 @@ void delivery_builder::add_row(const shared_table& table, std::string_view row,
   if (rows.bytes.size() + size > step_bytes_) seal_whole(rows);
   if (rows.bytes.size() + size > step_bytes_) seal(rows);
   if (rows.bytes.empty()) rows.table = table;
+  if (table) count_locks(rows, locks_to_write * table->parts);
   if (rows.bytes.size() == rows.whole_size) touched_.push_back(&rows);
   // To grow by doubling would copy the rows, and leave twice their size in freed memory.
   if (rows.bytes.size() + size > rows.bytes.capacity()) {
@@ -35,12 +36,18 @@ void delivery_builder::reuse(std::vector<step> done) {
 
 void delivery_builder::reshape(const shared_table& table) {
   seal(rows_[table->id]);
-  open_.steps.push_back({step::action::reshape, table});
+  count_locks(rows_[table->id], locks_to_reshape * table->parts);
+  open_.steps.push_back({step::action::reshape, table, {}, commit_scn_});
+}
+
+void delivery_builder::count_locks(table_rows& rows, std::size_t locks) {
+  delivery_locks_.add(rows.in_delivery, locks);
+  transaction_locks_.add(rows.in_transaction, locks);
 }
 
 void delivery_builder::trace(std::string message, bool is_warning) {
   open_.steps.push_back(
-      {is_warning ? step::action::trace_warning : step::action::trace, {}, std::move(message)});
+      {is_warning ? step::action::trace_warning : step::action::trace, {}, std::move(message), commit_scn_});
 }
 
 void delivery_builder::end_transaction(const replica_position& position) {
@@ -49,7 +56,8 @@ void delivery_builder::end_transaction(const replica_position& position) {
   for (step& each : open_.steps) whole_.steps.push_back(std::move(each));
   open_.steps.clear();
   if (open_.spool) whole_.spool = std::move(open_.spool);
-  whole_.position = position;
+  whole_.ends.push_back(position);
+  transaction_locks_.reset();
 }
 
 delivery delivery_builder::take_whole_transactions() {
@@ -60,6 +68,7 @@ delivery delivery_builder::take_whole_transactions() {
   for (const step& each : whole_.steps) {
     if (each.has_rows()) bytes_held_ -= each.bytes.size();
   }
+  delivery_locks_.reset();
   return std::exchange(whole_, {});
 }
 

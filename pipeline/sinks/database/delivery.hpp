@@ -4,11 +4,12 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "pipeline/base/file_system.hpp"
+#include "pipeline/sinks/common/tables/catalog.hpp"
 #include "pipeline/sinks/database/records.hpp"
 
 namespace redoflow::database {
@@ -17,8 +18,9 @@ struct step {
   enum class action { reshape, journal, record_transactions, trace, trace_warning };
 
   action what;
-  shared_table table;  // For `reshape`, its new shape.
-  std::string bytes;   // Rows, or a message.
+  shared_table table;           // For `reshape`, its new shape.
+  std::string bytes;            // Rows, or a message.
+  std::int64_t commit_scn = 0;  // Of a step without rows.
   // Where the rows are in the spool instead.
   std::uint64_t spooled_at = 0;
   std::size_t spooled_size = 0;
@@ -31,13 +33,18 @@ struct step {
 struct delivery {
   std::vector<step> steps;
   std::unique_ptr<stored_file> spool;
-  std::optional<replica_position> position;
-  std::string status;  // Empty: as it was.
+  std::vector<replica_position> ends;  // After each of its transactions.
+  std::string status;                  // Empty: as it was.
   std::string error;
-  bool must_merge = false;  // Whatever the interval.
+  bool is_indivisible = false;  // No part of it is committed when another cannot be merged.
+  bool must_merge = false;      // Whatever the interval.
 };
 
-class delivery_builder {
+// What a transaction of the database needs for each part of a table, with its indexes and its large values.
+inline constexpr std::size_t locks_to_write = 5;
+inline constexpr std::size_t locks_to_reshape = 12;
+
+class delivery_builder final : public shape_listener {
  public:
   // An empty `spool_folder` is the system's temporary one.
   delivery_builder(std::string spool_folder, std::size_t step_bytes)
@@ -45,13 +52,16 @@ class delivery_builder {
 
   // These add to the open transaction. Rows without a table are those of redoflow_transactions.
   void add_row(const shared_table& table, std::string_view row, std::string_view rest_of_row = {});
-  void reshape(const shared_table& table);
-  void trace(std::string message, bool is_warning);
+  void reshape(const shared_table& table) override;
+  void trace(std::string message, bool is_warning) override;
+  void set_commit(std::int64_t scn) { commit_scn_ = scn; }
 
   void end_transaction(const replica_position& position);
 
   std::size_t bytes_held() const { return bytes_held_; }
-  bool has_whole_transactions() const { return whole_.position.has_value(); }
+  bool has_whole_transactions() const { return !whole_.ends.empty(); }
+  std::size_t locks_of_delivery() const { return delivery_locks_.total; }
+  std::size_t locks_of_transaction() const { return transaction_locks_.total; }
   delivery take_whole_transactions();
   // Takes the large buffers of steps that are done, since fresh memory costs more than to fill it.
   void reuse(std::vector<step> done);
@@ -59,14 +69,34 @@ class delivery_builder {
   void spool();
 
  private:
+  // Counts each table once, until it is reset.
+  struct lock_count {
+    struct mark {
+      std::uint64_t round = 0;
+      std::size_t locks = 0;
+    };
+
+    void add(mark& table, std::size_t locks) {
+      if (std::exchange(table.round, round) != round) table.locks = 0;
+      if (locks > table.locks) total += locks - std::exchange(table.locks, locks);
+    }
+    void reset() { *this = {round + 1}; }
+
+    std::uint64_t round = 1;
+    std::size_t total = 0;
+  };
+
   struct table_rows {
     shared_table table;
     std::string bytes;
     std::size_t whole_size = 0;
     std::size_t last_size = 0;  // Of its last step, if that was recent.
+    lock_count::mark in_delivery;
+    lock_count::mark in_transaction;
   };
 
   static step step_of(const table_rows& rows, std::string bytes);
+  void count_locks(table_rows& rows, std::size_t locks);
   void seal_whole(table_rows& rows);
   void seal(table_rows& rows);
 
@@ -78,6 +108,9 @@ class delivery_builder {
   delivery whole_;
   delivery open_;
   std::size_t bytes_held_ = 0;
+  std::int64_t commit_scn_ = 0;
+  lock_count delivery_locks_;
+  lock_count transaction_locks_;
 };
 
 }  // namespace redoflow::database

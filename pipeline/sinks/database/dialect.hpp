@@ -6,11 +6,13 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "pipeline/sinks/database/cells.hpp"
-#include "pipeline/sinks/database/column_form.hpp"
+#include "pipeline/sinks/common/tables/target_types.hpp"
 
 namespace redoflow::database {
+
+using namespace tabular;
 
 // The message holds no value of a row, and no password.
 struct database_error : std::runtime_error {
@@ -27,12 +29,30 @@ struct key_conflict : database_error {
   using database_error::database_error;
 };
 
-// The only writer of its replica, for as long as it lives. Each call throws database_error.
+// The rows of a query, a few at a time. It must end before its transaction does.
+class row_cursor {
+ public:
+  virtual ~row_cursor() = default;
+  // Adds at most so many to `out`, and fewer only at the end.
+  virtual void fetch(std::size_t rows, std::string& out) = 0;
+};
+
+enum class access { write, read };
+
+// One that writes is the only writer of its replica. Each call throws database_error.
 class connection {
  public:
   virtual ~connection() = default;
 
+  // Every statement needs a transaction. One that only reads sees a single moment.
   virtual void begin() = 0;
+  virtual void end_with(const std::string& commit_or_rollback) { execute(commit_or_rollback); }
+  // Runs DDL: any number of statements, with semicolons between them.
+  virtual void define(const std::string& statements) = 0;
+  virtual std::unique_ptr<row_cursor> open(const std::string& query) = 0;
+  // How many locks one transaction may take.
+  virtual std::size_t locks_max() const { return SIZE_MAX; }
+  virtual std::string home_schema() const { return {}; }
   // Applies one statement to all of `input`, whose cells it names by dialect::input_cell. Gives the number of
   // rows that it changed, and adds those that it selects to `selected`.
   virtual std::int64_t run(const std::string& sql, const cell_rows& input, std::string* selected) = 0;
@@ -51,30 +71,80 @@ class connection {
   }
 };
 
-enum class fit { exact, escaped, none };
+inline std::string quote_name(std::string_view name) {
+  std::string text = "\"";
+  for (const char c : name) text.append(c == '"' ? 2 : 1, c);
+  return text + '"';
+}
 
-// Any thread may use it.
-class dialect {
+// What is particular to a server with users of its own: their views, grants and publications, and the
+// functions that give them a table's history. Names are quoted.
+class server_features {
  public:
-  virtual ~dialect() = default;
+  struct saved_object {
+    std::string name;
+    std::string statements;  // They make it again.
+  };
 
-  // Throws passing_error while another process writes the replica.
-  virtual std::unique_ptr<connection> connect() const = 0;
+  virtual ~server_features() = default;
 
-  virtual std::size_t name_bytes_max() const = 0;
+  // What all tables of a replica share.
+  virtual void install(connection& database) const = 0;
+  // The statement that lets a table be published. With no `key`, its rows are told by all their values.
+  virtual std::string identity(const std::string& table, const std::string& index,
+                               const std::vector<std::string>& key) const = 0;
+  // Drops the views that use these columns, so that those can change. With no columns it drops all views of
+  // the relation, which is to be made again, and saves its grants too.
+  virtual std::vector<saved_object> detach(connection& database, const std::string& relation,
+                                           const std::vector<std::string>& columns) const = 0;
+  virtual void restore(connection& database, const std::vector<saved_object>& saved) const = 0;
+
+  virtual void rename_functions(connection& database, const table_shape& from,
+                                const table_shape& to) const = 0;
+  // `is_new`: the table has the order of columns that it was made with.
+  virtual void write_functions(connection& database, const table_shape& table, bool had_functions,
+                               bool is_new) const = 0;
+  // Lets this role, and no other, read the tables' journals.
+  virtual void admit_readers(connection& database, const std::string& role,
+                             const std::vector<shared_table>& tables) const = 0;
+};
+
+// Any thread may use it. Names are quoted, and an empty statement stands for none.
+class dialect : public target_types {
+ public:
+  // To write, it throws passing_error while another process does.
+  virtual std::unique_ptr<connection> connect(access wanted) const = 0;
+  virtual const server_features* server() const { return nullptr; }
+
   // Empty where a table is stored in the order of its integer key, so that such a key costs nothing.
   // Otherwise a query that selects a row if the index exists.
-  virtual std::string index_query(std::string_view index_name) const = 0;
-  // Empty for a column that takes any value as it is.
-  virtual std::string type_of(const column_form& form) const = 0;
-  // The statement that widens a column, if it takes one. The names are quoted.
-  virtual std::string widening(const std::string& table, const std::string& name, const column_form& from,
+  virtual std::string index_query(const std::string& index) const = 0;
+  virtual std::size_t view_columns_max() const = 0;
+  // A positive number that differs for each row of a table, for as long as the row is not updated.
+  virtual std::string row_number() const = 0;
+  // The name of a row's own address, and that address from a cell of the input.
+  virtual std::pair<std::string, std::string> row_address(std::size_t cell) const = 0;
+
+  // A column with its companion, whose name may be empty.
+  struct column_names {
+    std::string name;
+    std::string exact;
+  };
+  // The clause of ALTER TABLE for a column whose type_of() changes, and the statement that its values need
+  // after it.
+  virtual std::string retyping(const column_names& /*column*/, const column_form& /*from*/,
+                               const column_form& /*to*/) const {
+    return {};
+  }
+  virtual std::string widening(const std::string& table, const column_names& column, const column_form& from,
                                const column_form& to) const = 0;
-  // The statement that gives a column's values the one spelling that keys have, if it takes one.
-  virtual std::string respelling(const std::string& table, const std::string& name,
+  // The statement that gives a column's values the one spelling that keys have.
+  virtual std::string respelling(const std::string& table, const column_names& column,
                                  const column_form& form) const = 0;
-  // Adds the cell of a value that is not NULL, unless it does not fit.
-  virtual fit put(const column_form& form, const field& value, std::string& out) const = 0;
+
+  // What to select of a column, and the value of such a cell that is not NULL, as records spell it.
+  virtual std::string spelled(const std::string& name, const column_form& form) const = 0;
+  virtual field read(const column_form& form, cell selected, std::string& room) const = 0;
 
   // For connection::run: a cell of the input, and what must follow `keyword` to bring the input in.
   virtual std::string input_cell(std::size_t index, const column_form& form) const = 0;
@@ -85,9 +155,7 @@ class dialect {
 std::unique_ptr<dialect> sqlite_dialect(const std::string& path);
 std::unique_ptr<dialect> postgresql_dialect(const std::string& url);
 
-// Throws usage_error, which quotes no part of the URL.
-void check_postgresql_url(const std::string& url);
-// A statement's input comes as one array of text for each column: $1, $2 and so on.
-std::unique_ptr<connection> connect_to_postgresql(const std::string& url);
+// A database of its own in a temporary file, which goes when the connection does.
+std::unique_ptr<connection> connect_to_sqlite_scratch();
 
 }  // namespace redoflow::database

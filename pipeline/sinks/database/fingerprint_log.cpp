@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "pipeline/model/row.hpp"
-#include "pipeline/sinks/database/replica_table.hpp"
+#include "pipeline/sinks/common/tables/table_shape.hpp"
 
 namespace redoflow::database {
 namespace {
@@ -115,11 +115,11 @@ std::int64_t fingerprint_log::add(const position& at, std::uint64_t fingerprint)
   }
   append_hex(fingerprint, fingerprints_);
   last_change_ = std::max(last_change_, static_cast<std::int64_t>(at.change));
-  return last_seq_ = std::max<std::int64_t>(at.seq, last_seq_ + 1);
+  return last_seq_ = next_seq(at);
 }
 
-void fingerprint_log::record(std::int64_t last_change, std::string& out) {
-  put_cells(out, commit_, last_change, xid_, last_seq_, last_change_, fingerprints_);
+void fingerprint_log::record(std::int64_t last_change, std::string_view commit_time, std::string& out) {
+  put_cells(out, commit_, last_change, xid_, last_seq_, last_change_, fingerprints_, commit_time);
   fingerprints_.clear();
   list_row(commit_, xid_, last_change);
 }

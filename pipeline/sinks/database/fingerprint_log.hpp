@@ -4,6 +4,7 @@
 // fingerprints are, and holds only a page of the fingerprints themselves.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -32,12 +33,12 @@ class fingerprint_log final : public delivery_history {
 
   // For a new change of the transaction that find() was last asked about. Gives its place in the transaction.
   std::int64_t add(const position& at, std::uint64_t fingerprint);
+  std::int64_t next_seq(const position& at) const { return std::max<std::int64_t>(at.seq, last_seq_ + 1); }
   // record() writes the changes that were added since its last call, as a row of redoflow_transactions.
   std::size_t unrecorded() const { return fingerprints_.size() / hex_digits; }
-  void record(std::int64_t last_change, std::string& out);
+  void record(std::int64_t last_change, std::string_view commit_time, std::string& out);
 
   std::int64_t commit() const { return commit_; }
-  const std::string& xid_text() const { return xid_; }
 
  private:
   static constexpr std::size_t hex_digits = 16;

@@ -1,9 +1,10 @@
 // PostgreSQL's types. It rounds what is too fine for a column, so every value is checked here first.
+#include "pipeline/sinks/database/postgresql.hpp"
+
 #include <fmt/format.h>
 
-#include "parser/values/calendar.hpp"
 #include "pipeline/model/conversions.hpp"
-#include "pipeline/sinks/database/dialect.hpp"
+#include "pipeline/sinks/common/tables/nearest_value.hpp"
 
 namespace redoflow::database {
 namespace {
@@ -12,14 +13,29 @@ namespace {
 constexpr std::string_view nul_stand_in = "\uFDD0";
 constexpr std::string_view escape_prefix = "\uFDD1";
 
-const char* base_type(const column_form& form) {
-  constexpr const char* by_storage[] = {"text",   "text",     "bytea",     "numeric",   "real",
-                                        "float8", "boolean",  "timestamp", "timestamp", "timestamptz",
-                                        "text",   "interval", "interval",  "bigint"};
-  return form.as_text ? "text" : by_storage[static_cast<int>(form.kind)];
+// The words that cannot name a table or a column without quotes.
+constexpr std::string_view reserved_words =
+    " all analyse analyze and any array as asc asymmetric authorization binary both case cast check collate"
+    " collation column concurrently constraint create cross current_catalog current_date current_role"
+    " current_schema current_time current_timestamp current_user default deferrable desc distinct do else end"
+    " except false fetch for foreign freeze from full grant group having ilike in initially inner intersect"
+    " into is isnull join lateral leading left like limit localtime localtimestamp natural not notnull null"
+    " offset on only or order outer overlaps placing primary references returning right select session_user"
+    " similar some symmetric system_user table tablesample then to trailing true union unique user using"
+    " variadic verbose when where window with ";
+
+storage held_kind(const column_form& form) {
+  constexpr storage by_given[] = {storage::any, storage::integer, storage::number, storage::float64,
+                                  storage::text};
+  return form.given == held_as::natural ? form.kind : by_given[static_cast<int>(form.given)];
 }
 
-bool is_text(const column_form& form) { return form.as_text || form.kind <= storage::text; }
+bool is_text(const column_form& form) { return held_kind(form) <= storage::text; }
+
+fit put_nearest(nearest_value value, std::string& out) {
+  put_cell(out, value.text);
+  return value.is_exact ? fit::exact : fit::nearest;
+}
 
 fit put_if(bool fits, std::string_view text, std::string& out) {
   if (fits) put_cell(out, cell_kind::text, text);
@@ -54,20 +70,13 @@ bool float_fits(const field& value) {
 // Its calendar is Gregorian throughout, starts in 4713 BC, and counts microseconds.
 fit put_time(const field& value, std::string& out) {
   if (!is_time(value)) return fit::none;
-  const std::string_view text = value.text();
-  const timestamp time = to_timestamp(text);
-  const bool fits = time.nanosecond % 1000 == 0 && time.year > -4713 && is_gregorian(time);
-  if (time.year > 0) return put_if(fits, text, out);
-  return put_if(fits, fmt::format("{:04}{} BC", 1 - time.year, text.substr(text.find('-', 1))), out);
-}
-
-// timestamptz keeps no offset, so its values are in UTC when it becomes text. Later ones must match them.
-fit put_in_utc(const field& value, std::string& out) {
-  timestamp time = value.as_timestamp();
-  add_minutes(time, -time.offset_minutes.value_or(0));
-  time.offset_minutes = 0;
-  char text[40];
-  return put_if(true, {text, write_timestamp(time, value_kind::zoned_timestamp, text)}, out);
+  std::string room;
+  const nearest_value time = nearest_microsecond(value, room);
+  if (time.text.front() != '-' && !time.text.starts_with("0000")) return put_nearest(time, out);
+  const int year = to_timestamp(time.text).year;
+  if (year <= -4713) return put_nearest({}, out);
+  return put_nearest(
+      {fmt::format("{:04}{} BC", 1 - year, time.text.substr(time.text.find('-', 1))), time.is_exact}, out);
 }
 
 // It wants a sign on each part.
@@ -76,18 +85,21 @@ fit put_interval(const field& value, std::string& out) {
   if (value.kind != value_kind::year_month_interval && value.kind != value_kind::day_second_interval)
     return fit::none;
   const interval span = value.as_interval();
-  return put_if(span.nanoseconds % 1000 == 0 && std::abs(span.months) <= INT32_MAX,
-                fmt::format("{:+} months {:+} days {:+} seconds {:+} microseconds", span.months,
-                            span.seconds / day, span.seconds % day, span.nanoseconds / 1000),
-                out);
+  if (std::abs(span.months) > INT32_MAX) return put_nearest({}, out);
+  const int microseconds = (span.nanoseconds + (span.nanoseconds < 0 ? -500 : 500)) / 1000;
+  return put_nearest({fmt::format("{:+} months {:+} days {:+} seconds {:+} microseconds", span.months,
+                                  span.seconds / day, span.seconds % day, microseconds),
+                      span.nanoseconds % 1000 == 0},
+                     out);
 }
 
 // The SQL that spells a column's values as records do.
 std::string spelling(const std::string& name, storage kind) {
   const auto time = [&](std::string_view fraction) {
-    return fmt::format(R"(to_char(extract(year FROM {0}) + ({0} < '0001-01-01')::int, 'FM0000') || )"
-                       R"(to_char({0}, '-MM-DD"T"HH24:MI:SS{1}'))",
-                       name, fraction);
+    return fmt::format(
+        R"(CASE WHEN {0} >= '0001-01-01' THEN to_char({0}, 'YYYY-MM-DD"T"HH24:MI:SS{1}') )"
+        R"(ELSE to_char(extract(year FROM {0}) + 1, 'FM0000') || to_char({0}, '-MM-DD"T"HH24:MI:SS{1}') END)",
+        name, fraction);
   };
   const auto span = [&](std::string_view parts) {
     return fmt::format("CASE WHEN {} < interval '0' THEN '-P' ELSE 'P' END || {}", name, parts);
@@ -104,6 +116,7 @@ std::string spelling(const std::string& name, storage kind) {
     case storage::number: return fmt::format("trim_scale({})::text", name);
     case storage::date: return time("");
     case storage::timestamp: return time(R"(.US"000")");
+    case storage::zoned:
     case storage::instant: return time(R"(.US"000+00:00")");
     default: return name + "::text";
   }
@@ -113,41 +126,100 @@ class postgresql final : public dialect {
  public:
   explicit postgresql(std::string url) : url_(std::move(url)) {}
 
-  std::unique_ptr<connection> connect() const override { return connect_to_postgresql(url_); }
+  std::unique_ptr<connection> connect(access wanted) const override {
+    return connect_to_postgresql(url_, wanted);
+  }
+  const server_features* server() const override { return features_.get(); }
 
   std::size_t name_bytes_max() const override { return 63; }
+  bool has_schemas() const override { return true; }
+  bool is_keyword(const std::string& name) const override {
+    return reserved_words.find(" " + name + " ") != std::string_view::npos;
+  }
 
-  std::string index_query(std::string_view index_name) const override {
-    return fmt::format("SELECT 1 FROM pg_indexes WHERE schemaname = current_schema() AND indexname = '{}'",
-                       index_name);
+  // A row must fit 8,160 bytes. A value of more than 24 bytes can be moved out of it, and each may need
+  // padding.
+  std::size_t room_for(const column_shape& column) const override {
+    const storage kind = held_kind(column.form);
+    return (kind <= storage::number     ? 27
+            : kind >= storage::interval ? 23
+                                        : 15) +
+           (column.exact_name.empty() ? 0 : 27);
+  }
+  std::size_t room_in_row() const override { return 7000; }
+  // Of 1,600. The functions on a table need a few more.
+  std::size_t view_columns_max() const override { return 1590; }
+
+  std::string index_query(const std::string& index) const override {
+    return fmt::format("SELECT 1 WHERE to_regclass({}) IS NOT NULL", postgresql_text(index));
+  }
+  std::string row_number() const override {
+    return "(ctid::text::point)[0]::bigint * 1000 + (ctid::text::point)[1]::bigint";
+  }
+  std::pair<std::string, std::string> row_address(std::size_t cell) const override {
+    return {"ctid", input_cell(cell, {}) + "::tid"};
   }
 
   std::string type_of(const column_form& form) const override {
-    if (is_text(form) || form.precision == 0) return base_type(form);
+    if (held_kind(form) != storage::number || form.precision == 0) return base_type(form);
     return fmt::format("numeric({},{})", form.precision, form.scale);
   }
 
-  std::string widening(const std::string& table, const std::string& name, const column_form& from,
-                       const column_form& to) const override {
-    std::string value = is_text(to) && !is_text(from) ? spelling(name, from.kind) : name;
-    if (to.as_text && from.kind == storage::date && to.kind == storage::timestamp)
-      value += " || '.000000000'";
-    if (value == name && type_of(from) == type_of(to)) return {};
-    return fmt::format("ALTER TABLE {} ALTER COLUMN {} TYPE {} USING {}", table, name, type_of(to), value);
+  bool expects_inexact(const column_form& form) const override {
+    if (form.given != held_as::natural) return form.given != held_as::text;
+    return form.kind == storage::instant || form.kind == storage::zoned ||
+           (form.kind != storage::number && form.scale > 6);
   }
 
-  // It compares numbers by value, but gives them back with the zeros that they came with.
-  std::string respelling(const std::string& table, const std::string& name,
+  std::string retyping(const column_names& column, const column_form& from,
+                       const column_form& to) const override {
+    std::string value = is_text(from) ? column.name + "::" + type_of(to)
+                        : is_text(to) ? spelled(column.name, from)
+                                      : column.name;
+    if (is_text(to) && !column.exact.empty()) value = fmt::format("coalesce({}, {})", column.exact, value);
+    return fmt::format("ALTER COLUMN {} TYPE {} USING {}", column.name, type_of(to), value);
+  }
+
+  std::string widening(const std::string& table, const column_names& column, const column_form& from,
+                       const column_form& to) const override {
+    const bool gains_fraction = from.kind == storage::date && to.kind == storage::timestamp;
+    const std::string& spelled_out = is_text(from) ? column.name : column.exact;
+    if (gains_fraction && !spelled_out.empty())
+      return fmt::format("UPDATE {0} SET {1} = {1} || '.000000000' WHERE {1} IS NOT NULL", table,
+                         spelled_out);
+    return to.kind == storage::any && !column.exact.empty()
+               ? fmt::format("UPDATE {0} SET {1} = NULL WHERE {1} IS NOT NULL", table, column.exact)
+               : "";
+  }
+
+  // It compares numbers by value, so only a companion can spell a key in two ways.
+  std::string respelling(const std::string& table, const column_names& column,
                          const column_form& form) const override {
-    if (form != column_form{storage::number}) return {};
-    return fmt::format("UPDATE {0} SET {1} = trim_scale({1}) WHERE scale({1}) > min_scale({1})", table, name);
+    if (column.exact.empty()) return {};
+    if (form.kind == storage::number)
+      return fmt::format("UPDATE {0} SET {1} = trim_scale({1}::numeric)::text WHERE {1} IS NOT NULL", table,
+                         column.exact);
+    if (form.kind != storage::instant) return {};
+    return fmt::format(
+        R"(UPDATE {0} SET {1} = CASE WHEN substr({1}, 27, 3) <> '000' THEN to_char((left({1}, 26) || right({1}, 6))::timestamptz, )"
+        R"('YYYY-MM-DD"T"HH24:MI:SS.US') || substr({1}, 27, 3) || '+00:00' END WHERE {1} IS NOT NULL)",
+        table, column.exact);
   }
 
   fit put(const column_form& form, const field& value, std::string& out) const override {
     const std::string_view text = value.text();
-    if (form.as_text && form.kind == storage::instant && value.kind == value_kind::zoned_timestamp)
-      return put_in_utc(value, out);
+    const bool is_number = value.kind == value_kind::decimal || value.kind == value_kind::binary_float ||
+                           value.kind == value_kind::non_finite;
     if (is_text(form)) return put_text(text, out);
+    if (std::string room; form.given != held_as::natural) {
+      if (!is_number) return fit::none;
+      if (form.given == held_as::real)
+        return put_nearest({text, value.kind != value_kind::decimal || survives_as_double(text)}, out);
+      return put_nearest(form.given == held_as::integer
+                             ? nearest_int64(value, room)
+                             : nearest_decimal(value, form.precision, form.scale, room),
+                         out);
+    }
     switch (form.kind) {
       case storage::bytes: return put_if(value.kind == value_kind::bytes, "\\x" + std::string(text), out);
       case storage::float32: return put_if(float_fits<float>(value), text, out);
@@ -155,29 +227,55 @@ class postgresql final : public dialect {
       case storage::boolean: return put_if(value.kind == value_kind::boolean, text, out);
       case storage::date:
       case storage::timestamp:
-      case storage::instant: return put_time(value, out);
+      case storage::instant:
+      case storage::zoned: return put_time(value, out);
       case storage::months:
       case storage::interval: return put_interval(value, out);
       default: return put_if(number_fits(form, value), text, out);
     }
   }
 
+  std::string spelled(const std::string& name, const column_form& form) const override {
+    return spelling(name, held_kind(form));
+  }
+
+  field read(const column_form& form, cell selected, std::string& room) const override {
+    std::string_view text = selected.bytes();
+    if (!is_text(form) || text.find(nul_stand_in[0]) == std::string_view::npos) return field_of(form, text);
+    for (room.clear(); !text.empty();) {
+      const bool is_escaped = text.starts_with(escape_prefix) && text.size() > escape_prefix.size();
+      if (is_escaped) text.remove_prefix(escape_prefix.size());
+      const bool is_nul = !is_escaped && text.starts_with(nul_stand_in);
+      room += is_nul ? '\0' : text.front();
+      text.remove_prefix(is_nul ? nul_stand_in.size() : 1);
+    }
+    return field_of(form, room);
+  }
+
   std::string input_cell(std::size_t index, const column_form& form) const override {
-    return fmt::format("input.c{}::{}", index + 1, base_type(form));
+    return fmt::format("input.\"?{}\"::{}", index + 1, base_type(form));
   }
 
   std::string input_clause(std::string_view keyword, std::size_t width) const override {
     std::string columns;
     for (std::size_t i = 1; i <= width; ++i)
-      columns += fmt::format("{0}unnest(${1}) AS c{1}", i > 1 ? ", " : "", i);
+      columns += fmt::format("{0}unnest(${1}) AS \"?{1}\"", i > 1 ? ", " : "", i);
     return fmt::format("{} (SELECT {}) AS input", keyword, columns);
   }
 
  private:
   std::string url_;
+  std::unique_ptr<server_features> features_ = postgresql_features(*this);
 };
 
 }  // namespace
+
+const char* base_type(const column_form& form) {
+  constexpr const char* by_storage[] = {"text",        "text",     "bytea",     "numeric",   "float4",
+                                        "float8",      "bool",     "timestamp", "timestamp", "timestamptz",
+                                        "timestamptz", "interval", "interval",  "int8"};
+  return by_storage[static_cast<int>(held_kind(form))];
+}
 
 std::unique_ptr<dialect> postgresql_dialect(const std::string& url) {
   check_postgresql_url(url);

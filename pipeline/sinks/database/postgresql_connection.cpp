@@ -9,7 +9,7 @@
 
 #include "grammar/scan/characters.hpp"
 #include "pipeline/base/errors.hpp"
-#include "pipeline/sinks/database/dialect.hpp"
+#include "pipeline/sinks/database/postgresql.hpp"
 #include "pipeline/sinks/database/postgresql_copy.hpp"
 
 namespace redoflow::database {
@@ -17,18 +17,21 @@ namespace {
 
 using result = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
-// Values must read back as they were written, a commit must be durable, and a merge must go by the key's
-// index, whatever the server's defaults and statistics.
-constexpr const char* session_settings = R"(
-  SET datestyle = ISO; SET intervalstyle = iso_8601; SET timezone = UTC; SET extra_float_digits = 3;
-  SET bytea_output = hex; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off;
-  SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
-  SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10)";
+// Values must read back as they were written, whatever the server's defaults. All settings end with the
+// transaction, since a pooler may then give the session to someone else.
+constexpr const char* value_settings = R"(
+  SET LOCAL datestyle = ISO; SET LOCAL intervalstyle = iso_8601; SET LOCAL timezone = UTC; SET LOCAL jit = off;
+  SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL cursor_tuple_fraction = 1;)";
+
+// A commit must be durable, and a merge must go by the key's index, whatever the statistics.
+constexpr const char* writer_settings = R"(
+  SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL check_function_bodies = off;
+  SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';)";
 
 // It waits a little, since the session of a process that was killed takes a moment to end.
 constexpr const char* take_lock = R"(
-  SET lock_timeout = 2000; SELECT pg_advisory_lock(hashtext('redoflow'), hashtext(current_schema()));
-  RESET lock_timeout)";
+  SET LOCAL lock_timeout = 2000; SELECT pg_advisory{}_lock(hashtext('redoflow'), hashtext(current_schema()));
+  SET LOCAL lock_timeout TO DEFAULT)";
 
 std::string first_line(const char* message) {
   const std::string_view text = message != nullptr ? message : "";
@@ -60,7 +63,7 @@ std::vector<std::string> arrays_of(const cell_rows& rows) {
 
 class postgresql_connection final : public connection {
  public:
-  explicit postgresql_connection(const std::string& url) {
+  postgresql_connection(const std::string& url, access wanted) : wanted_(wanted) {
     // The URL overrides what stands before it.
     const char* names[] = {"fallback_application_name",
                            "connect_timeout",
@@ -79,22 +82,55 @@ class postgresql_connection final : public connection {
       throw database_error("this PostgreSQL is too old to hold every NUMBER. Cure: use version 14 or later.");
     PQsetNoticeProcessor(
         server_.get(), [](void*, const char*) {}, nullptr);
-    checked(PQexec(server_.get(), session_settings));
+    const std::string facts = select(
+        "SELECT pg_backend_pid(), current_setting('server_encoding'), current_schema(), "
+        "current_setting('max_locks_per_transaction')::bigint * current_setting('max_connections')::bigint");
+    const std::vector<cell> row = cell_rows(1, facts).cells;
+    if (row[1].bytes() != "UTF8") {
+      throw database_error(
+          fmt::format("this PostgreSQL database has the encoding {}, which cannot hold every text. Cure: "
+                      "create one with ENCODING 'UTF8', and use that.",
+                      row[1].bytes()));
+    }
+    home_schema_ = row[2].text();
+    locks_max_ = row[3].integer() * 3 / 5;  // The rest is for other sessions, and for a merge that lags.
+    // A pooler makes up the process id. Behind one, no session is ours for longer than a transaction.
+    if (wanted == access::read || row[0].integer() != PQbackendPID(server_.get())) return;
+    checked(PQexec(server_.get(), "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10"));
     // So that a killed process's statement ends soon. Not every system can do that, so it may fail.
     PQclear(PQexec(server_.get(), "SET client_connection_check_interval = 500"));
-    PGresult* locking = PQexec(server_.get(), take_lock);
-    if (state_of(locking) == "55P03") {
-      PQclear(locking);
-      throw passing_error(
-          "this PostgreSQL schema is in use by another redoflow. "
-          "Cure: wait for it, or choose another output.");
-    }
-    checked(locking);
+    lock(fmt::format(fmt::runtime(take_lock), ""));
   }
 
-  void begin() override { execute("BEGIN"); }
+  // A pooler would otherwise have to throw its session away.
+  ~postgresql_connection() override {
+    const PGTransactionStatusType status = PQtransactionStatus(server_.get());
+    if (status == PQTRANS_INTRANS || status == PQTRANS_INERROR) PQclear(PQexec(server_.get(), "ROLLBACK"));
+  }
 
-  std::int64_t run(const std::string& sql, const cell_rows& input, std::string* selected) override {
+  void begin() override {
+    if (wanted_ == access::read)
+      return define(std::string("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;") + value_settings);
+    lock(fmt::format("BEGIN ISOLATION LEVEL READ COMMITTED;{}{}{}", value_settings, writer_settings,
+                     fmt::format(fmt::runtime(take_lock), "_xact")));
+  }
+
+  std::size_t locks_max() const override { return locks_max_; }
+  std::string home_schema() const override { return home_schema_; }
+
+  void define(const std::string& statements) override {
+    wait_for_append();
+    checked(PQexec(server_.get(), statements.c_str()));
+    if (statements.starts_with("ALTER TABLE")) types_by_target_.clear();
+  }
+
+  std::unique_ptr<row_cursor> open(const std::string& query) override {
+    const std::string name = fmt::format("redoflow_{}", ++cursors_);
+    execute(fmt::format("DECLARE {} NO SCROLL CURSOR FOR {}", name, query));
+    return std::make_unique<declared_cursor>(*this, name);
+  }
+
+  std::int64_t run(const std::string& sql, const cell_rows& input, std::string* selected) final {
     if (input.width != 0 && input.empty()) return 0;
     const std::vector<std::string> arrays = arrays_of(input);
     std::vector<const char*> values;
@@ -108,11 +144,11 @@ class postgresql_connection final : public connection {
     wait_for_append();
     const result answer = checked(PQexecParams(server_.get(), sql.c_str(), static_cast<int>(input.width),
                                                types.data(), values.data(), sizes.data(), binary.data(), 0));
-    if (sql.starts_with("ALTER") || sql.starts_with("DROP")) types_by_target_.clear();
     for (int row = 0; selected != nullptr && row < PQntuples(answer.get()); ++row) {
       for (int i = 0; i < PQnfields(answer.get()); ++i) {
-        put_cell(*selected, PQgetisnull(answer.get(), row, i) != 0 ? cell_kind::null : cell_kind::text,
-                 PQgetvalue(answer.get(), row, i));
+        put_cell(
+            *selected, PQgetisnull(answer.get(), row, i) != 0 ? cell_kind::null : cell_kind::text,
+            {PQgetvalue(answer.get(), row, i), static_cast<std::size_t>(PQgetlength(answer.get(), row, i))});
       }
     }
     return std::atoll(PQcmdTuples(answer.get()));
@@ -134,7 +170,7 @@ class postgresql_connection final : public connection {
     });
   }
 
-  void wait_for_append() override {
+  void wait_for_append() final {
     if (!std::exchange(is_copying_, false)) return;
     result reply(PQgetResult(server_.get()), PQclear);
     while (PGresult* more = PQgetResult(server_.get())) PQclear(more);
@@ -142,6 +178,31 @@ class postgresql_connection final : public connection {
   }
 
  private:
+  // It closes at its end, since a table with an open cursor cannot be altered.
+  class declared_cursor final : public row_cursor {
+   public:
+    declared_cursor(connection& owner, std::string name) : owner_(owner), name_(std::move(name)) {}
+
+    void fetch(std::size_t rows, std::string& out) override {
+      if (name_.empty() ||
+          std::cmp_equal(owner_.run(fmt::format("FETCH {} FROM {}", rows, name_), cell_rows(), &out), rows))
+        return;
+      owner_.execute("CLOSE " + std::exchange(name_, {}));
+    }
+
+   private:
+    connection& owner_;
+    std::string name_;
+  };
+
+  void lock(const std::string& statements) {
+    PGresult* answer = PQexec(server_.get(), statements.c_str());
+    if (state_of(answer) != "55P03") return void(checked(answer));
+    PQclear(answer);
+    throw passing_error(
+        "this PostgreSQL schema is in use by another redoflow. Cure: wait for it, or choose another output.");
+  }
+
   // As the server has them, since it cannot tell a binary value of one type from one of another.
   const std::vector<std::uint32_t>& types_of(const std::string& target, std::size_t width) {
     std::vector<std::uint32_t>& types = types_by_target_[target];
@@ -186,14 +247,22 @@ class postgresql_connection final : public connection {
     if (state.empty()) throw passing_error("PostgreSQL: " + first_line(PQerrorMessage(server_.get())) + ".");
     const auto is_of = [&](auto... classes) { return (state.starts_with(classes) || ...); };
     // The words about bad data, and those of a trigger, may quote a value.
-    const std::string reason = is_of("22", "P0")
-                                   ? "a value was refused; the server's log says why"
-                                   : first_line(PQresultErrorField(given, PG_DIAG_MESSAGE_PRIMARY));
+    std::string reason = is_of("22", "P0") ? "a value was refused; the server's log says why"
+                                           : first_line(PQresultErrorField(given, PG_DIAG_MESSAGE_PRIMARY));
+    // Only the detail names the view that stands in the way.
+    if (const char* detail = PQresultErrorField(given, PG_DIAG_MESSAGE_DETAIL);
+        detail != nullptr && is_of("2BP01", "0A000"))
+      reason += ": " + first_line(detail);
     const std::string message = fmt::format("PostgreSQL: {} (SQLSTATE {}).", reason, state);
     // Connection, deadlock, lock timeout, shutdown, and a primary that has become a standby.
     if (PQstatus(server_.get()) != CONNECTION_OK || is_of("08", "40", "55P03", "57P", "25006"))
       throw passing_error(message);
     if (is_of("23505")) throw key_conflict(message);
+    if (is_of("2BP01")) throw database_error(message + " Cure: change or drop that object, and run again.");
+    if (wanted_ == access::read)
+      throw database_error(message +
+                           " Cure: name a replica, as a user who has its --reader-role or the grants on its "
+                           "journals and its redoflow_ tables.");
     // A row, a key or a list of columns is past a limit.
     if (is_of("54000", "54011"))
       throw database_error(message +
@@ -204,6 +273,10 @@ class postgresql_connection final : public connection {
   std::unique_ptr<PGconn, decltype(&PQfinish)> server_{nullptr, PQfinish};
   std::map<std::string, std::vector<std::uint32_t>> types_by_target_;
   bool is_copying_ = false;
+  access wanted_;
+  std::string home_schema_;
+  std::size_t locks_max_ = 0;
+  std::uint64_t cursors_ = 0;
 };
 
 // After a wrong separator, a password lands in a part that libpq's and the server's messages quote.
@@ -234,8 +307,8 @@ void check_postgresql_url(const std::string& url) {
   }
 }
 
-std::unique_ptr<connection> connect_to_postgresql(const std::string& url) {
-  return std::make_unique<postgresql_connection>(url);
+std::unique_ptr<connection> connect_to_postgresql(const std::string& url, access wanted) {
+  return std::make_unique<postgresql_connection>(url, wanted);
 }
 
 }  // namespace redoflow::database

@@ -43,7 +43,7 @@ char* write_numeric(std::string_view text, char* out) {
 
 // Microseconds since 2000, of a date or a timestamp. A year before 1 ends in " BC", so has another size.
 char* write_microseconds(std::string_view text, char* out) {
-  if ((text.size() != 19 && text.size() != 29) || text[10] != 'T') return nullptr;
+  if ((text.size() != 19 && text.size() != 29 && text.size() != 35) || text[10] != 'T') return nullptr;
   const timestamp time = to_timestamp(text);
   const auto units = to_units<1'000'000>(epoch_seconds(time) - epoch_seconds({2000}), time.nanosecond);
   return units && is_gregorian(time) ? write_big_endian<8>(static_cast<std::int64_t>(*units), out) : nullptr;
@@ -54,6 +54,7 @@ char* write_binary(std::string_view text, std::uint32_t type, char* out) {
     case type_id::text: return std::copy(text.begin(), text.end(), out);
     case type_id::bigint: return write_bigint(text, out);
     case type_id::numeric: return write_numeric(text, out);
+    case type_id::timestamptz:
     case type_id::timestamp: return write_microseconds(text, out);
     default: return nullptr;
   }

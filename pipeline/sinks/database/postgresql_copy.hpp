@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/sinks/database/cells.hpp"
+#include "pipeline/sinks/database/dialect.hpp"
 
 namespace redoflow::database {
 
@@ -16,6 +16,7 @@ inline constexpr std::uint32_t bigint = 20;
 inline constexpr std::uint32_t text = 25;
 inline constexpr std::uint32_t text_array = 1009;
 inline constexpr std::uint32_t timestamp = 1114;
+inline constexpr std::uint32_t timestamptz = 1184;
 inline constexpr std::uint32_t numeric = 1700;
 }  // namespace type_id
 

@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/sinks/common/tables/journal_rows.hpp"
 #include "pipeline/sinks/common/typed_chunk.hpp"
-#include "pipeline/sinks/database/journal_rows.hpp"
 
 namespace redoflow::database {
 

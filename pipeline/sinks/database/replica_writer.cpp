@@ -5,26 +5,29 @@
 #include <algorithm>
 #include <utility>
 
-#include "pipeline/model/ledger.hpp"
+#include "pipeline/sinks/database/journal_reader.hpp"
+#include "pipeline/sinks/database/reshape.hpp"
+#include "pipeline/sinks/database/rows_table.hpp"
 
 namespace redoflow::database {
 namespace {
 
-constexpr std::string_view confused_rows =
-    "updates left rows sharing a key, and the replica may have lost or mixed up some. Either the key is not "
-    "unique, or the dump lacks ROW_ID, or it ends inside a transaction. Cure: compare the table with its "
-    "source.";
+// Keeps the rows before the first whose commit is at `end` or later.
+void cut_at(cell_rows& rows, std::size_t commit_cell, std::int64_t end) {
+  for (std::size_t i = 0; end != INT64_MAX && i < rows.size(); ++i) {
+    if (rows[i][commit_cell].integer() >= end) rows.cells.resize(i * rows.width);
+  }
+}
 
 }  // namespace
 
-void replica_writer::naming_table(const shared_table& table, const std::function<void()>& work) {
+void naming_table(connection& database, const shared_table& table, const std::function<void()>& work) {
   const auto named = [&](const database_error& error) {
-    if (!table) return std::string(error.what());
-    return fmt::format("table {}: {}", dotted_name(table->source.schema, table->source.name), error.what());
+    return table ? fmt::format("table {}: {}", table->full_name(), error.what()) : std::string(error.what());
   };
   try {
     work();
-    database_.wait_for_append();
+    database.wait_for_append();
   } catch (const passing_error&) {
     throw;
   } catch (const key_conflict& error) {
@@ -34,15 +37,15 @@ void replica_writer::naming_table(const shared_table& table, const std::function
   }
 }
 
-void replica_writer::write(const delivery& work, bool merges) {
-  for (const step& next : work.steps) naming_table(next.table, [&] { take(next, work, merges); });
-  for (auto& each : state_.tables) {
-    if (merges) naming_table(each.second.table, [&] { catch_up(each.second); });
+bool replica_writer::write(const delivery& work) {
+  for (const step& next : work.steps) naming_table(database_, next.table, [&] { take(next, work); });
+  for (const replica_position& end : work.ends) {
+    if (end.commit_scn.value_or(0) < plan_.journal_end) state_.position = end;
   }
-  for (const auto& [id, displaced] : displaced_) {
-    if (!displaced.by_key.empty()) warn("confused", *state_.tables.at(id).table, confused_rows);
-  }
-  if (work.position) state_.position = *work.position;
+  const bool is_merged = !plan_.merges || catch_up_all();
+  check_keys_are_free();
+  serve_readers(work);
+  if (plan_.journal_end != INT64_MAX) return is_merged;
   if (!work.error.empty()) {
     state_.last_error = work.error;
     add_trace(database_, "error", work.error);
@@ -51,9 +54,11 @@ void replica_writer::write(const delivery& work, bool merges) {
     state_.status = work.status;
     add_trace(database_, "info", work.status);
   }
+  return is_merged;
 }
 
-void replica_writer::take(const step& next, const delivery& work, bool merges) {
+void replica_writer::take(const step& next, const delivery& work) {
+  if (next.commit_scn >= plan_.journal_end) return;
   std::string spooled(next.spooled_size, '\0');
   if (!spooled.empty() &&
       work.spool->read_at(next.spooled_at, spooled.data(), spooled.size()) != spooled.size())
@@ -62,11 +67,17 @@ void replica_writer::take(const step& next, const delivery& work, bool merges) {
   const std::string_view bytes = spooled.empty() ? next.bytes : spooled;
   switch (next.what) {
     case step::action::reshape: return reshape(next.table);
-    case step::action::journal:
-      return add_to_journal(state_.tables.at(next.table->id), cell_rows(journal::width(*next.table), bytes),
-                            merges);
-    case step::action::record_transactions:
-      return database_.append(applied::table, cell_rows(applied::width, bytes));
+    case step::action::journal: {
+      cell_rows changes(journal::width(*next.table), bytes);
+      cut_at(changes, journal::commit_scn, plan_.journal_end);
+      if (!changes.empty()) add_to_journal(state_.tables.at(next.table->id), std::move(changes));
+      return;
+    }
+    case step::action::record_transactions: {
+      cell_rows rows(applied::width, bytes);
+      cut_at(rows, applied::commit_scn, plan_.journal_end);
+      return database_.append(applied::table, rows);
+    }
     case step::action::trace: return add_trace(database_, "info", bytes);
     case step::action::trace_warning: return add_trace(database_, "warning", bytes);
   }
@@ -75,85 +86,156 @@ void replica_writer::take(const step& next, const delivery& work, bool merges) {
 void replica_writer::reshape(const shared_table& table) {
   table_progress& progress = state_.tables[table->id];
   const shared_table before = progress.table;
-  // The journal has old values only for the key of their time, so they cannot wait for a later merge.
-  if (before && before->key != table->key) catch_up(progress);
+  reshaped_table& noted = reshaped_.try_emplace(table->id, reshaped_table{before != nullptr}).first->second;
+  noted.is_new = !before;
+  if (before) prepare_rows(progress, *table);
   progress.table = table;
-  if (!before) return create_journal(database_, sql_, *table);
-  reshape_journal(database_, sql_, *before, *table);
-  const bool has_columns = std::any_of(table->columns.begin(), table->columns.end(),
-                                       [](const replica_column& each) { return !each.is_dropped; });
-  if (!has_columns && std::exchange(progress.has_rows_table, false)) {
-    database_.execute("DROP TABLE " + quote_name(before->name));
-    warn("no columns", *table, "its last selected column is gone, so only its journal is left.");
-  }
-  if (progress.has_rows_table) reshape_rows_table(database_, sql_, *before, *table);
-
-  if (!before->key.empty() || table->key.empty()) return;
-  const std::string unsure = database_.select(
-      fmt::format("SELECT 1 FROM {} WHERE _change > {} AND _op IN ('update', 'delete') LIMIT 1",
-                  quote_name(table->journal_name), progress.merged));
-  if (unsure.empty()) return;
-  warn("late key", *table,
-       "rows were updated or deleted while it had no key, and are now merged by the new one. That is exact "
-       "only if it was unique all along. Cure: compare the table with its source.");
+  if (!before) return create_tables(database_, sql_, *table, table_role::journal);
+  if (sql_.server() != nullptr && noted.had_functions)
+    sql_.server()->rename_functions(database_, *before, *table);
+  reshape_tables(database_, sql_, *before, *table, table_role::journal);
+  if (!progress.has_rows_table) return;
+  reshape_tables(database_, sql_, *before, *table, table_role::rows);
+  rows_table(database_, sql_, *table).follow(*before);
 }
 
-void replica_writer::add_to_journal(table_progress& progress, const cell_rows& changes, bool merges) {
-  const replica_table& table = *progress.table;
-  if (merges) catch_up(progress);
-  database_.append(fmt::format("{} ({})", quote_name(table.journal_name), journal::column_list(table)),
-                   changes);
+// For a new key, or for rows that begin to follow their journal again.
+void replica_writer::prepare_rows(table_progress& progress, const table_shape& next) {
+  const table_shape& table = *progress.table;
+  const bool is_rekeyed = table.key != next.key;
+  const bool was_followed = table.state == standing::followed;
+  if (!is_rekeyed && (was_followed || next.state != standing::followed)) return;
+  const bool begins_period = key_periods(next).size() > key_periods(table).size();
+  // The journal has old values only for the key of their time, so they cannot wait for a later merge.
+  if (begins_period && was_followed && next.state == standing::followed) {
+    catch_up(progress);
+    return folds_[table.id].end_transaction(table);
+  }
+  if (progress.has_rows_table) rows_table(database_, sql_, table).remove_all();
+  folds_.erase(table.id);
+  // Otherwise a truncate follows.
+  const bool is_merged_again = is_rekeyed && !begins_period;
+  progress.merged = is_merged_again ? 0 : progress.journaled;
+  if (!is_merged_again || progress.journaled == 0) return;
+  if (database_
+          .select(fmt::format("SELECT 1 FROM {} WHERE _change = {}", part_name(table, table_role::journal, 0),
+                              progress.first_change))
+          .empty())
+    throw database_error(
+        "its journal has lost rows, so it cannot be merged again by the new key. Cure: load the table with "
+        "--baseline.");
+}
+
+void replica_writer::add_to_journal(table_progress& progress, cell_rows changes) {
+  const table_shape& table = *progress.table;
+  const bool lags = progress.merged < progress.journaled;
+  if (plan_.merges && !lags) catch_up(progress);
+  for (stored_part& part : layout_of(table, table_role::journal)) {
+    std::erase_if(part.columns, [](const stored_column& each) { return each.cell == stored_column::none; });
+    cell_rows stored(part.columns.size());
+    stored.cells.reserve(changes.size() * stored.width);
+    for (std::size_t row = 0, count = changes.size(); row < count; ++row) {
+      const std::span<const cell> change = changes[row];
+      for (const stored_column& each : part.columns)
+        stored.cells.push_back(each.is_exact ? change[each.cell].exact() : change[each.cell].nearest());
+    }
+    database_.append(fmt::format("{} ({})", part.name, names_of(part.columns)), stored);
+  }
+  if (progress.first_change == 0) progress.first_change = changes[0][journal::change].integer();
   progress.journaled = changes[changes.size() - 1][journal::change].integer();
-  if (merges && !table.key.empty()) merge_rows(progress, changes);
+  if (!plan_.merges || table.state != standing::followed) return;
+  if (lags) return catch_up(progress);
+  cut_at(changes, journal::commit_scn, plan_.merge_end);
+  if (!changes.empty()) merge_rows(progress, changes);
+}
+
+bool replica_writer::catch_up_all() {
+  std::size_t locks = 0;
+  for (auto& each : state_.tables) {
+    table_progress& progress = each.second;
+    const table_progress before = progress;
+    if (progress.has_rows_table && progress.merged == progress.journaled) continue;
+    if (locks > database_.locks_max() / 4) return false;
+    naming_table(database_, progress.table, [&] { catch_up(progress); });
+    if (progress != before) locks += locks_to_reshape * progress.table->parts;
+  }
+  return true;
 }
 
 void replica_writer::catch_up(table_progress& progress) {
-  const replica_table& table = *progress.table;
-  if (table.key.empty()) return;
-  if (!std::exchange(progress.has_rows_table, true)) create_rows_table(database_, sql_, table);
-  if (progress.merged < progress.journaled) index_journal(database_, sql_, table);
-  // Rows may be of any size, so the pieces start small.
-  for (std::size_t limit = 16; progress.merged < progress.journaled;) {
-    const std::string bytes = database_.select(
-        fmt::format("SELECT {} FROM {} WHERE _change > {} ORDER BY _change LIMIT {}",
-                    journal::column_list(table), quote_name(table.journal_name), progress.merged, limit));
-    if (bytes.empty()) {
-      throw database_error(
-          "its journal has lost rows that were not merged yet. Cure: restore them, or start a new replica.");
-    }
-    merge_rows(progress, cell_rows(journal::width(table), bytes));
-    limit = std::clamp<std::size_t>(limit * step_bytes(options_) / bytes.size(), 1, 4 * limit);
+  const table_shape& table = *progress.table;
+  if (table.state != standing::followed) return;
+  if (!std::exchange(progress.has_rows_table, true)) {
+    create_tables(database_, sql_, table, table_role::rows);
+    to_admit_.push_back(progress.table);
   }
+  if (progress.merged == progress.journaled) return;
+  index_journal(database_, sql_, table);
+  // What a truncate undoes need not be merged, and perhaps cannot be.
+  const std::string emptied = database_.select(
+      fmt::format("SELECT max(_change) FROM {} WHERE _change > {} AND _op = 'truncate' AND _commit_scn < {}",
+                  part_name(table, table_role::journal, 0), progress.merged, plan_.merge_end));
+  journal_reader journal(database_, sql_, table,
+                         {.first_change = std::max(progress.merged + 1, cell(emptied.data()).integer()),
+                          .last_scn = plan_.merge_end - 1},
+                         spelled_for::target, INT64_MAX);
+  for (const cell_rows* page = nullptr; !(page = &journal.next(step_bytes(options_)))->empty();)
+    merge_rows(progress, *page);
+  if (progress.merged < progress.journaled && plan_.merge_end == INT64_MAX)
+    throw database_error(
+        "its journal has lost rows that were not merged yet. Cure: restore them, or start a new replica.");
 }
 
 void replica_writer::merge_rows(table_progress& progress, const cell_rows& changes) {
-  const replica_table& table = *progress.table;
-  const merge_faults faults = merge(database_, sql_, table, changes, displaced_[table.id], keys_);
+  const table_shape& table = *progress.table;
+  fold_memory& memory = folds_[table.id];
+  memory.lets_inserts_replace = options_.lets_inserts_replace || table.holds_removed_rows;
+  merge(database_, sql_, table, changes, memory, plan_.looks_up);
   progress.merged = changes[changes.size() - 1][journal::change].integer();
-  progress.missing_rows += faults.missing_rows;
-  if (faults.missing_rows > 0) {
-    warn("missing", table,
-         "an update or a delete is of a row that the replica lacks. An update adds the row, with NULL for "
-         "what is not logged. redoflow_tables.missing_rows counts them. "
-         "Cure: start the replica from before the table's first row.");
-  }
-  if (faults.replaces_row) {
-    warn("replaced", table,
-         "an insert has the key of a row that is there, and replaces it. Either the key is not unique, or a "
-         "delete is missing. Cure: name a unique key with --key, and compare the table with its source.");
-  }
-  if (faults.confuses_rows) warn("confused", table, confused_rows);
-  if (faults.lacks_key) {
-    warn("no key", table,
-         "changes from before it had its key do not log that key, so only the journal has them. "
-         "Cure: compare the table with its source.");
+  progress.missing_rows += memory.missing_rows;
+  if (std::exchange(memory.missing_rows, 0) == 0) return;
+  warnings_.try_emplace(fmt::format("missing {}", table.id),
+                        fmt::format("table {}: an update or a delete is of a row that the replica lacks. An "
+                                    "update adds the row, and _unknown names what is not logged. "
+                                    "redoflow_tables.missing_rows counts them. Cure: load the table with "
+                                    "--baseline, or capture it with --snapshot.",
+                                    table.full_name()));
+}
+
+void replica_writer::check_keys_are_free() {
+  const replica_position& at = state_.position;
+  for (auto& [id, memory] : folds_) {
+    const bool may_go_on =
+        at.is_cut && memory.commit_scn == at.commit_scn && memory.xid == fmt::format("{:016X}", at.xid);
+    if (may_go_on) memory.lets_inserts_replace = false;
+    try {
+      memory.end_transaction(*state_.tables.at(id).table);
+    } catch (cannot_follow& error) {
+      error.may_go_on = may_go_on;
+      throw;
+    }
   }
 }
 
-void replica_writer::warn(const char* topic, const replica_table& table, std::string_view text) {
-  warnings_.try_emplace(
-      fmt::format("{} {}", topic, table.id),
-      fmt::format("table {}: {}", dotted_name(table.source.schema, table.source.name), text));
+void replica_writer::serve_readers(const delivery& work) {
+  const server_features* server = sql_.server();
+  if (server == nullptr) return;
+  for (const auto& each : reshaped_) {
+    const shared_table& table = state_.tables.at(each.first).table;
+    naming_table(database_, table, [&] {
+      server->write_functions(database_, *table, each.second.had_functions, each.second.is_new);
+    });
+    to_admit_.push_back(table);
+  }
+  if (!options_.reader_role.empty()) state_.reader_role = options_.reader_role;
+  if (state_.reader_role.empty()) return;
+  // Each run begins by taking back what has been granted since.
+  const bool is_start = work.status == "running";
+  for (const auto& [id, progress] : state_.tables) {
+    if (is_start) to_admit_.push_back(progress.table);
+  }
+  for (shared_table& each : to_admit_) each = state_.tables.at(each->id).table;
+  if (is_start || !to_admit_.empty()) server->admit_readers(database_, state_.reader_role, to_admit_);
 }
 
 }  // namespace redoflow::database

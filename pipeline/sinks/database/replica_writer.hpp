@@ -6,52 +6,59 @@
 #include <string>
 
 #include "pipeline/sinks/database/delivery.hpp"
-#include "pipeline/sinks/database/dialect.hpp"
-#include "pipeline/sinks/database/net_rows.hpp"
+#include "pipeline/sinks/database/merge.hpp"
 #include "pipeline/sinks/database/options.hpp"
-#include "pipeline/sinks/database/replica_table.hpp"
 
 namespace redoflow::database {
 
-// The DDL that gives a journal and its table of rows their shape.
-void create_journal(connection& database, const dialect& sql, const replica_table& table);
-// An index slows each append, so where it is not free, a journal gets it only when it is first read.
-void index_journal(connection& database, const dialect& sql, const replica_table& table);
-void create_rows_table(connection& database, const dialect& sql, const replica_table& table);
+// How much of a delivery is carried out, as earlier tries have shown.
+struct write_plan {
+  bool merges = false;
+  look_ups looks_up = look_ups::of_moves;
+  // Commits from these SCNs on are left out: altogether, or of the merge.
+  std::int64_t journal_end = INT64_MAX;
+  std::int64_t merge_end = INT64_MAX;
+};
 
-void reshape_journal(connection& database, const dialect& sql, const replica_table& from,
-                     const replica_table& to);
-void reshape_rows_table(connection& database, const dialect& sql, const replica_table& from,
-                        const replica_table& to);
+// Runs `work`, and puts the table's name before the message of its failure.
+void naming_table(connection& database, const shared_table& table, const std::function<void()>& work);
 
 class replica_writer {
  public:
   // Keeps `state` as the replica will be after the commit.
   replica_writer(connection& database, const dialect& sql, const replica_options& options,
-                 replica_state& state, inserted_keys keys)
-      : database_(database), sql_(sql), options_(options), state_(state), keys_(keys) {}
+                 replica_state& state, const write_plan& plan)
+      : database_(database), sql_(sql), options_(options), state_(state), plan_(plan) {}
 
-  // With `merges`, no table is left behind its journal.
-  void write(const delivery& work, bool merges);
+  // False when tables are left to merge, for want of locks. Throws as merge() does.
+  bool write(const delivery& work);
 
   // To be shown once the commit has succeeded.
   const std::map<std::string, std::string>& warnings_by_topic() const { return warnings_; }
 
  private:
-  void naming_table(const shared_table& table, const std::function<void()>& work);
-  void take(const step& next, const delivery& work, bool merges);
+  void take(const step& next, const delivery& work);
   void reshape(const shared_table& table);
-  void add_to_journal(table_progress& progress, const cell_rows& changes, bool merges);
+  void prepare_rows(table_progress& progress, const table_shape& next);
+  void add_to_journal(table_progress& progress, cell_rows changes);
+  bool catch_up_all();
   void catch_up(table_progress& progress);
   void merge_rows(table_progress& progress, const cell_rows& changes);
-  void warn(const char* topic, const replica_table& table, std::string_view text);
+  void check_keys_are_free();
+  void serve_readers(const delivery& work);
 
   connection& database_;
   const dialect& sql_;
   const replica_options& options_;
   replica_state& state_;
-  inserted_keys keys_;
-  std::map<std::int64_t, displaced_rows> displaced_;
+  const write_plan& plan_;
+  std::map<std::int64_t, fold_memory> folds_;
+  struct reshaped_table {
+    bool had_functions = false;
+    bool is_new = false;  // It has not been altered since it was made.
+  };
+  std::map<std::int64_t, reshaped_table> reshaped_;
+  std::vector<shared_table> to_admit_;
   std::map<std::string, std::string> warnings_;
 };
 

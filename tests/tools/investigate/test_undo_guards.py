@@ -1,11 +1,11 @@
 """The script of `redoflow undo`, run on a model of SQL*Plus: it restores the rows, or a guard rolls it back."""
 
-import copy
 import re
 import subprocess
+from datetime import datetime
 
 import pytest
-from replica_model import History
+from replica_model import TYPES, ZONED, History
 from replicas import Sql, delete, insert, update
 from sqlplus_model import Lob, RolledBack, run_script
 from support import PLACEHOLDER, PROGRAM, ROW_1, ROW_2, XID_A, XID_B, commit, json_lines, redoflow, start, write
@@ -16,15 +16,32 @@ def in_order(tables):
     return {name: sorted(rows, key=lambda each: [each[part] for part in key]) for name, (key, rows) in tables.items()}
 
 
+def typed(kind, value):
+    """As the model of SQL*Plus holds it."""
+    if value is None or kind.startswith(("NUMBER", "VARCHAR2", "CHAR")):
+        return value
+    if kind.startswith("TIMESTAMP"):
+        return datetime.fromisoformat(value[:19]), int(value[20:])
+    return datetime.fromisoformat(value) if kind == "DATE" else bytes.fromhex(value)
+
+
+def plain(table):
+    columns = table.columns
+    rows = [{columns[n].name: typed(columns[n].kind, each[n]) for n in columns} for each in table.rows.values()]
+    return [columns[number].name for number in table.key], rows
+
+
 class WatchedHistory(History):
     """Notes the state before each transaction, and those in which two rows had one key for a moment."""
 
+    types, keyed_share, unavailable_share = [each for each in TYPES if each != ZONED], 1, 0
+
     def __init__(self, seed, length):
-        self.before, self.after, self.collisions = {}, {}, set()
+        self.before, self.after, self.collisions, self.deferred = {}, {}, set(), set()
         super().__init__(seed, length)
 
     def state(self):
-        return copy.deepcopy({name: (each.key, list(each.rows.values())) for name, each in self.tables.items()})
+        return {name: plain(each) for name, each in self.tables.items()}
 
     def change(self):
         if len(self.dump) not in self.before:
@@ -33,15 +50,20 @@ class WatchedHistory(History):
         self.after[len(self.dump)] = self.state()
         return rows
 
-    def logged(self, table, values, changed):
+    def logged(self, table, which, changed):
         """A delete has every column, as Oracle's has."""
-        return super().logged(table, values, changed or values)
+        return super().logged(table, which, changed or table.rows[which])
 
-    def set(self, name, row_id, changed):
-        made, table = super().set(name, row_id, changed), self.tables[name]
-        if len({table.key_of(each) for each in table.rows.values()}) < len(table.rows):
-            self.collisions.add(len(self.dump))
+    def watched(self, table, made, noted):
+        if table.shares_keys():
+            noted.add(len(self.dump))
         return made
+
+    def add(self, table, values):
+        return self.watched(table, super().add(table, values), self.deferred)
+
+    def set(self, table, which, changed):
+        return self.watched(table, super().set(table, which, changed), self.collisions)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -49,7 +71,7 @@ def test_a_transaction_and_its_undo_restore_the_earlier_state(seed):
     history = WatchedHistory(seed, 40)
     begun = {each["XID"]: start(each["XID"]) for each in history.dump}
     write("redo.jsonl", json_lines(*begun.values(), *history.dump))
-    assert len(history.before) - len(history.collisions) > 20
+    assert len(history.before.keys() - history.collisions - history.deferred) > 20
     for place, before in history.before.items():
         collides = place in history.collisions
         arguments = ["undo", "redo.jsonl", "--xid", history.dump[place]["XID"]]
@@ -61,6 +83,10 @@ def test_a_transaction_and_its_undo_restore_the_earlier_state(seed):
         if collides:
             assert "moved keys past each other" in outcome.errors
             assert outcome.output == b""
+        elif place in history.deferred:
+            # The model of Oracle defers no key, so the script must fail as a whole.
+            with pytest.raises(RolledBack):
+                run_script(outcome.output, history.after[place])
         else:
             assert in_order(run_script(outcome.output, history.after[place])) == in_order(before)
 

@@ -81,6 +81,24 @@ void add_objects(session& from, const condition& add_condition, std::map<name_pa
   }
 }
 
+// A unique constraint has such an index too. Without the grant, a table that has no primary key goes by
+// ROWID.
+void add_unique_keys(session& from, const condition& add_condition,
+                     std::map<name_pair, exported_table>& tables) {
+  constexpr int no_such_view = 942;
+  statement query = {
+      "SELECT i.TABLE_OWNER, i.TABLE_NAME, i.INDEX_NAME, c.COLUMN_POSITION, c.COLUMN_NAME FROM DBA_INDEXES i"
+      " JOIN DBA_IND_COLUMNS c ON c.INDEX_OWNER = i.OWNER AND c.INDEX_NAME = i.INDEX_NAME"
+      " WHERE i.UNIQUENESS = 'UNIQUE' AND i.INDEX_TYPE = 'NORMAL' AND i.STATUS <> 'UNUSABLE' AND "};
+  add_condition("i.TABLE_OWNER", "i.TABLE_NAME", query);
+  std::vector<text_row> rows;
+  succeeds([&] { rows = from.rows(query, 5); }, {no_such_view});
+  for (const text_row& row : rows) {
+    if (const auto found = tables.find({row[0], row[1]}); found != tables.end())
+      found->second.add_unique_column(row[2], static_cast<std::int64_t>(number_of(row[3])), row[4]);
+  }
+}
+
 std::vector<source_table> read_tables(session& from, const condition& add_condition,
                                       const selection* wanted) {
   statement query = {std::string(columns_query)};
@@ -100,6 +118,7 @@ std::vector<source_table> read_tables(session& from, const condition& add_condit
     source_table& owner = tables[name];
     if (!is_oracles) owner.readable_columns.emplace(column, number_of(found[length_place]));
   }
+  add_unique_keys(from, add_condition, exported);
   for (auto& [name, rows] : exported) tables[name].definition = rows.finish({"", name.first, name.second});
   add_objects(from, add_condition, tables);
 

@@ -261,7 +261,7 @@ class database_checker {
     for (const oracle_view& view : needed_views) {
       session* from = view.is_read_in_root ? &root_ : tables();
       if (from != nullptr && (is_cdb() || !view.is_only_in_cdb) && !can_read(*from, view.name))
-        lacks("SELECT ON " + view.grant_name(), view.is_only_for_check ? verdict::warning : verdict::problem);
+        lacks("SELECT ON " + view.grant_name(), view.is_optional ? verdict::warning : verdict::problem);
     }
     const std::string privilege(mining_privilege(facts_.version));
     if (facts_.version != 0 &&

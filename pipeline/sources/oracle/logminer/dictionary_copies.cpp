@@ -31,7 +31,15 @@ std::string exported_columns(const table& described) {
   std::string lines;
   const std::vector<std::uint64_t>& ids = described.object_ids;
   for (std::size_t i = 0; i < std::max(described.columns.size(), ids.size()); ++i)
-    lines += line_of(i % described.columns.size()) + (i < ids.size() ? std::to_string(ids[i]) : "") + "\n";
+    lines += line_of(i % described.columns.size()) + (i < ids.size() ? std::to_string(ids[i]) : "") + ",,\n";
+  for (const unique_key& key : described.unique_keys) {
+    for (std::size_t place = 0; place < described.columns.size(); ++place) {
+      const auto part = std::ranges::find(key.columns, described.columns[place].name);
+      if (part != key.columns.end())
+        lines +=
+            fmt::format("{},{},{}\n", line_of(place), quoted_name(key.name), part - key.columns.begin() + 1);
+    }
+  }
   return lines;
 }
 
@@ -51,7 +59,8 @@ void store_durably(const file_system::path& path, std::string_view text) {
 void copy_definitions(const std::vector<table>& definitions, std::uint64_t scn, const std::string& folder) {
   std::string text =
       "OWNER,TABLE_NAME,COLUMN_NAME,DATA_TYPE,DATA_PRECISION,DATA_SCALE,NULLABLE,COLUMN_ID,"
-      "SEGMENT_COLUMN_ID,VIRTUAL_COLUMN,KEY_POSITION,KEY_NAME,DATA_LENGTH,OBJECT_ID\n";
+      "SEGMENT_COLUMN_ID,VIRTUAL_COLUMN,KEY_POSITION,KEY_NAME,DATA_LENGTH,OBJECT_ID,UNIQUE_NAME,UNIQUE_"
+      "POSITION\n";
   for (const table& each : definitions) text += exported_columns(each);
   store_durably(file_system::path(folder) / fmt::format(".tables-{:020}.csv", scn), text);
 }

@@ -50,7 +50,7 @@ class logminer_reader final : public reader {
         rows_(options),
         steps_(
             chosen, options, start.saved != nullptr ? start.saved->token : "",
-            [&asked](const std::string& text) { asked.log.warn(text); }, stop_, layouts) {}
+            [&asked](const std::string& text) { asked.log.warn(text); }, stop_, layouts, *asked.rereads) {}
 
   std::vector<std::string> input_names() const override { return {"LogMiner"}; }
 
@@ -142,8 +142,13 @@ class logminer_source final : public redo_source {
   }
 
   source_traits traits() const override {
-    return {ordering::interleaved, true, true, options_.parsing.db_time_zone,
-            options_.parsing.limits.lob_bytes};
+    return {ordering::interleaved,
+            true,
+            true,
+            options_.parsing.db_time_zone,
+            options_.parsing.limits.lob_bytes,
+            true,
+            options_.parsing.db_charset};
   }
   std::unique_ptr<reader> open(const source_start& start) override {
     if (!chosen_.copies_folder.empty()) copy_database_settings(options_.parsing, chosen_.copies_folder);

@@ -8,8 +8,8 @@ namespace redoflow::capture {
 
 struct oracle_view {
   std::string_view name;
-  bool is_read_in_root;  // Otherwise where the tables are.
-  bool is_only_for_check = false;
+  bool is_read_in_root;      // Otherwise where the tables are.
+  bool is_optional = false;  // Capture runs without it.
   bool is_only_in_cdb = false;
 
   // V$LOG is a synonym, and grants name the view: V_$LOG.
@@ -37,6 +37,8 @@ inline constexpr oracle_view needed_views[] = {
     {"DBA_CONS_COLUMNS", false},
     {"DBA_EXTERNAL_TABLES", false},
     {"DBA_OBJECTS", false},
+    {"DBA_INDEXES", false, true},
+    {"DBA_IND_COLUMNS", false, true},
     {"DBA_LOG_GROUPS", false, true},
     {"DBA_SUPPLEMENTAL_LOGGING", false, true, true},
     {"V$PDBS", true, true, true},

@@ -44,7 +44,7 @@ void describe_next_step(position& at, live_progress& shown) {
 
 capture_steps::capture_steps(const settings& chosen, const run_options& options,
                              const std::string& stored_position, warner warn, const stop_signal& stop,
-                             snapshot_layouts& layouts)
+                             snapshot_layouts& layouts, snapshot_requests& requests)
     : chosen_(chosen),
       options_(options),
       wanted_(options.selecting),
@@ -53,6 +53,7 @@ capture_steps::capture_steps(const settings& chosen, const run_options& options,
       warn_(std::move(warn)),
       stop_(stop),
       layouts_(layouts),
+      requests_(requests),
       miner_(chosen, options.selecting) {
   if (!stored_position.empty()) at_ = position::from_bytes(stored_position);
 }
@@ -111,7 +112,12 @@ step_result capture_steps::read_snapshot(joining_table& table, row_spool& out, l
     return put_off_snapshot(table, explain(error), has_code(error, {definition_has_changed}));
   }
   const bool is_done = table.at == joining_table::stage::joined;
-  if (is_done) snapshot_.reset();
+  if (is_done) {
+    snapshot_.reset();
+    // No redo past the snapshot has been mined, so it answers every request so far.
+    requested_.merge(requests_.take());
+    requested_.erase({table.schema, table.name});
+  }
   return {.position = at_->to_bytes(), .flushes = is_done};
 }
 
@@ -134,9 +140,11 @@ step_result capture_steps::put_off_snapshot(joining_table& table, const std::str
 }
 
 step_result capture_steps::stream(row_spool& out, live_progress& shown) {
+  requested_.merge(requests_.take());
   if (is_caught_up_ && !admission_) plan_admission();
   if (admission_ && at_->next_scn >= admission_->at.scn) {
     const auto updates = std::make_shared<source_updates>();
+    join_requested(*admission_);
     admit_tables(*std::exchange(admission_, std::nullopt), *at_, *updates, warn_);
     return {.position = at_->to_bytes(), .updates = updates, .flushes = true};
   }
@@ -174,6 +182,7 @@ step_result capture_steps::stream(row_spool& out, live_progress& shown) {
 // undo for that SCN, which the database soon drops.
 void capture_steps::plan_admission() {
   std::optional<std::uint64_t> mined_from;
+  if (!requested_.empty()) mined_from = 0;
   for (const joining_table& table : at_->joining) {
     if (table.at == joining_table::stage::waiting)
       mined_from = std::min(mined_from.value_or(table.mined_from), table.mined_from);
@@ -186,6 +195,22 @@ void capture_steps::plan_admission() {
     warn_(
         fmt::format("new tables join once the transaction that began at SCN {} has ended.", now->watermark));
   }
+}
+
+// Their redo has been mined all along, so they wait for no transaction.
+void capture_steps::join_requested(const catalog_at_scn& now) {
+  for (const source_table& each : now.tables) {
+    const table_name& name = each.definition.name;
+    if (!requested_.contains({name.schema, name.name})) continue;
+    const auto is_it = [&](const joining_table& table) {
+      return table.schema == name.schema && table.name == name.name;
+    };
+    auto found = std::ranges::find_if(at_->joining, is_it);
+    if (found == at_->joining.end()) found = at_->joining.insert(found, {name.schema, name.name});
+    found->at = joining_table::stage::waiting;
+    found->needs_rows = found->needs_truncate = true;
+  }
+  requested_.clear();
 }
 
 void capture_steps::move_watermark() {

@@ -29,7 +29,7 @@ class capture_steps {
  public:
   // Throws run_failure.
   capture_steps(const settings& chosen, const run_options& options, const std::string& stored_position,
-                warner warn, const stop_signal& stop, snapshot_layouts& layouts);
+                warner warn, const stop_signal& stop, snapshot_layouts& layouts, snapshot_requests& requests);
 
   // Throws oracle_error, missing_log, std::runtime_error and stop_signal::stopped.
   step_result take(row_spool& out, live_progress& shown);
@@ -44,6 +44,7 @@ class capture_steps {
   step_result put_off_snapshot(joining_table& table, const std::string& cause, bool is_near_ddl = false);
   step_result stream(row_spool& out, live_progress& shown);
   void plan_admission();
+  void join_requested(const catalog_at_scn& now);
   void move_watermark();
 
   const settings& chosen_;
@@ -53,6 +54,8 @@ class capture_steps {
   warner warn_;
   const stop_signal& stop_;
   snapshot_layouts& layouts_;
+  snapshot_requests& requests_;
+  snapshot_requests::names requested_;  // Their changes go on until their snapshots begin.
 
   std::optional<position> at_;
   bool has_begun_ = false;

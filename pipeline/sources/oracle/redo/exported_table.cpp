@@ -91,6 +91,8 @@ void exported_table::add(const cells& row) {
     object_ids_.push_back(*id);
   if (next.key_position && !row[dictionary_column::key_name].empty())
     key_name_ = row[dictionary_column::key_name];
+  if (const auto position = number_in(row, dictionary_column::unique_position))
+    add_unique_column(required_text(row, dictionary_column::unique_name), *position, described.name);
 
   // A join with partitions or constraints repeats a column.
   const auto [at, added] = index_by_name_.try_emplace(described.name, columns_.size());
@@ -104,6 +106,11 @@ void exported_table::add(const cells& row) {
         row.line);
   }
   if (!first.key_position) first.key_position = next.key_position;
+}
+
+void exported_table::add_unique_column(std::string_view key_name, std::int64_t position,
+                                       std::string_view column) {
+  unique_keys_[std::string(key_name)][position] = column;
 }
 
 table exported_table::finish(table_name name) {
@@ -132,6 +139,12 @@ table exported_table::finish(table_name name) {
     made.columns.push_back(std::move(each.described));
   }
   for (const auto& part : key) made.key.push_back(part.second);
+  for (const auto& [key_name, parts] : unique_keys_) {
+    if (parts.rbegin()->first != std::ssize(parts)) continue;  // The export lacks a part.
+    unique_key& added = made.unique_keys.emplace_back(unique_key{key_name});
+    for (const auto& part : parts) added.columns.push_back(part.second);
+    if (added.columns == made.key) made.unique_keys.pop_back();
+  }
   return made;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -29,11 +30,13 @@ enum class dictionary_column {
   length,
   pdb,
   ddl,
+  unique_name,
+  unique_position,
 };
 inline constexpr std::string_view dictionary_column_names[] = {
     "COLUMN_NAME", "OWNER",       "TABLE_NAME",        "DATA_TYPE",      "DATA_PRECISION", "DATA_SCALE",
     "NULLABLE",    "COLUMN_ID",   "SEGMENT_COLUMN_ID", "VIRTUAL_COLUMN", "OBJECT_ID",      "KEY_POSITION",
-    "KEY_NAME",    "DATA_LENGTH", "CON_NAME",          ddl_heading,
+    "KEY_NAME",    "DATA_LENGTH", "CON_NAME",          ddl_heading,      "UNIQUE_NAME",    "UNIQUE_POSITION",
 };
 inline constexpr vocabulary dictionary_columns = {dictionary_column_names,
                                                   1 | 1 << static_cast<int>(dictionary_column::ddl),
@@ -47,6 +50,7 @@ void refuse_cut_type(const column& described, std::uint64_t line);
 class exported_table {
  public:
   void add(const cells& row);
+  void add_unique_column(std::string_view key_name, std::int64_t position, std::string_view column);
   table finish(table_name name);
 
  private:
@@ -60,6 +64,7 @@ class exported_table {
   std::unordered_map<std::string, std::size_t> index_by_name_;
   std::vector<std::uint64_t> object_ids_;
   std::string key_name_;
+  std::map<std::string, std::map<std::int64_t, std::string>> unique_keys_;
 };
 
 }  // namespace redoflow

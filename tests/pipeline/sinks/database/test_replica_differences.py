@@ -1,7 +1,10 @@
-"""Where a replica could come to differ from its source: it stays exact, or it says so."""
+"""Where a replica could come to differ from its source: it stays exact, or it stops."""
+
+from decimal import Decimal
 
 import pytest
-from replicas import Sql, Sqlite, ddl, delete, insert, transactions, update
+from replica_model import UNKNOWN
+from replicas import Sql, ddl, delete, insert, later, row_id, transactions, update
 from support import ROW_1, ROW_2, write
 
 CREATE = ddl("create table s.t (id number primary key, v varchar2(9))")
@@ -14,30 +17,29 @@ def current(replica, name="S.T"):
     return [(int(each["ID"]), each["V"]) for each in replica.table(name)]
 
 
-def later(*each):
-    """A second dump."""
-    return [{**one, "SCN": 500 + number} for number, one in enumerate(transactions(*each))]
-
-
 def check_breaking(replica, rows, options, warning):
     stopped = replica.replay(*rows, options=[*options, "--stop-on-breaking-change"], exit=1)
     assert "a breaking change" in stopped.errors
     assert warning in replica.replay(*rows, options=options).errors
 
 
+def test_a_table_that_is_renamed_out_of_the_selection_counts_as_dropped(replica):
+    rows = transactions(CREATE, TWO, ddl("alter table s.t rename to o"))
+    check_breaking(replica, rows, ["--table", "S.T"], "S.T: it is renamed to O, which is not selected")
+    assert {"S.T", "S.O", "S.T.dropped"} & replica.names() == {"S.T.dropped"}
+
+
 @pytest.mark.parametrize(
-    ("steps", "warning"),
+    "steps",
     [
-        ([CREATE, TWO, ddl("alter table s.t rename to o")], "S.T: it is renamed to O, which is not selected"),
-        ([*OTHER, ddl("alter table s.n rename to t", "N")], "S.T: it is renamed from N, which is not selected"),
-        (
-            [CREATE, TWO, ddl("rename t to o"), delete({"ID": 1}, "O"), ddl("rename o to t", "O")],
-            "S.T: it is renamed from O, which is not selected",
-        ),
+        [*OTHER, ddl("alter table s.n rename to t", "N")],
+        [CREATE, TWO, ddl("rename t to o"), delete({"ID": 1}, "O"), ddl("rename o to t", "O")],
     ],
 )
-def test_a_rename_across_the_selection_of_tables(replica, steps, warning):
-    check_breaking(replica, transactions(*steps), ["--table", "S.T"], warning)
+def test_a_table_that_is_renamed_into_the_selection_stops_the_run(replica, steps):
+    errors = replica.replay(*transactions(*steps), options=["--table", "S.T"], exit=1).errors
+    assert "which is not selected, and the log does not show the rows of S.T" in errors
+    assert "S.T" not in replica.names()
 
 
 @pytest.mark.parametrize(
@@ -52,11 +54,24 @@ def test_a_rename_across_the_selection_of_tables(replica, steps, warning):
 def test_a_rename_across_the_selection_of_columns(replica, clause, excluded, warning):
     rows = transactions(CREATE, TWO, ddl(f"alter table s.t {clause}"))
     check_breaking(replica, rows, ["--exclude-columns", excluded], warning)
-    assert replica.table("S.T" if "column" in clause else "S.U") == [{"ID": 1}, {"ID": 2}]
+    name = "X" if "column" in clause else "V"
+    rest = {name: None, "_unknown": f'["{name}"]'} if "into" in warning else {}
+    assert replica.table("S.T" if "column" in clause else "S.U") == [{"ID": 1, **rest}, {"ID": 2, **rest}]
 
 
-def move(old, new, row_id):
-    return update({"ID": old}, {"ID": new}, ROW_ID=row_id)
+def test_a_column_that_a_run_leaves_out_is_unknown_where_it_may_have_changed(replica):
+    replica.replay(*transactions(CREATE, TWO))
+    rows = later([update({"ID": 1}, {"V": "c"}), insert({"ID": 3, "V": "d"})])
+    replica.replay(*rows, options=["--exclude-columns", "S.T=V"])
+    assert replica.values('SELECT "V", _unknown FROM "S.T" ORDER BY "ID"') == [
+        (None, '["V"]'),
+        ("b", None),
+        (None, '["V"]'),
+    ]
+
+
+def move(old, new, which):
+    return update({"ID": old}, {"ID": new}, ROW_ID=which)
 
 
 # With an interval the journal is merged in pieces, of which the first has 16 changes.
@@ -88,21 +103,148 @@ def test_rows_that_share_a_deferred_key_are_told_by_rowid(replica, padding, opti
         [[update({"ID": 1}, {"ID": 2}), delete({"ID": 2})]],
     ],
 )
-def test_rows_that_stay_on_one_key_or_cannot_be_told_apart(replica, steps):
-    assert "S.T: updates left rows sharing a key" in replica.replay(*transactions(CREATE, TWO, *steps)).errors
+@pytest.mark.parametrize("options", [[], ["--merge-interval", "1h"]])
+def test_rows_that_stay_on_one_key_or_cannot_be_told_apart_stop_the_run(replica, steps, options):
+    rows = transactions(CREATE, *OTHER, TWO, *steps, delete({"ID": 7}, "N"))
+    assert "XID 0000000500000000, table S.T: " in replica.replay(*rows, options=options, exit=1).errors
+    assert (current(replica), current(replica, "S.N")) == ([(1, "a"), (2, "b")], [(7, "n")])
+    assert replica.state["status"] == "failed"
 
 
-def test_a_dump_that_ends_while_rows_share_a_key(replica):
-    replica.replay(*transactions(CREATE, TWO))
-    outcome = replica.replay({**move(1, 2, ROW_1), "SCN": 200, "COMMIT_SCN": 300})
-    assert "S.T: updates left rows sharing a key" in outcome.errors
+@pytest.mark.parametrize("options", [[], ["--state", "state"]])
+def test_a_dump_that_ends_while_rows_share_a_key(replica, options):
+    first, rest = (
+        {**move(key, key + 1, which), "SCN": 200 + key, "COMMIT_SCN": 300} for key, which in [(1, ROW_1), (2, ROW_2)]
+    )
+    replica.replay(*transactions(CREATE, TWO), options=options)
+    waits = "The state keeps them" if options else "only the journal has that transaction"
+    assert waits in replica.replay(first, options=options).errors
+    replica.replay()
+    assert current(replica) == [(1, "a"), (2, "b")]
+    assert "warning" not in replica.replay(rest, options=options).errors
+    assert current(replica) == [(2, "a"), (3, "b")]
 
 
-def test_an_insert_that_replaces_a_row(replica):
-    rows = transactions(KEYLESS, [*TWO, insert({"ID": 1, "V": "c"})])
-    assert "an insert has the key of a row" in replica.replay(*rows, options=["--key", "S.T=ID"]).errors
-    assert "an insert has the key of a row" in replica.replay(*later(insert({"ID": 2, "V": "d"}))).errors
-    assert current(replica) == [(1, "c"), (2, "d")]
+def test_a_shift_of_rows_that_the_replica_lacks_moves_no_other(replica):
+    replica.replay(*transactions(CREATE, TWO[0], [move(1, 2, ROW_1), move(2, 3, ROW_2)]))
+    assert replica.table("S.T") == [{"ID": 2, "V": "a"}, {"ID": 3, "V": None, "_unknown": '["V"]'}]
+
+
+def test_an_insert_onto_another_row_stops_the_run_until_the_key_is_mended(replica):
+    rows = transactions(KEYLESS, TWO, insert({"ID": 1, "V": "c"}))
+    assert "an insert has the key of another row" in replica.replay(*rows, options=["--key", "S.T=ID"], exit=1).errors
+    assert (current(replica), replica.changes()) == ([(1, "a"), (2, "b")], 3)
+    replica.replay(*rows, options=["--journal-only"])
+    replica.replay(exit=1)
+    replica.replay(options=["--key", "S.T=ID,V"])
+    assert sorted(current(replica)) == [(1, "a"), (1, "c"), (2, "b")]
+
+
+@pytest.mark.parametrize("options", [["--keep-removed-rows"], ["--operations", "insert,update"]])
+def test_an_insert_replaces_a_row_that_the_user_has_chosen_to_keep(replica, options):
+    replica.replay(*transactions(CREATE, TWO, insert({"ID": 1, "V": "c"})), options=options)
+    assert current(replica) == [(1, "c"), (2, "b")]
+    assert [each["V"] for each in replica.history("--as-of", 999).afters] == ["b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("definition", "key"),
+    [
+        ("(id number not null, v varchar2(9), unique (id))", ["ID"]),
+        ("(id number not null unique, v varchar2(9) not null, unique (v, id))", ["ID"]),
+        ("(id number, v varchar2(9) not null); create unique index s.i on s.t (v desc)", ["V"]),
+        ("(id number unique, v varchar2(9))", []),
+        ("(id number not null, v varchar2(9), unique (id) disable)", []),
+        ("(id number not null, v varchar2(9) not null); create unique index s.i on s.t (upper(v))", []),
+    ],
+)
+def test_a_unique_key_that_is_never_null_serves_as_the_key(replica, definition, key):
+    replica.replay(*transactions(TWO), options=["--dictionary", write("t.sql", f"create table s.t {definition};")])
+    assert replica.values("SELECT name FROM redoflow_columns WHERE key_place > 0") == [(each,) for each in key]
+
+
+@pytest.mark.parametrize("options", [[], ["--state", "state"]])
+def test_a_unique_key_from_an_export(replica, options):
+    columns = "TABLE_NAME,COLUMN_NAME,DATA_TYPE,NULLABLE,UNIQUE_NAME,UNIQUE_POSITION\n"
+    columns += "T,ID,NUMBER,N,U,1\nT,ID,NUMBER,N,BOTH,1\nT,V,VARCHAR2,Y,BOTH,2\n"
+    options = [*options, "--dictionary", write("columns.csv", columns)]
+    replica.replay(options=options)
+    replica.replay(*transactions(TWO, delete({"ID": 1})), options=options)
+    assert current(replica) == [(2, "b")]
+
+
+@pytest.mark.parametrize(
+    ("made", "gone"),
+    [
+        ("alter table s.t add constraint u unique (id)", "alter table s.t drop constraint u"),
+        ("alter table s.t add unique (id)", "alter table s.t disable unique (id)"),
+        ("alter table s.t add unique (id)", "alter table s.t modify (id null)"),
+        ("create unique index u on t (id)", "drop index s.u"),
+    ],
+)
+def test_a_unique_key_that_ends_gives_way_to_the_rowid(replica, made, gone):
+    create = ddl("create table s.t (id number not null, v varchar2(9))")
+    twin = [insert({"ID": 1, "V": "c"}, ROW_ID=row_id(3)), update({"ID": 1}, {"V": "d"}, ROW_ID=ROW_1)]
+    replica.replay(*transactions(create, ddl(made), TWO, delete({"ID": 2}), ddl(gone), twin))
+    assert sorted(current(replica)) == [(1, "c"), (1, "d")]
+
+
+def test_a_change_that_may_mean_a_row_without_a_rowid_stops_the_run(replica):
+    rows = transactions(KEYLESS, [TWO[0], insert({"ID": 2, "V": "b"})], delete({"ID": 2}, ROW_ID=ROW_2))
+    assert "one whose ROWID is not known" in replica.replay(*rows, exit=1).errors
+    assert current(replica) == [(1, "a"), (2, "b")]
+
+
+@pytest.mark.parametrize(
+    ("declared", "value"),
+    [
+        ("varchar2(9) default 'it''s' not null", "it's"),
+        ("varchar2(9) default on null 0", "0"),
+        ("char(4) default ('ø')", "ø  "),
+        ("nchar(3) default n'𝄞'", "𝄞 "),
+        ("number(5,1) default -1.25", Decimal("-1.3")),
+        ("date default date '2031-07-09'", "2031-07-09T00:00:00"),
+        ("date default to_date('09.07.2031', 'dd.mm.yyyy')", "2031-07-09T00:00:00"),
+        ("raw(2) default hextoraw('0A1B')", "0a1b"),
+        ("number default null", None),
+        ("number default 1 + 1", UNKNOWN),
+        ("varchar2(9) default 'a' || 'b'", UNKNOWN),
+        ("date default sysdate", UNKNOWN),
+        ("date default '09-JUL-31'", UNKNOWN),
+        ("timestamp(0) default timestamp '2031-07-09 00:00:00.5'", UNKNOWN),
+        ("number generated always as identity primary key", UNKNOWN),
+    ],
+)
+def test_the_default_of_a_new_column(replica, declared, value):
+    seen = update(
+        {"ID": 1, "N": None}, {"V": "c"}, ROW_ID=ROW_1
+    )  # The redo may show NULL where a query has the default.
+    replica.replay(*transactions(KEYLESS, TWO, ddl(f"alter table s.t add (n {declared})"), seen))
+    assert [each.get("N", UNKNOWN) for each in replica.history("--as-of", 999).afters] == [value] * 2
+    for each in replica.table("S.T"):
+        assert (each["N"] is None, each.get("_unknown")) == (
+            value in (None, UNKNOWN),
+            '["N"]' if value == UNKNOWN else None,
+        )
+
+
+@pytest.mark.parametrize(
+    ("declared", "charset", "wider"),
+    [("char(4)", "AL32UTF8", "ø  "), ("char(4 char)", "AL32UTF8", "ø   "), ("char(4)", "WE8MSWIN1252", "ø   ")],
+)
+@pytest.mark.parametrize("options", [[], ["--merge-interval", "1h"]])
+def test_a_char_key_is_padded_when_it_is_widened(replica, declared, charset, wider, options):
+    steps = [ddl("create table s.t (id varchar2(2) primary key, v varchar2(9))"), insert({"ID": "ø", "V": "a"})]
+    steps += [ddl(f"alter table s.t modify (id {declared})"), update({"ID": wider}, {"V": "b"})]
+    replica.replay(*transactions(*steps), options=["--db-charset", charset, *options])
+    assert replica.table("S.T") == [{"ID": wider, "V": "b"}]
+    assert replica.history("--as-of", 104).afters == [{"ID": "ø", "V": "a"}]
+
+
+def test_an_empty_column_that_gets_another_type_gets_its_natural_one(replica):
+    steps = [CREATE, TWO[0], update({"ID": 1}, {"V": None}), ddl("alter table s.t modify (v number(9))")]
+    replica.replay(*transactions(*steps, insert({"ID": 2, "V": 10})))
+    assert replica.table("S.T") == [{"ID": 1, "V": None}, {"ID": 2, "V": 10}]
 
 
 @pytest.mark.parametrize("gone", ["drop primary key", "disable primary key", "drop constraint t_pk"])
@@ -119,9 +261,12 @@ def test_key_ddl_of_a_table_that_only_the_replica_knows(replica, gone):
 @pytest.mark.parametrize("verb", ["drop", "disable"])
 def test_the_end_of_a_constraint_that_may_be_the_key(replica, key_name, verb):
     dictionary = write("t.sql", f"create table s.t (id number {key_name} primary key, v varchar2(9));")
-    rows = transactions(TWO, ddl(f"alter table s.t {verb} constraint other"))
-    outcome = replica.replay(*rows, options=["--dictionary", dictionary])
-    assert ("constraint OTHER is dropped or disabled" in outcome.errors) == (not key_name)
+    rows = transactions(TWO, ddl(f"alter table s.t {verb} constraint sys_c7"), delete({"ID": 1}), insert({"ID": 2}))
+    assert (
+        "an insert has the key of another row"
+        in replica.replay(*rows, options=["--dictionary", dictionary], exit=1).errors
+    )
+    assert current(replica) == [(2, "b")]
 
 
 @pytest.mark.parametrize("first", [[], ["--journal-only"]])
@@ -151,7 +296,7 @@ def test_a_key_that_comes_late_finds_the_rows_however_they_were_spelled(replica,
         ),
     ],
 )
-def test_a_key_that_is_widened_to_text_keeps_its_rows(replica, kind, keys):
+def test_a_key_that_gains_nanoseconds_keeps_its_rows(replica, kind, keys):
     rows = transactions(
         ddl(f"create table s.t (id {kind.format(6)} primary key)"),
         [insert({"ID": Sql(key)}) for key in keys],
@@ -162,30 +307,10 @@ def test_a_key_that_is_widened_to_text_keeps_its_rows(replica, kind, keys):
     assert replica.table("S.T") == []
 
 
-def test_months_that_outgrow_an_interval_are_spelled_as_in_records(replica):
-    spans = ["+00-00", "-04-07", "+999999999-00"]
-    inserts = [insert({"ID": key, "V": Sql(f"TO_YMINTERVAL('{span}')")}) for key, span in enumerate(spans)]
-    replica.replay(*transactions(ddl("create table s.t (id number primary key, v interval year(9) to month)"), inserts))
-    assert current(replica) == [(0, "P0Y0M"), (1, "-P4Y7M"), (2, "P999999999Y0M")]
-
-
 def test_a_float_is_one_key_however_it_is_spelled(replica):
     changes = [insert({"ID": "1.0E+000", "V": "a"}), update({"ID": "1"}, {"V": "b"}), delete({"ID": "10E-1"})]
     replica.replay(*transactions(ddl("create table s.t (id binary_double primary key, v varchar2(9))"), changes))
     assert (replica.table("S.T"), replica.state["missing_rows"]) == ([], 0)
-
-
-@pytest.mark.parametrize("name", ["n", 's . "N" including indexes'])
-def test_an_exchange_warns_of_both_tables(replica, name):
-    rows = transactions(CREATE, *OTHER, ddl(f"alter table s.t exchange partition p1 with table {name}"))
-    check_breaking(replica, rows, [], "S.N: its rows are exchanged with a partition of T")
-
-
-def test_a_row_too_wide_for_postgresql_has_a_cure(postgresql):
-    rows = transactions(insert({f"C{number}": "twelve bytes" for number in range(900)}))
-    assert "Cure: leave columns out with --exclude-columns" in postgresql.replay(*rows, exit=1).errors
-    postgresql.replay(*rows, options=["--exclude-columns", "S.T=C[4-8].."])
-    assert len(postgresql.table("S.T.journal")) == 1
 
 
 def test_a_given_key_that_matches_nothing(replica):
@@ -218,30 +343,12 @@ def test_a_name_does_not_collide_with_itself_in_another_case(replica):
     assert "id.old" in replica.table("S.t.journal")[0]
 
 
-@pytest.mark.parametrize(
-    ("sql", "warning"),
-    [
-        ("alter table s.n exchange partition p1 with table t", "exchanges a partition with the rows of S.T"),
-        ('alter table x.n exchange subpartition for (1) with table s."T"', "a partition with the rows of S.T"),
-        ("flashback table n, s.t to scn 7", "brings back earlier rows of S.T"),
-        ("flashback table t to restore point p", "brings back earlier rows of S.T"),
-        ("drop user s cascade", "drops every table of S,"),
-        ("alter table s.n exchange partition p1 with table o", None),
-        ("flashback table n to scn 7", None),
-        ("drop user s", None),
-    ],
-)
-def test_ddl_that_changes_a_table_from_aside(sql, warning):
-    errors = Sqlite().replay(*transactions(CREATE, TWO, ddl(sql, "N")), options=["--table", "S.T"]).errors
-    assert warning in errors if warning else "warning" not in errors
-
-
 @pytest.mark.parametrize("options", [[], ["--merge-interval", "1h"]])
 def test_the_last_selected_column_may_be_dropped(replica, options):
     options = [*options, "--exclude-columns", "S.T=V"]
     steps = [CREATE, TWO, ddl("alter table s.t drop column id"), insert({"V": "c"})]
-    assert "only its journal is left" in replica.replay(*transactions(*steps), options=options).errors
-    assert "S.T" not in replica.names()
+    replica.replay(*transactions(*steps), options=options)
+    assert replica.table("S.T") == [{}, {}, {}]
     assert replica.values('SELECT "ID.dropped" IS NULL FROM "S.T.journal" ORDER BY _change') == [(0,), (0,), (1,)]
 
     steps += [ddl("truncate table s.t"), ddl("alter table s.t add (n number primary key)"), insert({"N": 5})]
@@ -249,11 +356,12 @@ def test_the_last_selected_column_may_be_dropped(replica, options):
     assert replica.table("S.T") == [{"N": 5}]
 
 
-def test_a_row_that_comes_and_goes_replaces_one_too(replica):
+def test_an_insert_and_a_delete_on_a_taken_key_need_rowids(replica):
     replica.replay(*transactions(CREATE, TWO))
-    outcome = replica.replay(*later([insert({"ID": 2, "V": "d"}), delete({"ID": 2})]))
-    assert "an insert has the key of a row" in outcome.errors
-    assert current(replica) == [(1, "a")]
+    outcome = replica.replay(*later([insert({"ID": 2, "V": "d"}), delete({"ID": 2})]), exit=1)
+    assert "Cure: export ROW_ID too" in outcome.errors
+    replica.replay(*later([insert({"ID": 2, "V": "d"}), delete({"ID": 2}, ROW_ID=ROW_2)]))
+    assert current(replica) == [(1, "a"), (2, "d")]
 
 
 def test_an_index_of_the_user_stops_the_run_when_it_refuses_a_row(replica):

@@ -11,8 +11,7 @@ from pathlib import Path
 
 import pytest
 from postgres_server import PASSWORD
-from replica_model import History, read_back
-from replicas import documented_queries
+from replica_model import History
 from support import PROGRAM, commit, insert, json_lines, redoflow, wait_until, write
 
 # Deliveries of a few KB, so that transactions are spooled and merged in pieces.
@@ -46,9 +45,11 @@ def test_a_history_gives_the_models_tables_and_a_rerun_changes_nothing(replica, 
     history = History(seed, 400)
     assert replica.replay(*history.dump, options=options).errors == ""
     if "--journal-only" in options:
-        assert not {f"S.{name}" for name in history.tables} & replica.names()
+        assert replica.values("SELECT 1 FROM redoflow_tables WHERE merged < journaled")
+        history.check_past(replica)
         replica.replay(options=options[1:])
     history.check(replica)
+    history.check_past(replica, *(SMALL if SMALL[0] in options else []))
     assert f"had already: {history.changes}." in replica.replay(*history.dump).errors
     history.check(replica)
 
@@ -69,6 +70,16 @@ def test_kills_lose_and_repeat_nothing(replica, options):
     assert 0 < reached[0] < history.changes, Path("errors").read_text()
     redoflow("replay", "redo.jsonl", "-o", replica.target, *options)
     history.check(replica)
+    history.check_past(replica)
+
+
+@pytest.mark.parametrize(("seed", "options"), [(14, []), (15, ["--merge-interval", "1h"])])
+def test_tables_that_grow_too_wide_for_one_row(replica, seed, options):
+    history = History(seed, 70, ddl_share=0.35, filler=254 if replica.is_postgresql else 1845)
+    replica.replay(*history.dump, options=options)
+    assert replica.values("SELECT max(parts) FROM redoflow_tables") == [(2,)]
+    history.check(replica)
+    history.check_past(replica)
 
 
 def test_dumps_cut_anywhere_are_carried_over_by_the_state(replica):
@@ -193,15 +204,16 @@ def test_a_merge_that_fails_on_its_timer_stops_the_run_though_no_change_comes(re
     pytest.fail("the run went on")
 
 
-def test_the_documented_query_gives_the_table_as_of_any_scn(replica):
-    seed, length = 13, 160
-    whole = History(seed, length, ddl_share=0)
-    replica.replay(*whole.dump)
-    name, table = next((name, table) for name, table in whole.tables.items() if len(table.key) == 1)
-    query = documented_queries()[1].replace("PORT.CRATE", f"S.{name}").replace("CRATE_NO", "K0").replace("KG", "C0")
-    for shorter in range(20, length + 1, 20):
-        past = History(seed, shorter, ddl_share=0)
-        found = replica.values(query.replace("880415", str(100 + len(past.dump))))
-        expected = {values["K0"]: values["C0"] for values in past.tables[name].rows.values()}
-        assert len(found) == len(expected) > 0
-        assert {key: read_back(table.columns["C0"], value) for key, value in found} == expected
+def test_a_merge_waits_for_its_schedule(replica):
+    history = History(13, 30, ddl_share=0)
+    for schedule, merges in [("0 0 29 FEB *", False), ("* * * * * ?", True)]:
+        run = start(replica.target, "--merge-schedule", schedule)
+        feed(run, lines_of(history))
+        wait_until(lambda: replica.changes() == history.changes)
+        if merges:
+            wait_until(lambda: not replica.rows("SELECT 1 FROM redoflow_tables WHERE merged < journaled"))
+            history.check(replica)
+        else:
+            assert replica.values("SELECT max(merged) FROM redoflow_tables") == [(0,)]
+        run.kill()
+        run.communicate()

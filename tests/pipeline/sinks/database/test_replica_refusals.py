@@ -91,8 +91,8 @@ def test_a_state_that_is_ahead_of_the_replica_is_refused():
 
 def test_a_newer_format_is_refused(replica):
     replica.replay(*committed(1, 110))
-    replica.execute("UPDATE redoflow_state SET format = 2")
-    assert "has format 2" in replica.replay(*committed(2, 120), exit=1).errors
+    replica.execute("UPDATE redoflow_state SET format = 3")
+    assert "has format 3" in replica.replay(*committed(2, 120), exit=1).errors
     assert journaled(replica) == [1]
 
 
@@ -125,12 +125,22 @@ def test_a_dump_without_scns_is_refused():
         "replay --unsupported text",
         "replay --operations insert,select_for_update",
         "replay --journal-only --merge-interval 1s",
+        "replay --merge-interval 1s --merge-schedule @daily",
+        "replay --merge-schedule 61_*_*_*_*",
+        "replay --merge-schedule 0_0_30_FEB_*",
+        "replay --merge-schedule 0_0_0_?_*_1",
+        "replay --column-type S.T.V=blob",
+        "replay --reader-role readers",
+        "replay --baseline-scn 7",
+        "replay --baseline S.T=missing.csv --baseline-scn 7",
         "replay --key S.T",
         "replay --key S.T=A,",
     ],
 )
 def test_options_that_cannot_be_followed(arguments):
-    redoflow(*arguments.split(), "-o", Sqlite.target, exit=2)
+    redoflow(
+        *(each.replace("_", " ") if "*" in each else each for each in arguments.split()), "-o", Sqlite.target, exit=2
+    )
     assert not list(Path().iterdir())
 
 

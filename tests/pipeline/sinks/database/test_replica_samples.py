@@ -1,21 +1,34 @@
 """The replicas of fixtures/replica-1, which an earlier build wrote, carry on."""
 
 import sqlite3
+import subprocess
 from contextlib import closing
+from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from samples import AFTER, BEFORE, FIXTURES, REPLAY, changes_of
-from support import redoflow, write
+from support import PROGRAM, redoflow, wait_until, write
+
+KINDS = FIXTURES / "replica-1" / "kinds"
+# S.LATE is not among them, since format 1 did not keep its default.
+TABLES = ["S.TYPED", "S.FINE_KEY", "S.LOOSE", "S.WIDE"]
+
+
+def load(replica, folder):
+    if replica.is_postgresql:
+        replica.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public;" + (folder / "postgresql.sql").read_text())
+    else:
+        for path in Path().glob("replica.db*"):
+            path.unlink()
+        with closing(sqlite3.connect("replica.db")) as database:
+            database.executescript((folder / "sqlite.sql").read_text())
+    return replica
 
 
 @pytest.fixture
 def sample(replica):
-    if replica.is_postgresql:
-        replica.execute((FIXTURES / "replica-1" / "postgresql.sql").read_text())
-    else:
-        with closing(sqlite3.connect("replica.db")) as database:
-            database.executescript((FIXTURES / "replica-1" / "sqlite.sql").read_text())
-    return replica
+    return load(replica, FIXTURES / "replica-1")
 
 
 def journal_of(replica):
@@ -47,3 +60,63 @@ def test_new_changes_follow_the_old(sample):
             (50, "five", None, None),
         ]
     assert sample.state["missing_rows"] == 0
+
+
+def play(replica, *dumps):
+    return redoflow("replay", *(KINDS / f"{name}.jsonl" for name in dumps), "-o", replica.target)
+
+
+def contents(replica):
+    """Without the old values, which format 1 did not keep."""
+    found = {}
+    for name in TABLES:
+        found[name] = replica.rows(f'SELECT * FROM "{name}" ORDER BY _row_id')
+        found[name, "journal"] = [each | {"_old": None} for each in replica.table(f"{name}.journal")]
+        for moment in [132, 138, "2031-07-09 18:00:40", 999]:
+            found[name, moment] = sorted(map(repr, replica.history("--as-of", moment, table=name).afters))
+    return found | {"dropped": replica.table("S.GONE.dropped")}
+
+
+def test_a_migrated_replica_equals_a_new_one(replica):
+    expected = []
+    for dumps in (["before"], ["before", "after"]):
+        play(replica, *dumps)
+        expected.append(contents(replica))
+    load(replica, KINDS)
+    assert "warning" not in replica.replay().errors
+    assert contents(replica) == expected[0]
+    assert replica.values('SELECT "ID" FROM "S.TYPED" WHERE "PRICE" > 100 ORDER BY "Z"') == [(2,), (3,)]
+    assert replica.values('SELECT "Z.exact" FROM "S.TYPED" WHERE "ID" = 1') == [
+        ("2031-07-09T18:05:42.000000001+05:30",)
+    ]
+    play(replica, "before", "after")
+    assert contents(replica) == expected[1]
+
+
+def test_what_format_1_held_as_null_for_want_of_a_value_becomes_unknown(replica):
+    load(replica, KINDS).replay()
+    assert replica.values('SELECT "ID", "B", "D", _unknown FROM "S.LATE" ORDER BY 1') == [
+        (1, Decimal("1.25"), None, '["D"]'),
+        (2, None, None, '["B","D"]'),
+        (3, None, None, None),
+    ]
+
+
+def test_a_migration_that_is_killed_goes_on(replica):
+    play(replica, "before", "after")
+    expected = contents(replica)
+    load(replica, KINDS)
+    # It hangs in the middle of the second table.
+    if replica.is_postgresql:
+        hang = "CREATE FUNCTION hang() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(600); END $$;"
+        replica.execute(hang + 'CREATE TRIGGER hang BEFORE UPDATE ON "S.FINE_KEY" EXECUTE FUNCTION hang()')
+    else:
+        endless = "WITH RECURSIVE each(n) AS (SELECT 1 UNION ALL SELECT n FROM each) SELECT count(*) FROM each"
+        replica.execute(f'CREATE TRIGGER hang BEFORE UPDATE ON "S.FINE_KEY" BEGIN SELECT ({endless}); END')
+    with subprocess.Popen([PROGRAM, "replay", KINDS / "before.jsonl", "-o", replica.target]) as run:
+        wait_until(lambda: "_unknown" in replica.rows('SELECT * FROM "S.TYPED"')[0])
+        run.kill()
+    replica.execute("DROP FUNCTION hang CASCADE" if replica.is_postgresql else "DROP TRIGGER hang")
+    assert "_unknown" not in replica.rows('SELECT * FROM "S.FINE_KEY"')[0]
+    assert "new format first: 5." in play(replica, "before", "after").errors
+    assert contents(replica) == expected

@@ -140,7 +140,7 @@ def test_a_replica_ends_equal_to_the_source(oracle, capture, mode, seed):
         found = Sqlite().table(f"S.{table.name}", '"ID"')
         for row, (name, column) in product(found, table.columns.items()):
             if column.type == "NUMBER" and row[name] is not None:
-                row[name] = Decimal(row[name])
+                row[name] = Decimal(row.pop(f"{name}.exact", None) or str(row[name]))
         assert found == sorted(table.rows.values(), key=lambda row: row["ID"])
     assert Sqlite().state["missing_rows"] == 0
 

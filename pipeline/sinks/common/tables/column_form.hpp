@@ -1,4 +1,4 @@
-// What a replica's column holds, whichever the database. A form only ever widens, so history always fits.
+// What a column holds, whichever the target. A form only ever widens, so history always fits.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +7,7 @@
 
 #include "redoflow/record.hpp"
 
-namespace redoflow::database {
+namespace redoflow::tabular {
 
 enum class storage : std::uint8_t {
   any,  // Each value as it is spelled.
@@ -29,18 +29,22 @@ inline constexpr std::string_view storage_names[] = {"any",     "text",     "byt
                                                      "float64", "boolean",  "date",   "timestamp", "instant",
                                                      "zoned",   "interval", "months", "integer"};
 
+// What --column-type has chosen.
+enum class held_as : std::uint8_t { natural, integer, decimal, real, text };
+inline constexpr std::string_view held_as_names[] = {"", "integer", "decimal", "real", "text"};
+
 struct column_form {
   storage kind = storage::any;
   int precision = 0;  // Of a number; 0 for no limit.
-  int scale = 0;
-  // A database's own type would lose nanoseconds, an offset, or some value that was met.
-  bool as_text = false;
+  int scale = 0;      // For a time or an interval, 9 if it may have nanoseconds.
+  held_as given = held_as::natural;
 
+  bool is_time() const { return kind >= storage::date && kind <= storage::zoned; }
   bool operator==(const column_form&) const = default;
 };
 
 inline column_form form_of(const column& source) {
-  const bool has_nanoseconds = source.scale.value_or(6) > 6;
+  const int fraction = source.scale.value_or(6) > 6 ? 9 : 0;
   switch (source.type) {
     case column_type::unknown:
     case column_type::json: return {storage::any};
@@ -62,25 +66,25 @@ inline column_form form_of(const column& source) {
     case column_type::raw:
     case column_type::blob: return {storage::bytes};
     case column_type::date: return {storage::date};
-    case column_type::timestamp: return {.kind = storage::timestamp, .as_text = has_nanoseconds};
-    case column_type::timestamp_with_zone: return {.kind = storage::zoned, .as_text = true};
-    case column_type::timestamp_with_local_zone:
-      return {.kind = storage::instant, .as_text = has_nanoseconds};
+    case column_type::timestamp: return {.kind = storage::timestamp, .scale = fraction};
+    case column_type::timestamp_with_zone: return {.kind = storage::zoned, .scale = fraction};
+    case column_type::timestamp_with_local_zone: return {.kind = storage::instant, .scale = fraction};
     case column_type::interval_year_to_month: return {storage::months};
-    case column_type::interval_day_to_second: return {.kind = storage::interval, .as_text = has_nanoseconds};
+    case column_type::interval_day_to_second: return {.kind = storage::interval, .scale = fraction};
     case column_type::boolean: return {storage::boolean};
   }
   return {};
 }
 
-// The narrowest form that holds the values of both.
+// The narrowest form that holds the values of both. A type that was given for the first stays.
 inline column_form wider(const column_form& one, const column_form& other) {
   const storage low = std::min(one.kind, other.kind);
   const storage high = std::max(one.kind, other.kind);
   const bool holds_low = low == high || (low == storage::date && high == storage::timestamp) ||
                          (low == storage::float32 && high == storage::float64);
   if (!holds_low) return {storage::any};
-  column_form both = {.kind = high, .as_text = one.as_text || other.as_text};
+  if (one.given != held_as::natural) return {high, one.precision, one.scale, one.given};
+  column_form both = {.kind = high, .scale = high == storage::number ? 0 : std::max(one.scale, other.scale)};
   if (one.precision != 0 && other.precision != 0) {
     both.scale = std::max(one.scale, other.scale);
     both.precision = std::max(one.precision - one.scale, other.precision - other.scale) + both.scale;
@@ -90,7 +94,7 @@ inline column_form wider(const column_form& one, const column_form& other) {
 
 // The next form to try when a value does not fit.
 inline column_form loosened(column_form form) {
-  return {.kind = form.kind, .as_text = form.as_text || form.precision == 0};
+  return {form.precision != 0 && form.given == held_as::natural ? form.kind : storage::any};
 }
 
-}  // namespace redoflow::database
+}  // namespace redoflow::tabular

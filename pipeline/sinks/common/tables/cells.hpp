@@ -1,6 +1,6 @@
-// Rows on their way to or from a database: cells, one after another, in a string.
+// Rows on their way to or from a target: cells, one after another, in a string.
 //
-// A cell is its kind, its size and its bytes. Its value is already in the form that the database takes, so
+// A cell is its kind, its size and its bytes. Its value is already in the form that the target takes, so
 // whoever holds rows needs to know no types.
 #pragma once
 
@@ -12,10 +12,18 @@
 #include <string_view>
 #include <vector>
 
-namespace redoflow::database {
+namespace redoflow::tabular {
 
-// The bytes of an integer or a real are its digits.
-enum class cell_kind : char { null, text, integer, real, blob };
+enum class cell_kind : char {
+  null,
+  unknown,  // There is a value, but the log has not given it.
+  absent,   // The change says nothing of this column.
+  text,
+  integer,  // The bytes of this and the next are digits.
+  real,
+  blob,
+  inexact,  // Holds two cells: the nearest value, and the exact text.
+};
 
 // Points into a string of cells. The default one is NULL.
 class cell {
@@ -24,9 +32,16 @@ class cell {
 
   cell() = default;
   explicit cell(const char* head) : head_(head) {}
+  // Of one of the three kinds that have no bytes.
+  explicit cell(cell_kind kind) : head_(empty_heads[static_cast<int>(kind)]) {}
 
   cell_kind kind() const { return static_cast<cell_kind>(*head_); }
-  bool is_null() const { return kind() == cell_kind::null; }
+  bool is_null() const { return kind() <= cell_kind::absent; }
+  bool is_absent() const { return kind() == cell_kind::absent; }
+  // A value beyond its column's range counts too.
+  bool is_unknown() const { return kind() == cell_kind::unknown || (!is_null() && nearest().is_null()); }
+  cell nearest() const { return kind() == cell_kind::inexact ? cell(head_ + head_size) : *this; }
+  cell exact() const { return kind() == cell_kind::inexact ? cell(nearest().with_head().end()) : cell(); }
   std::string_view bytes() const {
     std::uint32_t size = 0;
     std::memcpy(&size, head_ + 1, sizeof size);
@@ -42,8 +57,8 @@ class cell {
   std::string_view with_head() const { return {head_, head_size + bytes().size()}; }
 
  private:
-  static constexpr char null_head[head_size] = {};
-  const char* head_ = null_head;
+  static constexpr char empty_heads[3][head_size] = {{0}, {1}, {2}};
+  const char* head_ = empty_heads[0];
 };
 
 inline void put_cell(std::string& out, cell_kind kind, std::string_view bytes = {}) {
@@ -66,14 +81,30 @@ inline void put_cell(std::string& out, std::int64_t number) {
   out.append(whole, end - whole);
 }
 
+// Makes one inexact cell of the two that `out` has from `start` on.
+inline void join_inexact(std::string& out, std::size_t start) {
+  char head[cell::head_size] = {static_cast<char>(cell_kind::inexact)};
+  const auto size = static_cast<std::uint32_t>(out.size() - start);
+  std::memcpy(head + 1, &size, sizeof size);
+  out.insert(start, head, sizeof head);
+}
+
 template <typename... Values>
 void put_cells(std::string& out, const Values&... values) {
   (put_cell(out, values), ...);
 }
 
+template <typename... Values>
+std::string cells_of(const Values&... values) {
+  std::string cells;
+  put_cells(cells, values...);
+  return cells;
+}
+
 // Rows of one width, whose bytes live elsewhere.
 struct cell_rows {
-  explicit cell_rows(std::size_t cells_in_row = 0, std::string_view bytes = {}) : width(cells_in_row) {
+  cell_rows() = default;
+  explicit cell_rows(std::size_t cells_in_row, std::string_view bytes = {}) : width(cells_in_row) {
     while (!bytes.empty()) bytes.remove_prefix(cells.emplace_back(bytes.data()).with_head().size());
   }
 
@@ -81,8 +112,8 @@ struct cell_rows {
   std::size_t size() const { return empty() ? 0 : cells.size() / width; }
   std::span<const cell> operator[](std::size_t row) const { return {cells.data() + row * width, width}; }
 
-  std::size_t width;
+  std::size_t width = 0;
   std::vector<cell> cells;
 };
 
-}  // namespace redoflow::database
+}  // namespace redoflow::tabular

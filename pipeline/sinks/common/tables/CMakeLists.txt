@@ -1,0 +1,1 @@
+redoflow_layer(tabular USES redoflow_formats redoflow_sinks_common)

@@ -1,0 +1,97 @@
+#include "pipeline/sinks/common/tables/table_options.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <sstream>
+
+#include "grammar/ddl.hpp"
+
+namespace redoflow::tabular {
+namespace {
+
+given_key read_key(const std::string& text) {
+  const std::size_t equals = text.rfind('=');
+  given_key key = {text.substr(0, equals)};
+  std::istringstream names(equals == std::string::npos ? "" : text.substr(equals + 1) + ",");
+  for (std::string name; std::getline(names >> std::ws, name, ',');) key.columns.push_back(name);
+  if (key.table.find('.') == std::string::npos || key.columns.empty() ||
+      std::ranges::count(key.columns, "") != 0)
+    throw usage_error(fmt::format("--key takes SCHEMA.TABLE=COLUMN,COLUMN, not '{}'", text));
+  return key;
+}
+
+void add_key(const given_key& key, std::vector<given_key>& keys) {
+  for (const given_key& earlier : keys) {
+    if (earlier.table == key.table && earlier.columns == key.columns) return;
+    // Tables whose names differ only in letter case are two tables.
+    if (earlier.table == key.table)
+      throw usage_error(fmt::format("--key: {0} was given two keys. Cure: give one, as {0}=A,B.", key.table));
+  }
+  keys.push_back(key);
+}
+
+given_type read_given_type(const std::string& text) {
+  constexpr int precision_max = 200;
+  const std::size_t equals = text.rfind('=');
+  given_type read = {text.substr(0, equals)};
+  const auto type = grammar::ddl::read_data_type(equals == std::string::npos ? "" : text.substr(equals + 1));
+  const auto is = [&](auto... names) { return type && ((type->name.name == names) || ...); };
+  if (is("INTEGER", "INT", "BIGINT", "LONG")) read.form.given = held_as::integer;
+  if (is("REAL", "DOUBLE", "DOUBLE PRECISION", "FLOAT")) read.form.given = held_as::real;
+  if (is("TEXT", "STRING")) read.form.given = held_as::text;
+  if (is("DECIMAL", "NUMERIC", "NUMBER")) {
+    read.form.precision = type->first_size.value_or(0);
+    read.form.scale = type->second_size.value_or(0);
+    if (read.form.precision > 0 && read.form.precision <= precision_max && read.form.scale >= 0 &&
+        read.form.scale <= read.form.precision)
+      read.form.given = held_as::decimal;
+  }
+  if (read.form.given != held_as::natural && std::ranges::count(read.column, '.') >= 2) return read;
+  throw usage_error(
+      fmt::format("--column-type takes SCHEMA.TABLE.COLUMN=TYPE, where TYPE is integer, decimal(P,S), double "
+                  "or text, not '{}'",
+                  text));
+}
+
+given_baseline read_baseline(const std::string& text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos || text.find('.') > equals)
+    throw usage_error(fmt::format("--baseline takes SCHEMA.TABLE=FILE, not '{}'", text));
+  given_baseline read = {text.substr(0, equals), text.substr(equals + 1)};
+  if (std::error_code error; !std::filesystem::is_regular_file(read.path, error))
+    throw usage_error(fmt::format(
+        "--baseline: {} is no file. Cure: check its name; a pipe cannot be read twice.", read.path));
+  return read;
+}
+
+}  // namespace
+
+table_options table_options::of(const job& asked) {
+  const option_values& given = asked.connecting;
+  table_options made = {.baseline_scn = static_cast<std::int64_t>(given.number("--baseline-scn").value_or(0)),
+                        .wanted = std::make_shared<const selection>(asked.options.selecting),
+                        .journal_only = given.has("--journal-only"),
+                        .stop_on_breaking_change = given.has("--stop-on-breaking-change"),
+                        .keeps_removed_rows = given.has("--keep-removed-rows"),
+                        .parsing = asked.options.parsing,
+                        .log = asked.log};
+  made.lets_inserts_replace = made.keeps_removed_rows || !made.wanted->has_operation(operation::remove);
+  for (const std::string& each : given.all("--key")) add_key(read_key(each), made.keys);
+  for (const std::string& each : given.all("--column-type")) made.types.push_back(read_given_type(each));
+  for (const std::string& each : given.all("--baseline")) made.baselines.push_back(read_baseline(each));
+  if (made.baselines.empty() == given.has("--baseline-scn"))
+    throw usage_error(
+        "--baseline and --baseline-scn go together. Cure: give the files, and the SCN that they are of.");
+  if (given.has("--names")) made.names = given.text("--names") == "lower" ? naming::lower : naming::source;
+
+  if (int{made.journal_only} + int{given.has("--merge-interval")} + int{given.has("--merge-schedule")} > 1)
+    throw usage_error(
+        "--journal-only, --merge-interval and --merge-schedule each say when to merge. Cure: give one.");
+  if (const auto interval = given.duration("--merge-interval")) made.merges = merge_schedule(*interval);
+  if (given.has("--merge-schedule")) made.merges = merge_schedule(given.text("--merge-schedule"));
+  return made;
+}
+
+}  // namespace redoflow::tabular

@@ -1,0 +1,62 @@
+// The options that all targets with tables share.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/model/connector.hpp"
+#include "pipeline/sinks/common/tables/column_form.hpp"
+#include "pipeline/sinks/common/tables/merge_schedule.hpp"
+
+namespace redoflow::tabular {
+
+struct given_key {
+  std::string table;                 // SCHEMA.TABLE
+  std::vector<std::string> columns;  // ROWID stands alone.
+};
+
+struct given_type {
+  std::string column;  // SCHEMA.TABLE.COLUMN
+  column_form form;    // Without its kind.
+};
+
+struct given_baseline {
+  std::string table;
+  std::string path;
+};
+
+enum class naming { source, lower };
+inline constexpr std::string_view naming_names[] = {"source", "lower"};
+
+struct table_options {
+  // Throws usage_error.
+  static table_options of(const job& asked);
+
+  std::vector<given_key> keys;
+  std::vector<given_type> types;
+  std::vector<given_baseline> baselines;
+  std::int64_t baseline_scn = 0;
+  std::optional<naming> names;
+  std::shared_ptr<const selection> wanted;  // The run's. Never null.
+  bool journal_only = false;
+  merge_schedule merges;
+  bool stop_on_breaking_change = false;
+  bool keeps_removed_rows = false;
+  bool lets_inserts_replace = false;  // The user has chosen to keep rows that have left the source.
+
+  parser_options parsing;
+  std::shared_ptr<snapshot_requests> rereads;  // Null where the source cannot read a table again.
+  logger log;
+};
+
+// For the `number`th of a series that has one for each table, and must not flood a terminal.
+inline void warn_within_reason(const logger& log, std::size_t number, const std::string& text) {
+  constexpr std::size_t shown_max = 20;
+  if (number < shown_max) log.warn(text);
+  if (number == shown_max) log.warn(text + " Further warnings are only in redoflow_trace.");
+}
+
+}  // namespace redoflow::tabular

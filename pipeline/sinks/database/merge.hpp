@@ -1,0 +1,15 @@
+// Brings the current rows up to date with a stretch of their journal, in a few statements for any number of
+// changes.
+#pragma once
+
+#include "pipeline/sinks/common/tables/net_rows.hpp"
+#include "pipeline/sinks/database/dialect.hpp"
+
+namespace redoflow::database {
+
+// Throws cannot_follow. Where a key was taken to be free and is not, it throws needs_look_up or key_conflict,
+// and may have written some rows.
+void merge(connection& database, const dialect& sql, const table_shape& table, const cell_rows& changes,
+           fold_memory& memory, look_ups wanted);
+
+}  // namespace redoflow::database

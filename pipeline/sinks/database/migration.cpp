@@ -1,0 +1,282 @@
+#include "pipeline/sinks/database/migration.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "pipeline/sinks/database/past_table.hpp"
+#include "pipeline/sinks/database/replica_writer.hpp"
+#include "pipeline/sinks/database/reshape.hpp"
+#include "pipeline/sinks/database/rows_table.hpp"
+
+namespace redoflow::database {
+namespace {
+
+// Format 1 has no companions. It holds as text what a natural type cannot: in SQLite single values, and in
+// PostgreSQL whole columns.
+class table_migration {
+ public:
+  table_migration(connection& database, const dialect& sql, const replica_options& options,
+                  table_progress& progress)
+      : database_(database),
+        sql_(sql),
+        options_(options),
+        progress_(progress),
+        names_(sql, naming::source),
+        table_(*progress.table) {
+    if (progress.has_rows_table) roles_.push_back(table_role::rows);
+  }
+
+  void run() {
+    add_own_columns();
+    read_journal();
+    convert_values();
+    if (progress_.has_rows_table) database_.define(key_definition(sql_, table_));
+    if (progress_.has_rows_table && !table_.key.empty()) mark_rows();
+    progress_.table = std::make_shared<const table_shape>(table_);
+    progress_.has_format_1 = false;
+    if (sql_.server() != nullptr) sql_.server()->write_functions(database_, table_, false, false);
+  }
+
+ private:
+  using page_taker = std::function<void(const cell_rows&)>;
+
+  std::int64_t number_of(const std::string& query) { return cell(database_.select(query).data()).integer(); }
+
+  bool was_traced(std::string_view start) {
+    const std::string text = sql_.input_cell(0, {storage::text});
+    return !database_
+                .select(fmt::format("SELECT 1 FROM redoflow_trace {1} WHERE substr(message, 1, length({0})) "
+                                    "= {0} LIMIT 1",
+                                    text, sql_.input_clause(",", 1)),
+                        cell_rows(1, cells_of(fmt::format("table {}: {}", table_.full_name(), start))))
+                .empty();
+  }
+
+  void add_own_columns() {
+    for (const table_role role : roles_) {
+      const std::string name = public_name(table_, role);
+      if (sql_.server() != nullptr) database_.define(sql_.server()->identity(name, "", {}));
+      for (const char* column :
+           role == table_role::journal ? std::vector{"_old"} : std::vector{"_unknown", "_row_id"})
+        database_.define(
+            fmt::format("ALTER TABLE {} ADD COLUMN {} {}", name, column, sql_.type_of({storage::text})));
+    }
+  }
+
+  // What format 1 did not record is inferred from the journal and the trace.
+  void read_journal() {
+    const std::string journal = public_name(table_, table_role::journal);
+    progress_.first_change = number_of("SELECT min(_change) FROM " + journal);
+    // The sum keeps SQLite from reading all transactions for each table.
+    database_.execute(
+        fmt::format("UPDATE {0} SET commit_time = old._time FROM {1} AS old WHERE {0}.commit_scn = "
+                    "old._commit_scn AND {0}.last_change = old._change + 0",
+                    applied::table, journal));
+    if (progress_.journaled == 0) return;
+    if (table_.drop_number != 0)
+      table_.alterations.push_back({alteration::kind::table_dropped, progress_.journaled,
+                                    number_of("SELECT max(_commit_scn) FROM " + journal)});
+    // Only DDL without a default is known to have left the old rows NULL.
+    if (!was_traced("alter at") || was_traced("a column is added with a default")) {
+      for (auto i = static_cast<std::size_t>(number_of(fmt::format(
+               "SELECT coalesce(min(length(_logged)), {}) FROM {}", table_.columns.size(), journal)));
+           i < table_.columns.size(); ++i)
+        table_.alterations.push_back({alteration::kind::left_unknown, 0, 0, i});
+    }
+    table_.holds_removed_rows = was_traced("a partition's rows come or go");
+    const std::string unnamed =
+        fmt::format("SELECT count(*) FROM {} WHERE _row_id IS NULL AND _op IN ('update', 'delete')", journal);
+    if (table_.key.empty() && (progress_.has_rows_table || number_of(unnamed) > 0))
+      table_.state = standing::awaits_key;
+  }
+
+  void convert_values() {
+    const bool holds_whole_columns = sql_.server() != nullptr;
+    const std::string flagged = database_.select(
+        fmt::format("SELECT place FROM redoflow_columns WHERE table_id = {} AND as_text = 1", table_.id));
+    for (const cell place : cell_rows(1, flagged).cells) {
+      column_form& form = table_.columns.at(place.integer() - 1).form;
+      if (form.is_time() || form.kind == storage::interval) form.scale = 9;
+      if (holds_whole_columns && form.kind > storage::text) texts_.insert(place.integer() - 1);
+    }
+    for (std::size_t i = 0; !holds_whole_columns && i < table_.columns.size(); ++i) {
+      const storage kind = table_.columns[i].form.kind;
+      if ((kind >= storage::number && kind <= storage::float64) || kind == storage::instant ||
+          kind == storage::zoned)
+        texts_.insert(i);
+    }
+    const auto as_stored = [&](table_shape shape) {
+      for (const std::size_t i : texts_)
+        shape.columns[i].form.given = holds_whole_columns ? held_as::text : held_as::natural;
+      return shape;
+    };
+    const table_shape old = as_stored(table_);
+    for (std::size_t i = 0; i < table_.columns.size(); ++i) {
+      if (sql_.expects_inexact(table_.columns[i].form)) names_.add_companion(table_, i);
+    }
+    for (const table_role role : roles_) find_misfits(layout_of(old, role)[0]);
+    place_columns(table_, sql_);
+    const table_shape held = as_stored(table_);
+    for (const table_role role : roles_) {
+      reshape_tables(database_, sql_, old, held, role);
+      for (const stored_part& part : layout_of(held, role)) convert(part);
+      reshape_tables(database_, sql_, held, table_, role);
+    }
+  }
+
+  std::vector<stored_column> text_columns(const stored_part& part) const {
+    std::vector<stored_column> found;
+    std::ranges::copy_if(part.columns, std::back_inserter(found), [&](const stored_column& each) {
+      return texts_.contains(each.column) && !each.is_exact;
+    });
+    return found;
+  }
+
+  // Each row starts with its address.
+  void read_texts(const stored_part& part, const std::vector<stored_column>& columns,
+                  const page_taker& take) {
+    if (columns.empty()) return;
+    const std::string address = sql_.row_address(0).first;
+    const auto rows =
+        database_.open(fmt::format("SELECT {0}, {1} FROM {2}{3}", address, names_of(columns), part.name,
+                                   sql_.server() != nullptr ? "" : " ORDER BY " + address));
+    for (std::string page; rows->fetch(100'000 / columns.size() + 1, page), !page.empty(); page.clear())
+      take(cell_rows(1 + columns.size(), page));
+  }
+
+  fit put_natural(const stored_column& column, cell text, std::string& out) const {
+    const column_shape& it = table_.columns[column.column];
+    return put_column_value(sql_, it, field_of(it.form, text.bytes()), out);
+  }
+
+  void find_misfits(const stored_part& part) {
+    std::vector<stored_column> columns = text_columns(part);
+    std::erase_if(columns, [&](const stored_column& each) {
+      return !table_.columns[each.column].exact_name.empty() && sql_.server() == nullptr;
+    });
+    read_texts(part, columns, [&](const cell_rows& page) {
+      for (std::size_t row = 0; row < page.size(); ++row) {
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+          std::string unused;
+          const fit held = page[row][1 + i].kind() == cell_kind::text
+                               ? put_natural(columns[i], page[row][1 + i], unused)
+                               : fit::exact;
+          if (held == fit::nearest) names_.add_companion(table_, columns[i].column);
+          if (held == fit::none) table_.columns[columns[i].column].form = {storage::any};
+        }
+      }
+    });
+  }
+
+  void convert(const stored_part& part) {
+    const std::vector<stored_column> columns = text_columns(part);
+    std::vector<std::string> settings;
+    for (const stored_column& each : part.columns) {
+      if (texts_.contains(each.column))
+        settings.push_back(
+            fmt::format("{} = {}", each.name, sql_.input_cell(1 + settings.size(), {storage::text})));
+    }
+    const auto [address, given] = sql_.row_address(0);
+    const std::string statement = fmt::format("UPDATE {} AS present SET {} {} WHERE present.{} = {}",
+                                              part.name, fmt::join(settings, ", "),
+                                              sql_.input_clause("FROM", 1 + settings.size()), address, given);
+    read_texts(part, columns, [&](const cell_rows& page) {
+      std::string input;
+      for (std::size_t row = 0; row < page.size(); ++row) {
+        if (std::ranges::count(page[row].subspan(1), cell_kind::text, &cell::kind) == 0) continue;
+        input += page[row][0].with_head();
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+          std::string value;
+          page[row][1 + i].kind() == cell_kind::text ? void(put_natural(columns[i], page[row][1 + i], value))
+                                                     : void(value = page[row][1 + i].with_head());
+          input += cell(value.data()).nearest().with_head();
+          if (!table_.columns[columns[i].column].exact_name.empty())
+            input += cell(value.data()).exact().with_head();
+        }
+      }
+      database_.execute(statement, cell_rows(1 + settings.size(), input));
+    });
+  }
+
+  // The journal tells each row's ROWID, and which of its values were never given.
+  void mark_rows() {
+    table_progress so_far = progress_;
+    so_far.table = std::make_shared<const table_shape>(table_);
+    past_table past(database_, sql_, so_far, spelled_for::target, 2 * options_.delivery_bytes);
+    const std::int64_t emptied =
+        number_of(fmt::format("SELECT max(_change) FROM {} WHERE _op = 'truncate' AND _change <= {}",
+                              part_name(table_, table_role::journal, 0), progress_.merged));
+    std::int64_t folded = 0;
+    std::int64_t found = 0;
+    try {
+      past.fold({emptied + 1, progress_.merged});
+      past.rows().read_all([&](std::span<const row_store::row> page) {
+        std::deque<cell_rows> values;
+        std::vector<rows_table::row> rows;
+        for (const row_store::row& each : page)
+          rows.push_back({each.key, values.emplace_back(1, each.cells).cells});
+        folded += std::ssize(rows);
+        found += rows_table(database_, sql_, table_).mark(rows);
+      });
+    } catch (const cannot_follow&) {
+      folded = -1;  // The key was another once.
+    }
+    // A default that the user has filled in by hand is known.
+    for (const alteration& each : table_.alterations) {
+      if (each.what != alteration::kind::left_unknown) continue;
+      const column_shape& column = table_.columns[each.column];
+      if (column.part == 0 && !column.is_dropped)
+        rows_table(database_, sql_, table_).unmark(column.name, quote_name(column.name) + " IS NOT NULL");
+    }
+    if (found == folded &&
+        found == number_of("SELECT count(*) FROM " + part_name(table_, table_role::rows, 0)))
+      return;
+    table_.alterations.push_back({alteration::kind::gap, progress_.merged + 1, 0});
+    options_.log.warn(
+        fmt::format("table {}: its journal does not give its current rows, as when it has been pruned. So "
+                    "its past cannot be asked for, "
+                    "and _unknown may lack names. Cure: load the table with --baseline.",
+                    table_.full_name()));
+  }
+
+  connection& database_;
+  const dialect& sql_;
+  const replica_options& options_;
+  table_progress& progress_;
+  name_giver names_;
+  table_shape table_;
+  std::vector<table_role> roles_ = {table_role::journal};
+  std::set<std::size_t> texts_;  // The columns that may have values to convert.
+};
+
+}  // namespace
+
+replica_state open_replica(connection& database, const dialect& sql, const replica_options& options) {
+  replica_state state = open_records(database, sql, options.names.value_or(naming::source));
+  if (options.names.value_or(state.names) != state.names) {
+    throw usage_error(fmt::format(
+        "the replica was made with --names {}. Cure: leave the option out, or start a new replica.",
+        naming_names[static_cast<int>(state.names)]));
+  }
+  const auto old_tables =
+      std::ranges::count_if(state.tables, [](const auto& each) { return each.second.has_format_1; });
+  if (old_tables > 0)
+    options.log.note(
+        fmt::format("tables that are brought to the replica's new format first: {}.", old_tables));
+  for (auto& each : state.tables) {
+    if (!each.second.has_format_1) continue;
+    const replica_state before = state;
+    database.begin();
+    if (read_commits(database) != state.commits++)
+      throw passing_error("another redoflow is migrating this replica. Cure: wait for it.");
+    naming_table(database, before.tables.at(each.first).table,
+                 [&] { table_migration(database, sql, options, each.second).run(); });
+    save_records(database, sql, before, state);
+    database.end_with("COMMIT");
+  }
+  return state;
+}
+
+}  // namespace redoflow::database

@@ -1,0 +1,17 @@
+// The DDL that gives a journal and its current rows their shape.
+#pragma once
+
+#include "pipeline/sinks/database/layout.hpp"
+
+namespace redoflow::database {
+
+void create_tables(connection& database, const dialect& sql, const table_shape& table, table_role role);
+// An index slows each append, so where it is not free, a journal gets it only when it is first read.
+void index_journal(connection& database, const dialect& sql, const table_shape& table);
+// The statements that give the current rows the index of their key, if they lack it.
+std::string key_definition(const dialect& sql, const table_shape& table);
+
+void reshape_tables(connection& database, const dialect& sql, const table_shape& from, const table_shape& to,
+                    table_role role);
+
+}  // namespace redoflow::database
