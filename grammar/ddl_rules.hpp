@@ -85,12 +85,15 @@ struct column_verb          : sor<any_word<"ADD", "MODIFY", "DROP", "RENAME">, w
 struct shredded_xml         : sor<word<"XMLSCHEMA">, words<"OBJECT", "RELATIONAL">> {};
 struct option_stop          : sor<column_verb, constraint_start, enable, disable> {};
 // A default that is the same for every row and in every session: one literal, which no operator follows.
-struct numeral              : seq<opt<one<'-', '+'>>, plus<sor<digit, one<'.'>>>, not_at<name_bytes>, gap> {};
+struct exponent             : seq<one<'e', 'E'>, opt<one<'-', '+'>>, plus<digit>> {};
+struct numeral              : seq<opt<one<'-', '+'>, star<space>>, plus<sor<digit, one<'.'>>>, opt<exponent>, opt<one<'d', 'D', 'f', 'F'>>, not_at<name_bytes>, gap> {};
 struct literal_function     : any_word<"TO_DATE", "TO_TIMESTAMP", "TO_TIMESTAMP_TZ", "TO_YMINTERVAL", "TO_DSINTERVAL",
                                        "HEXTORAW", "UNISTR", "EMPTY_CLOB", "EMPTY_BLOB"> {};
 struct literal_call         : seq<literal_function, open, opt<list<plus<text>, comma>>, close> {};
 struct typed_text           : seq<opt<any_word<"DATE", "TIMESTAMP", "N">>, plus<text>> {};
-struct literal              : sor<numeral, typed_text, literal_call, any_word<"NULL", "TRUE", "FALSE">> {};
+struct span_unit            : seq<any_word<"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND">, opt<group>> {};
+struct span_text            : seq<word<"INTERVAL">, text, span_unit, opt<word<"TO">, span_unit>> {};
+struct literal              : sor<numeral, q_text, span_text, typed_text, literal_call, any_word<"NULL", "TRUE", "FALSE">> {};
 struct default_words        : seq<word<"DEFAULT">, opt<words<"ON", "NULL">, opt<words<"FOR", "INSERT">, sor<word<"ONLY">, words<"AND", "UPDATE">>>>> {};
 struct constant             : literal {};
 struct constant_default     : seq<default_words, sor<seq<open, constant, close>, constant>, not_at<sor<punctuation, word<"AT">>>> {};

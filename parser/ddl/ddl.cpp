@@ -174,7 +174,11 @@ ddl_outcome apply_ddl(dictionary& tables, std::string_view sql, const ddl_contex
     if (const auto index = read_index_statement(sql, context)) return {.table = follow_index(tables, *index)};
     follow_drop_user(tables, sql, context);
   }
-  if (read.what == verb::other || is_bin_housekeeping(read)) return {};
+  if (read.what == verb::other || is_bin_housekeeping(read)) {
+    const table_name purged = find_purged(sql, context);
+    if (!purged.name.empty()) recycle_bin(tables).purge(purged);
+    return {.purges = !purged.name.empty()};
+  }
   return follower(tables, read, context).run();
 }
 

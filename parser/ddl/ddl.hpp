@@ -20,6 +20,7 @@ struct ddl_context {
   std::optional<std::uint64_t> object_id;
   // The statement is from a dictionary's script, so a CREATE TABLE shows the table but not how it came about.
   bool is_description = false;
+  std::string_view user;  // Who ran it.
 };
 
 struct ddl_outcome {
@@ -28,10 +29,11 @@ struct ddl_outcome {
   std::string old_table;
   bool rows_affected = false;  // Rows came or went with no DML, as when a partition is dropped.
   std::string not_followed;    // Why the effect on the columns is unknown; empty when it is known.
+  bool purges = false;         // A table has left the recycle bin.
 };
 
 // Never fails: a table DDL that cannot be followed says so, marks the table's positions as untrusted, and
-// forgets the types and the key that it may have changed. Of the other DDL, only DROP USER and that of
+// forgets the types and the key that it may have changed. Of the other DDL, only DROP USER, PURGE and that of
 // unique indexes change `tables`.
 ddl_outcome apply_ddl(dictionary& tables, std::string_view sql, const ddl_context& context);
 

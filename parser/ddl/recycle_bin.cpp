@@ -3,6 +3,19 @@
 #include <algorithm>
 
 namespace redoflow {
+namespace {
+
+auto has_name(const table_name& name) {
+  return [&name](const std::shared_ptr<const dropped_table>& dropped) {
+    const auto agree = [](const std::string& a, const std::string& b) {
+      return a.empty() || b.empty() || a == b;
+    };
+    return (dropped->name.name == name.name || dropped->bin_name == name.name) &&
+           agree(dropped->name.schema, name.schema) && agree(dropped->name.pdb, name.pdb);
+  };
+}
+
+}  // namespace
 
 void recycle_bin::keep(dropped_table dropped) {
   list all = load();
@@ -12,19 +25,21 @@ void recycle_bin::keep(dropped_table dropped) {
 }
 
 std::optional<dropped_table> recycle_bin::take(const table_name& name) {
-  const auto agree = [](const std::string& a, const std::string& b) {
-    return a.empty() || b.empty() || a == b;
-  };
   list all = load();
-  const auto newest = std::find_if(all.rbegin(), all.rend(), [&](const auto& dropped) {
-    return (dropped->name.name == name.name || dropped->bin_name == name.name) &&
-           agree(dropped->name.schema, name.schema) && agree(dropped->name.pdb, name.pdb);
-  });
+  const auto newest = std::find_if(all.rbegin(), all.rend(), has_name(name));
   if (newest == all.rend()) return std::nullopt;
   dropped_table taken = **newest;
   all.erase(std::next(newest).base());
   store(std::move(all));
   return taken;
+}
+
+void recycle_bin::purge(const table_name& name) {
+  list all = load();
+  const auto oldest = std::ranges::find_if(all, has_name(name));
+  if (oldest == all.end()) return;
+  all.erase(oldest);
+  store(std::move(all));
 }
 
 recycle_bin::list recycle_bin::load() const {

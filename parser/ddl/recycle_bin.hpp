@@ -18,6 +18,8 @@ class recycle_bin {
   void keep(dropped_table dropped);
   // Removes and returns the newest drop with this name, which is the table's own or its "BIN$..." name.
   std::optional<dropped_table> take(const table_name& name);
+  // Forgets the oldest one, as PURGE TABLE does.
+  void purge(const table_name& name);
 
  private:
   using list = std::vector<std::shared_ptr<const dropped_table>>;

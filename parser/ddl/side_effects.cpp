@@ -30,6 +30,17 @@ table_name take_table(lexer& words, const ddl_context& context) {
   return table;
 }
 
+// The dictionary does not tell which tables refer to it.
+side_effects cascade_from(const table_name& emptied, lexer& words) {
+  for (; words.peek().kind != token_kind::end; words.next()) {
+    if (words.peek().is("CASCADE"))
+      return {"cascades, and so may take rows from",
+              {{emptied.pdb, emptied.schema, ""}},
+              side_effects::kind::cascades};
+  }
+  return {};
+}
+
 }  // namespace
 
 side_effects find_side_effects(std::string_view sql, const ddl_context& context) {
@@ -38,22 +49,41 @@ side_effects find_side_effects(std::string_view sql, const ddl_context& context)
   if (skip_words(words, {"DROP", "USER"})) {
     skip_words(words, {"IF", "EXISTS"});
     const table_name schema = {std::string(context.pdb), take_name(words), ""};
-    if (skip_words(words, {"CASCADE"})) return {"drops every table of", {schema}};
+    if (skip_words(words, {"CASCADE"})) return {"drops every table of", {schema}, side_effects::kind::drops};
   } else if (skip_words(words, {"FLASHBACK", "TABLE"})) {
     side_effects found = {"brings back earlier rows of", {take_table(words, context)}};
     while (skip_words(words, {","})) found.tables.push_back(take_table(words, context));
     if (!skip_words(words, {"TO", "BEFORE", "DROP"})) return found;
+  } else if (skip_words(words, {"TRUNCATE", "TABLE"})) {
+    const table_name emptied = take_table(words, context);
+    return cascade_from(emptied, words);
   } else if (skip_words(words, {"ALTER", "TABLE"})) {
     skip_words(words, {"IF", "EXISTS"});
+    lexer ahead = words;
+    const bool has_schema = !take_table(ahead, {}).schema.empty();
     const table_name altered = take_table(words, context);
+    if (skip_words(words, {"TRUNCATE"})) return cascade_from(altered, words);
     if (!skip_words(words, {"EXCHANGE"})) return {};
     for (; words.peek().kind != token_kind::end; words.next()) {
       if (!skip_words(words, {"WITH", "TABLE"})) continue;
-      const ddl_context beside = {context.pdb, altered.schema};
-      return {"exchanges a partition with the rows of", {take_table(words, beside)}};
+      // A name with no schema is in the session's, which the log does not give.
+      lexer again = words;
+      side_effects found = {"exchanges a partition with the rows of",
+                            {take_table(words, {context.pdb, altered.schema})}};
+      const table_name of_user = take_table(again, {context.pdb, context.user});
+      found.is_either = !of_user.schema.empty() && of_user != found.tables[0] && has_schema;
+      if (found.is_either) found.tables.push_back(of_user);
+      return found;
     }
   }
   return {};
+}
+
+table_name find_purged(std::string_view sql, const ddl_context& context) {
+  grammar::split::source text = {sql};
+  lexer words(text);
+  if (!skip_words(words, {"PURGE", "TABLE"}) && !skip_words(words, {"DROP", "TABLE"})) return {};
+  return take_table(words, context);
 }
 
 bool changes_row_ids(std::string_view sql) {

@@ -84,8 +84,11 @@ void follow(dictionary& tables, std::string_view sql, const ddl_context& context
     const bool drops_owner = std::any_of(affected.begin(), affected.end(), [&](const table_name& each) {
       return each.schema == sample.schema && each.name.empty();
     });
-    return require(tables.find(sample) == earlier || (drops_owner && !tables.find(sample)),
-                   "other statements change no table, unless they drop its owner", sql);
+    const std::shared_ptr<const table> found = tables.find(sample);
+    const bool is_of_index = outcome.kind == ddl_kind::other && outcome.table.name == sample.name && found &&
+                             earlier && found->columns == earlier->columns && found->key == earlier->key;
+    return require(found == earlier || is_of_index || (drops_owner && !found),
+                   "other statements change no table, unless they drop its owner or are of its index", sql);
   }
 
   const std::shared_ptr<const table> now = tables.find(outcome.table);

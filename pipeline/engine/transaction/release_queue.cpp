@@ -244,7 +244,7 @@ bool release_queue::follow_ddl(const transaction& source, const row& next, batch
   }
   ddl_outcome outcome = rules_.follow_ddl(tables_, next);
   const bool is_of_index = outcome.kind == ddl_kind::other && !outcome.table.name.empty();
-  if (outcome.kind != ddl_kind::other || is_of_index ||
+  if (outcome.kind != ddl_kind::other || is_of_index || outcome.purges ||
       !aside.tables.empty()) {  // DROP USER takes its tables along.
     ++tables_version_;
     batch_ends_ = true;

@@ -120,9 +120,9 @@ void database_sink::take_item(replica_chunk& changes, std::size_t index) {
     add_change(*change);
   } catch (const refusal& error) {
     const table_name& table = change != nullptr ? change->row.table->name : changes.ddl->name;
-    throw std::runtime_error(fmt::format("{}XID {:016X}, table {}: {}",
-                                         at.scn ? fmt::format("SCN {}, ", *at.scn) : "", entry.at.transaction,
-                                         dotted_name(table.schema, table.name), error.what()));
+    throw std::runtime_error(fmt::format(
+        "{}XID {:016X}{}: {}", at.scn ? fmt::format("SCN {}, ", *at.scn) : "", entry.at.transaction,
+        table.name.empty() ? "" : ", table " + dotted_name(table.schema, table.name), error.what()));
   }
 }
 

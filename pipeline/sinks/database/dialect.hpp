@@ -97,6 +97,13 @@ class server_features {
   // the relation, which is to be made again, and saves its grants too.
   virtual std::vector<saved_object> detach(connection& database, const std::string& relation,
                                            const std::vector<std::string>& columns) const = 0;
+  // What has to be made again once these columns have moved from one table to the other.
+  virtual std::vector<saved_object> indexes_for(connection& database, const std::string& from,
+                                                const std::string& to,
+                                                const std::vector<std::string>& columns) const = 0;
+  // Gives a new part the publications of the first. Refuses one whose rows a policy guards, since a view
+  // would show all.
+  virtual void adopt_part(connection& database, const std::string& first, const std::string& part) const = 0;
   virtual void restore(connection& database, const std::vector<saved_object>& saved) const = 0;
 
   virtual void rename_functions(connection& database, const table_shape& from,

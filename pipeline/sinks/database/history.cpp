@@ -34,6 +34,7 @@ class historian {
     const std::vector<const table_progress*> tables = tables_named(request.table);
     const std::int64_t reached = state_.position.commit_scn.value_or(0);
     const std::int64_t from = request.from.empty() ? 0 : scn_of(request.from, "--changes", false);
+    if (!request.from.empty() && !to_number<std::uint64_t>(request.from)) check_times_are_known(tables, from);
     const std::int64_t to = request.as_of        ? scn_of(*request.as_of, "--as-of", true)
                             : request.to.empty() ? INT64_MAX
                                                  : scn_of(request.to, "--changes", true);
@@ -45,7 +46,7 @@ class historian {
     const std::int64_t newest = std::max(reached, tables.back()->table->baseline_scn);
     if (request.as_of) return tell_rows(table_at(tables, to), to);
     if (request.is_net) return tell_net_changes(tables, from, std::min(to, newest));
-    for (const table_progress* each : tables) tell_changes(*each, from, to);
+    for (const table_progress* each : tables) tell_changes(*each, from, to, each == &table_at(tables, to));
   }
 
  private:
@@ -93,17 +94,35 @@ class historian {
       return static_cast<std::int64_t>(std::min<std::uint64_t>(*scn, INT64_MAX));
     const std::string time = read_time_option(moment, option, is_end);
     if (time.empty()) throw usage_error(fmt::format("{} takes an SCN or a time", option));
+    // Where the clock has gone back, a range then has both passes.
     const std::string found = database_->select(
-        fmt::format("SELECT max(commit_scn) FILTER (WHERE commit_time {} {}), count(commit_time) FROM {} {}",
-                    is_end ? "<=" : "<", sql_.input_cell(0, {storage::date}), applied::table,
-                    sql_.input_clause(",", 1)),
+        fmt::format("SELECT {} {}), count(commit_time) FROM {} {}",
+                    is_end ? "max(commit_scn) FILTER (WHERE commit_time <="
+                           : "min(commit_scn) FILTER (WHERE commit_time >=",
+                    sql_.input_cell(0, {storage::date}), applied::table, sql_.input_clause(",", 1)),
         cell_rows(1, cells_of(time)));
     const cell_rows row(2, found);
     if (row[0][1].integer() == 0 || (is_end && row[0][0].is_null()))
       throw database_error(fmt::format("the replica knows no commit {}. Cure: give an SCN.",
                                        row[0][1].integer() == 0 ? "with its time" : "at or before " + time));
-    return row[0][0].integer() + (is_end ? 0 : 1);
+    return row[0][0].is_null() ? state_.position.commit_scn.value_or(0) + 1 : row[0][0].integer();
   }
+
+  // The oldest commits may have been deleted, and their times with them.
+  void check_times_are_known(const std::vector<const table_progress*>& tables, std::int64_t from) {
+    if (from > number_of(fmt::format("SELECT min(commit_scn) FROM {} WHERE commit_time IS NOT NULL",
+                                     applied::table)))
+      return;
+    for (const table_progress* each : tables) {
+      if (number_of(fmt::format("SELECT count(*) FROM {} WHERE _commit_scn < {} AND _op <> 'snapshot'",
+                                part_name(*each->table, table_role::journal, 0), from)) > 0)
+        throw database_error(fmt::format(
+            "the replica does not know the times of its commits before SCN {}. Cure: give an SCN.", from));
+    }
+  }
+
+  // 0 for NULL.
+  std::int64_t number_of(const std::string& query) { return cell(database_->select(query).data()).integer(); }
 
   journal_start start_of(const table_progress& table) {
     const std::string found =
@@ -117,28 +136,37 @@ class historian {
 
   [[noreturn]] static void refuse(const table_progress& table, std::int64_t scn, std::string_view cause) {
     throw database_error(
-        fmt::format("the journal cannot tell of {} at SCN {}, since {}. Cure: ask for another time.",
+        fmt::format("the journal cannot tell of {} at SCN {}, since {}. Cure: ask for a time from its last "
+                    "snapshot or baseline on.",
                     table.table->full_name(), scn, cause));
+  }
+
+  // Gives the number of the last truncate by then. Gaps before `gaps_from` do not count.
+  std::int64_t check_end(const table_progress& table, const journal_start& start, std::int64_t scn,
+                         std::int64_t gaps_from) {
+    const std::int64_t emptied =
+        number_of(fmt::format("SELECT max(_change) FROM {} WHERE _op = 'truncate' AND _commit_scn <= {}",
+                              part_name(*table.table, table_role::journal, 0), scn));
+    // A baseline with no rows leaves nothing in the journal.
+    const std::int64_t baseline = table.table->baseline_scn;
+    const std::int64_t begins = start.is_snapshot            ? start.first_scn
+                                : start.first_scn > baseline ? baseline
+                                                             : 0;
+    if (scn < begins) refuse(table, scn, fmt::format("it begins with a snapshot at SCN {}", begins));
+    for (const alteration& each : table.table->alterations) {
+      if (each.what == alteration::kind::gap && each.commit_scn >= gaps_from && each.commit_scn <= scn &&
+          each.change > emptied)
+        refuse(table, scn, "rows have changed with no record of it, and its next snapshot is later");
+    }
+    return emptied;
   }
 
   past_table rows_at(const table_progress& table, std::int64_t scn, std::size_t memory_bytes) {
     past_table past(*database_, sql_, table, spelled_for::records, memory_bytes);
     if (is_gone(*table.table, scn)) return past;
-    const std::int64_t emptied =
-        cell(database_
-                 ->select(
-                     fmt::format("SELECT max(_change) FROM {} WHERE _op = 'truncate' AND _commit_scn <= {}",
-                                 part_name(*table.table, table_role::journal, 0), scn))
-                 .data())
-            .integer();
     const journal_start start = start_of(table);
+    const std::int64_t emptied = check_end(table, start, scn, 0);
     if (emptied == 0 && start.is_pruned) refuse(table, scn, "its first rows have been deleted");
-    if (start.is_snapshot && scn < start.first_scn)
-      refuse(table, scn, fmt::format("it begins with a snapshot at SCN {}", start.first_scn));
-    for (const alteration& each : table.table->alterations) {
-      if (each.what == alteration::kind::gap && each.commit_scn <= scn && each.change > emptied)
-        refuse(table, scn, "rows have changed with no record of it, and its next snapshot is later");
-    }
     past.fold({.first_change = emptied + 1, .last_scn = scn});
     return past;
   }
@@ -156,10 +184,12 @@ class historian {
     records.flush();
   }
 
-  void tell_changes(const table_progress& table, std::int64_t from, std::int64_t to) {
+  void tell_changes(const table_progress& table, std::int64_t from, std::int64_t to, bool is_last) {
     if (is_gone(*table.table, from - 1) && table.table->drop_number != 0) return;
-    if (const journal_start start = start_of(table); start.is_pruned && from <= start.first_scn)
-      refuse(table, from, "its first rows have been deleted");
+    const journal_start start = start_of(table);
+    if (start.is_pruned && from <= start.first_scn) refuse(table, from, "its first rows have been deleted");
+    // A gap at SCN 0 is from a migration, and lacks no change.
+    if (is_last) check_end(table, start, to, 1);
     history_records records(sql_, *table.table, out_);
     journal_reader journal(*database_, sql_, *table.table, {.first_scn = from, .last_scn = to},
                            spelled_for::records, std::nullopt);
@@ -200,11 +230,8 @@ class historian {
     deletes.flush();
 
     const std::int64_t last_before =
-        cell(database_
-                 ->select(fmt::format("SELECT max(_change) FROM {} WHERE _commit_scn < {}",
-                                      part_name(*last.table, table_role::journal, 0), from))
-                 .data())
-            .integer();
+        number_of(fmt::format("SELECT max(_change) FROM {} WHERE _commit_scn < {}",
+                              part_name(*last.table, table_role::journal, 0), from));
     const auto values_of = [](std::string_view cells) {
       return cells.substr(cell(cells.data()).with_head().size());
     };

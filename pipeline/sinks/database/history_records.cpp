@@ -13,7 +13,8 @@ history_records::view history_records::view_when(
   view columns;
   for (const column_shape& each : table_.columns)
     columns.push_back({json_name(each.source_name), !each.is_dropped});
-  for (auto each = table_.alterations.rbegin(); each != table_.alterations.rend(); ++each) {
+  for (std::size_t i = table_.alterations.size(); i-- > 0;) {
+    const alteration* each = &table_.alterations[i];
     if (has_happened(*each)) continue;
     if (each->what == alteration::kind::renamed) columns[each->column].name = json_name(each->value);
     if (each->what == alteration::kind::made_finer) columns[each->column].is_date = true;

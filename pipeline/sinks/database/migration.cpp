@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "pipeline/sinks/database/old_trace.hpp"
 #include "pipeline/sinks/database/past_table.hpp"
 #include "pipeline/sinks/database/replica_writer.hpp"
 #include "pipeline/sinks/database/reshape.hpp"
@@ -18,11 +19,12 @@ namespace {
 class table_migration {
  public:
   table_migration(connection& database, const dialect& sql, const replica_options& options,
-                  table_progress& progress)
+                  table_progress& progress, traced_table traced)
       : database_(database),
         sql_(sql),
         options_(options),
         progress_(progress),
+        traced_(std::move(traced)),
         names_(sql, naming::source),
         table_(*progress.table) {
     if (progress.has_rows_table) roles_.push_back(table_role::rows);
@@ -44,14 +46,9 @@ class table_migration {
 
   std::int64_t number_of(const std::string& query) { return cell(database_.select(query).data()).integer(); }
 
-  bool was_traced(std::string_view start) {
-    const std::string text = sql_.input_cell(0, {storage::text});
-    return !database_
-                .select(fmt::format("SELECT 1 FROM redoflow_trace {1} WHERE substr(message, 1, length({0})) "
-                                    "= {0} LIMIT 1",
-                                    text, sql_.input_clause(",", 1)),
-                        cell_rows(1, cells_of(fmt::format("table {}: {}", table_.full_name(), start))))
-                .empty();
+  void warn(std::string_view text) const {
+    options_.log.warn(
+        fmt::format("table {}: {} Cure: load the table with --baseline.", table_.full_name(), text));
   }
 
   void add_own_columns() {
@@ -78,18 +75,66 @@ class table_migration {
     if (table_.drop_number != 0)
       table_.alterations.push_back({alteration::kind::table_dropped, progress_.journaled,
                                     number_of("SELECT max(_commit_scn) FROM " + journal)});
-    // Only DDL without a default is known to have left the old rows NULL.
-    if (!was_traced("alter at") || was_traced("a column is added with a default")) {
-      for (auto i = static_cast<std::size_t>(number_of(fmt::format(
-               "SELECT coalesce(min(length(_logged)), {}) FROM {}", table_.columns.size(), journal)));
-           i < table_.columns.size(); ++i)
-        table_.alterations.push_back({alteration::kind::left_unknown, 0, 0, i});
-    }
-    table_.holds_removed_rows = was_traced("a partition's rows come or go");
+    note_added_columns(journal);
+    note_dropped_columns(journal);
+    if (table_.drop_number != 0) return;
+    table_.holds_removed_rows = traced_.has_lost_partition;
+    if (traced_.has_lost_partition)
+      warn("it may still hold the rows of a partition that has left the source.");
+    // Format 1 does not say what an ALTER TABLE was.
+    const bool was_altered = !traced_.alter_scns.empty();
+    table_.has_stale_row_ids = was_altered && !table_.key.empty();
+    const auto is_text = [&](std::size_t index) { return table_.columns[index].form.kind == storage::text; };
+    if (was_altered && std::ranges::any_of(table_.key, is_text))
+      warn(
+          "if its key has a CHAR that was ever widened, its older rows lack the new blanks, and changes do "
+          "not find them.");
     const std::string unnamed =
         fmt::format("SELECT count(*) FROM {} WHERE _row_id IS NULL AND _op IN ('update', 'delete')", journal);
-    if (table_.key.empty() && (progress_.has_rows_table || number_of(unnamed) > 0))
+    if (table_.key.empty() && (progress_.has_rows_table || was_altered || number_of(unnamed) > 0))
       table_.state = standing::awaits_key;
+  }
+
+  // Only DDL that is still traced, with no default, is known to have left the old rows NULL.
+  void note_added_columns(const std::string& journal) {
+    const std::string bytes =
+        database_.select(fmt::format("SELECT length(_logged), min(_commit_scn), max(_commit_scn) FROM {} "
+                                     "WHERE _logged IS NOT NULL GROUP BY 1 ORDER BY 1",
+                                     journal));
+    const cell_rows widths(3, bytes);
+    for (std::size_t row = 0; row < widths.size(); ++row) {
+      const bool is_last = row + 1 == widths.size();
+      const bool is_traced = std::ranges::any_of(traced_.alter_scns, [&](std::int64_t scn) {
+        return scn >= widths[row][2].integer() && (is_last || scn <= widths[row + 1][1].integer());
+      });
+      if (is_traced && !traced_.has_default) continue;
+      const std::int64_t end = is_last ? std::ssize(table_.columns) : widths[row + 1][0].integer();
+      for (std::int64_t i = widths[row][0].integer(); i < end; ++i)
+        table_.alterations.push_back({alteration::kind::left_unknown, 0, 0, static_cast<std::size_t>(i)});
+    }
+  }
+
+  void note_dropped_columns(const std::string& journal) {
+    auto drops = traced_.dropped_columns;
+    std::map<std::string, alteration> last_drops;
+    for (std::size_t i = 0; i < table_.columns.size(); ++i) {
+      const column_shape& column = table_.columns[i];
+      const auto is_its = [&](const alteration& each) { return each.adds_column() && each.column == i; };
+      // A column that has taken a dropped one's name was not there before that drop.
+      if (const auto earlier = last_drops.find(column.source_name); earlier != last_drops.end()) {
+        const bool is_unknown = std::erase_if(table_.alterations, is_its) != 0;
+        table_.alterations.push_back({is_unknown ? alteration::kind::left_unknown : alteration::kind::added,
+                                      earlier->second.change, earlier->second.commit_scn, i});
+      }
+      const auto drop =
+          std::ranges::find_if(drops, [&](const auto& each) { return each.first == column.source_name; });
+      if (!column.is_dropped || drop == drops.end() || drop->second == 0) continue;
+      const std::int64_t before =
+          number_of(fmt::format("SELECT max(_change) FROM {} WHERE _commit_scn < {}", journal, drop->second));
+      table_.alterations.push_back(
+          last_drops[column.source_name] = {alteration::kind::dropped, before + 1, drop->second, i});
+      drops.erase(drop);
+    }
   }
 
   void convert_values() {
@@ -210,6 +255,7 @@ class table_migration {
                               part_name(table_, table_role::journal, 0), progress_.merged));
     std::int64_t folded = 0;
     std::int64_t found = 0;
+    std::set<std::size_t> doubted;
     try {
       past.fold({emptied + 1, progress_.merged});
       past.rows().read_all([&](std::span<const row_store::row> page) {
@@ -217,34 +263,40 @@ class table_migration {
         std::vector<rows_table::row> rows;
         for (const row_store::row& each : page)
           rows.push_back({each.key, values.emplace_back(1, each.cells).cells});
+        for (const rows_table::row& each : rows) {
+          for (std::size_t i = 0; i < table_.columns.size(); ++i) {
+            if (each.values[slot_of(i)].kind() == cell_kind::unknown && !table_.columns[i].is_dropped)
+              doubted.insert(i);
+          }
+        }
         folded += std::ssize(rows);
         found += rows_table(database_, sql_, table_).mark(rows);
       });
     } catch (const cannot_follow&) {
       folded = -1;  // The key was another once.
     }
-    // A default that the user has filled in by hand is known.
-    for (const alteration& each : table_.alterations) {
-      if (each.what != alteration::kind::left_unknown) continue;
-      const column_shape& column = table_.columns[each.column];
-      if (column.part == 0 && !column.is_dropped)
-        rows_table(database_, sql_, table_).unmark(column.name, quote_name(column.name) + " IS NOT NULL");
+    // Format 1 kept the older value where a new one was unavailable. Any other that it has, the user has
+    // filled in.
+    for (const std::size_t column : doubted) {
+      const bool is_stale =
+          number_of(fmt::format("SELECT count(*) FROM {} WHERE substr(_logged, {}, 1) = 'u'",
+                                part_name(table_, table_role::journal, 0), column + 1)) > 0;
+      rows_table(database_, sql_, table_).settle(column, is_stale);
     }
     if (found == folded &&
         found == number_of("SELECT count(*) FROM " + part_name(table_, table_role::rows, 0)))
       return;
     table_.alterations.push_back({alteration::kind::gap, progress_.merged + 1, 0});
-    options_.log.warn(
-        fmt::format("table {}: its journal does not give its current rows, as when it has been pruned. So "
-                    "its past cannot be asked for, "
-                    "and _unknown may lack names. Cure: load the table with --baseline.",
-                    table_.full_name()));
+    warn(
+        "its journal does not give its current rows, as when it has been pruned or the key has changed. So "
+        "its past cannot be asked for, and _unknown may lack names.");
   }
 
   connection& database_;
   const dialect& sql_;
   const replica_options& options_;
   table_progress& progress_;
+  traced_table traced_;
   name_giver names_;
   table_shape table_;
   std::vector<table_role> roles_ = {table_role::journal};
@@ -265,14 +317,17 @@ replica_state open_replica(connection& database, const dialect& sql, const repli
   if (old_tables > 0)
     options.log.note(
         fmt::format("tables that are brought to the replica's new format first: {}.", old_tables));
+  std::map<std::string, traced_table> trace;
   for (auto& each : state.tables) {
     if (!each.second.has_format_1) continue;
     const replica_state before = state;
     database.begin();
     if (read_commits(database) != state.commits++)
       throw passing_error("another redoflow is migrating this replica. Cure: wait for it.");
+    if (trace.empty()) trace = read_old_trace(database, sql);
+    const traced_table& traced = trace[each.second.table->full_name()];
     naming_table(database, before.tables.at(each.first).table,
-                 [&] { table_migration(database, sql, options, each.second).run(); });
+                 [&] { table_migration(database, sql, options, each.second, traced).run(); });
     save_records(database, sql, before, state);
     database.end_with("COMMIT");
   }

@@ -184,9 +184,11 @@ class postgresql final : public dialect {
                        const column_form& to) const override {
     const bool gains_fraction = from.kind == storage::date && to.kind == storage::timestamp;
     const std::string& spelled_out = is_text(from) ? column.name : column.exact;
+    // A day that its calendar lacks is held as the last moment before it, which is now a later one.
     if (gains_fraction && !spelled_out.empty())
-      return fmt::format("UPDATE {0} SET {1} = {1} || '.000000000' WHERE {1} IS NOT NULL", table,
-                         spelled_out);
+      return fmt::format(
+          "UPDATE {0} SET {1} = {1} || '.000000000'{2} WHERE {1} IS NOT NULL", table, spelled_out,
+          is_text(from) ? "" : fmt::format(", {0} = {0} + interval '0.999999 s'", column.name));
     return to.kind == storage::any && !column.exact.empty()
                ? fmt::format("UPDATE {0} SET {1} = NULL WHERE {1} IS NOT NULL", table, column.exact)
                : "";

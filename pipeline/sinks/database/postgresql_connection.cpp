@@ -266,7 +266,8 @@ class postgresql_connection final : public connection {
     // A row, a key or a list of columns is past a limit.
     if (is_of("54000", "54011"))
       throw database_error(message +
-                           " Cure: leave columns out with --exclude-columns, or keep this table in SQLite.");
+                           " Cure: name a shorter key with --key, leave columns out with --exclude-columns, "
+                           "or keep this table in SQLite.");
     throw database_error(message + " Cure: remove the cause in the database, and run again.");
   }
 

@@ -59,6 +59,15 @@ std::string dependent_views(std::string_view roots, std::string_view definition)
                      roots, definition, relation_extras());
 }
 
+// A further condition on pg_depend.
+std::string is_of_columns(const std::string& relation_id, const std::vector<std::string>& columns) {
+  std::vector<std::string> names(columns.size());
+  std::ranges::transform(columns, names.begin(), postgresql_text);
+  return fmt::format(
+      R"( AND refobjsubid IN (SELECT attnum FROM pg_attribute WHERE attrelid = {} AND '"' || replace(attname, '"', '""') || '"' IN ({})))",
+      relation_id, fmt::join(names, ", "));
+}
+
 class features final : public server_features {
  public:
   explicit features(const dialect& sql) : sql_(sql) {}
@@ -84,14 +93,45 @@ class features final : public server_features {
       saved.push_back({relation, text_of(database, fmt::format("SELECT {} FROM pg_class c WHERE c.oid = {}",
                                                                relation_extras(), id))});
     } else {
-      std::vector<std::string> names(columns.size());
-      std::ranges::transform(columns, names.begin(), postgresql_text);
-      roots += fmt::format(
-          R"( AND refobjsubid IN (SELECT attnum FROM pg_attribute WHERE attrelid = {} AND '"' || replace(attname, '"', '""') || '"' IN ({})))",
-          id, fmt::join(names, ", "));
+      roots += is_of_columns(id, columns);
     }
     drop_views(database, dependent_views(roots, "pg_get_viewdef(c.oid)"), saved);
     return saved;
+  }
+
+  std::vector<saved_object> indexes_for(connection& database, const std::string& from, const std::string& to,
+                                        const std::vector<std::string>& columns) const override {
+    const std::string id = postgresql_text(from) + "::regclass";
+    const std::string bytes =
+        database.select(fmt::format(R"(
+      WITH found AS (SELECT classid, objid FROM pg_depend WHERE refclassid = 'pg_class'::regclass AND refobjid = {0}{2})
+      SELECT 'the index ' || indexrelid::regclass,
+             replace(pg_get_indexdef(indexrelid), format(' ON %s.%I USING ', relnamespace::regnamespace, relname), ' ON ' || {1} || ' USING ')
+        FROM pg_index JOIN pg_class c ON c.oid = indrelid WHERE ('pg_class'::regclass, indexrelid) IN (TABLE found)
+       UNION ALL
+      SELECT 'the constraint ' || conname, format('ALTER TABLE %s ADD CONSTRAINT %I %s', {1}, conname, pg_get_constraintdef(oid))
+        FROM pg_constraint WHERE conrelid = {0} AND ('pg_constraint'::regclass, oid) IN (TABLE found))",
+                                    id, postgresql_text(to), is_of_columns(id, columns)));
+    const cell_rows found(2, bytes);
+    std::vector<saved_object> saved;
+    for (std::size_t i = 0; i < found.size(); ++i) saved.push_back({found[i][0].text(), found[i][1].text()});
+    return saved;
+  }
+
+  void adopt_part(connection& database, const std::string& first, const std::string& part) const override {
+    const std::string id = postgresql_text(first) + "::regclass";
+    if (!text_of(database, "SELECT 1 FROM pg_class WHERE relrowsecurity AND oid = " + id).empty()) {
+      throw database_error(
+          "it has grown too wide for one table and must become a view, which would pass by its row-level "
+          "security. Cure: "
+          "turn that off, and give its readers a view of your own with the same condition.");
+    }
+    const std::string names = database.select(
+        "SELECT pubname FROM pg_publication p JOIN pg_publication_rel ON prpubid = p.oid WHERE prrelid = " +
+        id);
+    for (const cell name : cell_rows(1, names).cells)
+      run_for(database, "the publication " + name.text(), "must get a new part of this table",
+              fmt::format("ALTER PUBLICATION {} ADD TABLE {}", quote_name(name.bytes()), part));
   }
 
   void restore(connection& database, const std::vector<saved_object>& saved) const override {
@@ -159,7 +199,8 @@ class features final : public server_features {
     const std::string id = postgresql_text(quote_name(role)) + "::regrole";
     const std::string statements = database.select(fmt::format(R"(
       WITH given AS (SELECT DISTINCT to_regclass(name) AS id, is_closed::boolean FROM unnest($1, $2) AS input (name, is_closed))
-      SELECT format('REVOKE SELECT ON %s FROM %s CASCADE', id, {0}) FROM given JOIN pg_class c ON c.oid = id, aclexplode(relacl) a
+      SELECT format('REVOKE SELECT ON %s FROM %s CASCADE', id, {0}) FROM given JOIN pg_class c ON c.oid = id,
+           LATERAL (SELECT relacl AS acl UNION SELECT attacl FROM pg_attribute WHERE attrelid = id) lists, aclexplode(acl) a
        WHERE is_closed AND privilege_type = 'SELECT' AND a.grantee NOT IN (relowner, {1})
        UNION ALL
       SELECT format('GRANT SELECT ON %s TO %s', id, {1}) FROM given JOIN pg_class c ON c.oid = id

@@ -28,13 +28,23 @@ BEGIN
   ELSIF emptied IS NULL THEN
     PERFORM redoflow_check_range(of_table, 0, NULL, first_kept, first_scn);
   END IF;
-  IF first_snapshot = first_kept AND scn < first_scn THEN
-    RAISE 'the journal begins with a snapshot at SCN %', first_scn USING HINT = 'Ask for a later SCN.';
-  ELSIF EXISTS (SELECT FROM redoflow_alterations
-                 WHERE table_id = of_table AND what = 'gap' AND commit_scn <= scn AND change > coalesce(emptied, 0)) THEN
+  PERFORM redoflow_check_end(of_table, scn, emptied, first_snapshot = first_kept, first_scn, 0);
+  RETURN coalesce(emptied, 0);
+END $$;
+
+-- Gaps before `gaps_from` do not count.
+CREATE OR REPLACE FUNCTION redoflow_check_end(of_table bigint, scn bigint, emptied bigint, has_snapshot bool, first_scn bigint, gaps_from bigint)
+RETURNS void LANGUAGE plpgsql STABLE SECURITY DEFINER {0} AS $$
+DECLARE
+  begins bigint := (SELECT CASE WHEN has_snapshot THEN first_scn WHEN (first_scn <= baseline_scn) IS NOT TRUE THEN baseline_scn END
+                      FROM redoflow_tables WHERE id = of_table);
+BEGIN
+  IF scn < begins THEN
+    RAISE 'the journal begins with a snapshot at SCN %', begins USING HINT = 'Ask for a later SCN.';
+  ELSIF EXISTS (SELECT FROM redoflow_alterations WHERE table_id = of_table AND what = 'gap'
+                   AND commit_scn BETWEEN gaps_from AND scn AND change > coalesce(emptied, 0)) THEN
     RAISE 'rows have changed with no record of it by SCN %', scn USING HINT = 'Ask for an SCN from the next snapshot on.';
   END IF;
-  RETURN coalesce(emptied, 0);
 END $$;
 
 -- `keyed_at` is for net changes, which go by today's key.
@@ -70,8 +80,8 @@ DECLARE
   older int[] := row_of;  -- By row: the one that shares its key, and came there before it.
   xid_of text[] := array_fill(NULL::text, ARRAY[cardinality(adds)]);
   id_of text[] := xid_of;
-  has_moved bool[] := array_fill(false, ARRAY[cardinality(adds)]);
-  is_there bool[] := has_moved;
+  is_fresh bool[] := array_fill(false, ARRAY[cardinality(adds)]);
+  is_there bool[] := is_fresh;
   step record;
   it int;
   newer int;
@@ -84,7 +94,7 @@ BEGIN
       IF xid_of[it] <> step.xid THEN
         older[it] := 0;
       ELSIF older[it] = 0 THEN
-        IF has_moved[it] AND step.source <> step.target AND id_of[it] <> step.id THEN it := 0; END IF;
+        IF is_fresh[it] AND (step.is_delete OR step.source <> step.target) AND id_of[it] <> step.id THEN it := 0; END IF;
       ELSIF step.id IS NOT NULL OR step.source <> step.target THEN
         WHILE older[it] <> 0 AND (id_of[it] = step.id) IS NOT TRUE LOOP
           newer := it;
@@ -104,7 +114,7 @@ BEGIN
     newest[step.target] := it;
     xid_of[it] := step.xid;
     id_of[it] := coalesce(step.id, id_of[it]);
-    has_moved[it] := step.source <> step.target;
+    is_fresh[it] := step.is_insert OR step.source <> step.target;
   END LOOP;
   FOREACH it IN ARRAY newest LOOP
     IF it <> 0 THEN is_there[it] := true; END IF;

@@ -22,9 +22,10 @@ source{0} AS NOT MATERIALIZED (
 keys{0} AS MATERIALIZED (
   SELECT _key, (row_number() OVER ())::int AS _number, max(_change) AS _last,
          (NOT bool_or(_moves) AND max(_change) = max(_change) FILTER (WHERE _is_whole)
-          AND coalesce(max(_change) FILTER (WHERE _adds), 0) <= min(_change)) IS TRUE AS _is_plain
-    FROM (SELECT _to AS _key, _change, _adds, _moves, _ends OR strpos(_logged, '.') = 0 AS _is_whole FROM source{0}
-           UNION ALL SELECT _from, _change, false, true, false FROM source{0} WHERE _moves) touched
+          AND coalesce(max(_change) FILTER (WHERE _adds), 0) <= min(_change)
+          AND (max(_row_id) FILTER (WHERE _adds) <> max(_row_id) FILTER (WHERE _ends)) IS NOT TRUE) IS TRUE AS _is_plain
+    FROM (SELECT _to AS _key, _change, _adds, _ends, _row_id, _moves, _ends OR strpos(_logged, '.') = 0 AS _is_whole FROM source{0}
+           UNION ALL SELECT _from, _change, false, false, NULL, true, false FROM source{0} WHERE _moves) touched
    GROUP BY _key),
 followed{0} AS MATERIALIZED (
   SELECT unnest(changes) AS _change, unnest(redoflow_follow(adds, ends, xids, ids, sources, targets)) AS _row
@@ -110,7 +111,7 @@ class history_writer {
     const std::string list = joined(
         stored_, [&](const stored_column& each) { return each.cell == journal::old ? old : each.name; });
     return {name_of(table_, "changes"), "(bigint, bigint)", result(stored_),
-            body("", range_check("NULL"),
+            body("", range_check("NULL") + end_check(),
                  fmt::format("SELECT {} FROM {} WHERE _commit_scn BETWEEN $1 AND $2 ORDER BY _change",
                              list.substr(2), journal_))};
   }
@@ -179,6 +180,14 @@ class history_writer {
                        table_.id, keyed_at, journal_);
   }
 
+  std::string end_check() const {
+    return fmt::format(
+        "PERFORM redoflow_check_end({}, $2, max(_change) FILTER (WHERE _op = 'truncate' AND _commit_scn <= "
+        "$2), "
+        "min(_change) FILTER (WHERE _op = 'snapshot') = min(_change), min(_commit_scn), 1) FROM {};",
+        table_.id, journal_);
+  }
+
   // The journal's rows up to the SCN, with what the DDL up to there has done to their values.
   std::string entries() const {
     std::string fills = fmt::format("repeat('s', {})", table_.columns.size());
@@ -235,7 +244,8 @@ class history_writer {
     std::vector<std::string> parts;
     for (const std::size_t index : key) {
       std::vector<std::string> choices;  // The first that is not NULL counts.
-      for (auto each = stored_.rbegin(); each != stored_.rend(); ++each) {
+      for (std::size_t i = stored_.size(); i-- > 0;) {
+        const stored_column* each = &stored_[i];
         if (each->column != index || (each->is_old && !is_old)) continue;
         choices.push_back(std::string_view(base_type(each->form)) == "numeric"
                               ? fmt::format("trim_scale({})::text", alias(*each))

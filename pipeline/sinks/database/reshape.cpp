@@ -72,7 +72,7 @@ class table_editor {
     if (is_renamed && (from_.parts == 1 || server_ != nullptr)) rename_table();
     if (from_.parts == 1) old_[0].name = name_;
     rename_columns();
-    const std::vector<server_features::saved_object> saved = detach_views(remakes_view);
+    saved_ = detach_views(remakes_view);
     if (is_rekeyed) drop_key();
     add_parts();
     move_columns();
@@ -82,7 +82,7 @@ class table_editor {
     if (to_.parts > 1)
       database_.define(fmt::format("CREATE {}VIEW {} AS {}", remakes_view ? "" : "OR REPLACE ", name_,
                                    view_query(sql_, to_, role_)));
-    if (server_ != nullptr) server_->restore(database_, saved);
+    if (server_ != nullptr) server_->restore(database_, saved_);
   }
 
  private:
@@ -159,6 +159,7 @@ class table_editor {
     }
     for (std::size_t i = from_.parts; i < to_.parts; ++i) {
       database_.define(part_definition(sql_, to_, {new_[i].name, {new_[i].columns.front()}}, role_, false));
+      if (server_ != nullptr) server_->adopt_part(database_, first, new_[i].name);
       database_.execute(
           fmt::format("INSERT INTO {0} SELECT {1} FROM {2}", new_[i].name, link_name(role_), first));
     }
@@ -184,6 +185,12 @@ class table_editor {
           "UPDATE {0} AS target SET ({1}) = (SELECT {2}) FROM {3} AS source WHERE target.{4} = source.{4}",
           new_[parts.second].name, names_of(columns), names_of(columns, "source."), source,
           link_name(role_)));
+      if (server_ != nullptr) {
+        std::vector<std::string> names(columns.size());
+        std::ranges::transform(columns, names.begin(), &stored_column::name);
+        std::ranges::copy(server_->indexes_for(database_, source, new_[parts.second].name, names),
+                          std::back_inserter(saved_));
+      }
       for (const stored_column& each : columns) alter(source, "DROP COLUMN " + each.name);
     }
   }
@@ -284,6 +291,7 @@ class table_editor {
   layout old_;
   const layout new_;
   const std::string name_;
+  std::vector<server_features::saved_object> saved_;
   std::map<std::size_t, column_change> changes_;  // By the stored column's id.
 };
 

@@ -220,6 +220,23 @@ std::int64_t rows_table::mark(rows known) {
                            input);
 }
 
+void rows_table::settle(std::size_t column, bool is_value_stale) {
+  const column_shape& it = table_.columns[column];
+  const std::string has_value = quote_name(it.name) + " IS NOT NULL";
+  const auto in_part = [&](std::size_t part, const std::string& condition) {
+    return it.part == 0 ? condition
+                        : fmt::format("_row IN (SELECT _row FROM {} WHERE {})", parts_[part].name, condition);
+  };
+  if (!is_value_stale) return unmark(it.name, in_part(it.part, has_value));
+  const std::string is_marked =
+      fmt::format("replace(_unknown, {}, '') <> _unknown", sql_.input_cell(0, {storage::text}));
+  database_.execute(
+      fmt::format("UPDATE {} SET {} = NULL{} {} WHERE {} AND {}", parts_[it.part].name, quote_name(it.name),
+                  it.exact_name.empty() ? "" : fmt::format(", {} = NULL", quote_name(it.exact_name)),
+                  sql_.input_clause("FROM", 1), has_value, in_part(0, is_marked)),
+      cell_rows(1, cells_of(json_name(it.name))));
+}
+
 void rows_table::follow(const table_shape& before) {
   const auto text = [&](std::size_t place) { return sql_.input_cell(place, {storage::text}); };
   for (std::size_t i = 0; i < before.columns.size(); ++i) {

@@ -36,10 +36,11 @@ class rows_table {
   void remove_all();
   // Sets only the ROWID, and which values are unknown. Gives how many rows it has found.
   std::int64_t mark(rows known);
+  // Where a column is marked and yet has a value, one of the two goes.
+  void settle(std::size_t column, bool is_value_stale);
 
   // What DDL has done to all rows.
   void follow(const table_shape& before);
-  void unmark(const std::string& column_name, const std::string& condition);
 
  private:
   cell_rows input_of(rows given, bool with_key, const std::vector<stored_column>& columns,
@@ -49,6 +50,7 @@ class rows_table {
   cell unknown_names(std::span<const cell> values);
   void read_unknown_names(std::string_view names, std::span<cell> values);
   void fill(std::size_t column, std::string_view text);
+  void unmark(const std::string& column_name, const std::string& condition);
   void mark_all(std::size_t column);
   cell keep(std::string cells) { return cell(kept_.emplace_back(std::move(cells)).data()); }
 

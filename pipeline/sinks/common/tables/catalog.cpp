@@ -42,6 +42,7 @@ catalog::catalog(const target_types& target, const table_options& options, namin
 }
 
 void catalog::begin_run() {
+  first_definitions_ = definitions_;
   check_baselines();
   for (const auto& [id, table] : tables_) {
     table_shape changed = *table;
@@ -151,6 +152,7 @@ void catalog::make_room(const table_shape& table, const misfit& why) {
     changed.state = standing::awaits_key;
   } else if (why.what == misfit::kind::inexact) {
     names_.add_companion(changed, why.column);
+    for (const std::size_t each : why.more) names_.add_companion(changed, each);
   } else {
     const column_form form = loosened(table.columns[why.column].form);
     widen(changed, why.column, form);
@@ -167,7 +169,7 @@ void catalog::warn(const table_shape& table, std::string_view text) {
   steps_.trace(*line, true);
 }
 
-// Not every dump names containers, so no container matches any. Of dropped tables, it gives the last.
+// Of dropped tables, it gives the last.
 const shared_table* catalog::find(const table_name& name, bool is_dropped) const {
   const auto rank = [&](const shared_table& each) {
     return std::pair(each->source.pdb == name.pdb, each->drop_number);
@@ -177,8 +179,8 @@ const shared_table* catalog::find(const table_name& name, bool is_dropped) const
   const shared_table* found = nullptr;
   for (const std::int64_t id : ids->second) {
     const shared_table& each = tables_.at(id);
-    const bool matches = each->source.pdb == name.pdb || each->source.pdb.empty() || name.pdb.empty();
-    if (matches && (each->drop_number != 0) == is_dropped && (found == nullptr || rank(each) > rank(*found)))
+    if (may_be_in(*each, name.pdb) && (each->drop_number != 0) == is_dropped &&
+        (found == nullptr || rank(each) > rank(*found)))
       found = &each;
   }
   return found;

@@ -117,6 +117,7 @@ class catalog {
   void empty(table_shape changed, const table* definition, const event_taker& take_event);
   void follow_side_effects(const ddl_event& ddl, const event_taker& take_event);
   bool has_waiting_baseline(const table_name& name) const;
+  void rename_baseline(const table_name& from, const table_name& to);
   void check_baselines();
 
   // In catalog_ddl.cpp.
@@ -125,7 +126,8 @@ class catalog {
   void follow_alter(table_shape changed, const ddl_event& ddl, const statement& read);
   void add_column(table_shape& changed, const column& source, const clause& adding);
   void modify_column(table_shape& changed, const column& source, const clause& modifying);
-  const shared_table& drop(table_shape changed);
+  const shared_table& drop(table_shape changed, std::string_view bin_name = purged);
+  const shared_table* find_in_bin(const ddl_event& ddl, const statement& read) const;
   void rename_table(table_shape& changed, const ddl_event& ddl);
   void leave_selection(table_shape& changed, const std::string& column_name);
   void enter_selection(table_shape& changed, const table* definition, const std::string& column_name);
@@ -138,6 +140,7 @@ class catalog {
   shape_listener& steps_;
   name_giver names_;
   dictionary definitions_;
+  dictionary first_definitions_;
   alteration now_;
   std::map<std::int64_t, shared_table> tables_;
   std::map<std::pair<std::string, std::string>, std::set<std::int64_t>> ids_by_name_;  // Of the source.

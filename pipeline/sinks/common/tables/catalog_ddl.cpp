@@ -5,6 +5,7 @@
 
 #include "grammar/ddl.hpp"
 #include "parser/ddl/column_types.hpp"
+#include "parser/ddl/recycle_bin.hpp"
 #include "parser/ddl/side_effects.hpp"
 #include "pipeline/sinks/common/tables/catalog.hpp"
 #include "pipeline/sinks/common/tables/column_fill.hpp"
@@ -35,8 +36,12 @@ void catalog::follow(const ddl_event& ddl, const event_taker& take_event) {
   // A definition cannot tell a renamed column from a dropped and an added one.
   const statement read = grammar::ddl::read_statement(ddl.sql);
   const shared_table* known = find(ddl.name);
-  const bool reshapes =
-      !read.clauses.empty() || (ddl.kind != "alter" && ddl.kind != "truncate" && !ddl.kind.empty());
+  const auto is_shown = [](const clause& each) {
+    return each.kind != grammar::ddl::clause_kind::other_constraint &&
+           each.kind != grammar::ddl::clause_kind::foreign_key;
+  };
+  const bool reshapes = std::ranges::any_of(read.clauses, is_shown) ||
+                        (ddl.kind != "alter" && ddl.kind != "truncate" && !ddl.kind.empty());
   if (known != nullptr && reshapes && now_.commit_scn <= (*known)->baseline_scn) {
     throw refusal(
         fmt::format("this DDL is older than the table's baseline, which was loaded without it. Cure: export "
@@ -47,10 +52,12 @@ void catalog::follow(const ddl_event& ddl, const event_taker& take_event) {
   if (ddl.kind == "rename" && ddl.old_table != ddl.name.name) return follow_rename(ddl, read);
   if (!options_.wanted->has_table(ddl.name.schema, ddl.name.name)) return;
 
-  const bool takes_rows_in = !find_side_effects(ddl.sql, {}).tables.empty();
+  const side_effects aside = find_side_effects(ddl.sql, {});
+  const bool takes_rows_in = !aside.tables.empty() && aside.how == side_effects::kind::changes_rows;
   if (known == nullptr && !ddl.definition && !takes_rows_in) return;
   table_shape changed = known != nullptr ? **known : new_table(ddl.name, ddl.definition.get());
-  if (ddl.kind == "drop") return take_event(drop(std::move(changed)), "drop");
+  if (ddl.kind == "drop")
+    return take_event(drop(std::move(changed), read.purge ? purged : read.new_name), "drop");
   if (ddl.kind == "truncate") {
     if (is_in_baseline(ddl.name)) return;
     used_.insert(changed.id);
@@ -71,15 +78,36 @@ void catalog::follow(const ddl_event& ddl, const event_taker& take_event) {
   }
 }
 
+// The dictionary's recycle bin has seen the purges, but may not reach as far back as the target.
+const shared_table* catalog::find_in_bin(const ddl_event& ddl, const statement& read) const {
+  dictionary tables = definitions_;
+  const std::optional<dropped_table> meant =
+      recycle_bin(tables).take({ddl.name.pdb, ddl.name.schema, read.table.name});
+  const bool is_bin_name = read.table.name.starts_with("BIN$");
+  const std::string& bin_name = meant ? meant->bin_name : is_bin_name ? read.table.name : "";
+  const std::string& name = meant ? meant->name.name : read.table.name;
+  const shared_table* found = nullptr;
+  for (const auto& [id, each] : tables_) {
+    if (each->drop_number == 0 || each->source.schema != ddl.name.schema || !may_be_in(*each, ddl.name.pdb))
+      continue;
+    const std::string& kept_as =
+        std::find_if(each->alterations.rbegin(), each->alterations.rend(), [](const alteration& it) {
+          return it.what == alteration::kind::table_dropped;
+        })->value;
+    const bool is_it = bin_name.empty() || kept_as.empty() ? kept_as != purged && each->source.name == name
+                                                           : kept_as == bin_name;
+    if (is_it && (found == nullptr || each->drop_number > (*found)->drop_number)) found = &each;
+  }
+  return found;
+}
+
 void catalog::follow_create(const ddl_event& ddl, const statement& read) {
   if (const shared_table* known = find(ddl.name)) {
     if (read.if_not_exists) return;
     drop(**known);
   }
   const bool is_flashback = read.what == grammar::ddl::verb::flashback;
-  const shared_table* dropped =
-      is_flashback ? find({ddl.name.pdb, ddl.name.schema, read.table.name}, true) : nullptr;
-  if (is_flashback && dropped == nullptr && read.new_name.empty()) dropped = find(ddl.name, true);
+  const shared_table* dropped = is_flashback ? find_in_bin(ddl, read) : nullptr;
   table_shape made = dropped != nullptr ? **dropped : new_table(ddl.name, ddl.definition.get());
   if (dropped != nullptr) {
     made.drop_number = 0;
@@ -98,6 +126,7 @@ void catalog::follow_rename(const ddl_event& ddl, const statement& read) {
   if (const shared_table* replaced = find(ddl.name)) drop(**replaced);
   const table_name old_name = {ddl.name.pdb, ddl.name.schema, std::string(ddl.old_table)};
   const shared_table* known = find(old_name);
+  rename_baseline(old_name, ddl.name);
   if (!options_.wanted->has_table(ddl.name.schema, ddl.name.name)) {
     const std::string what = fmt::format("it is renamed to {}, which is not selected", ddl.name.name);
     report_breaking({.source = old_name}, what);
@@ -162,10 +191,10 @@ void catalog::modify_column(table_shape& changed, const column& source, const cl
       fmt::format("column {} is padded to a width in bytes of {}", source.name, options_.parsing.db_charset));
 }
 
-const shared_table& catalog::drop(table_shape changed) {
+const shared_table& catalog::drop(table_shape changed, std::string_view bin_name) {
   report_breaking(changed, "it is dropped");
   changed.drop_number = ++last_drop_;
-  note(changed, alteration::kind::table_dropped);
+  note(changed, alteration::kind::table_dropped, 0, std::string(bin_name));
   names_.mark_dropped(changed);
   return publish(std::move(changed));
 }

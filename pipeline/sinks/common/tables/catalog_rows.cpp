@@ -54,23 +54,32 @@ void catalog::empty(table_shape changed, const table* definition, const event_ta
 }
 
 void catalog::follow_side_effects(const ddl_event& ddl, const event_taker& take_event) {
-  const side_effects aside = find_side_effects(ddl.sql, {ddl.name.pdb, ddl.name.schema});
+  const auto lose_rows = [&](table_shape changed, std::string_view what) {
+    lose(changed, loss::rows, fmt::format("this DDL {} {}", what, changed.full_name()));
+    publish(std::move(changed));
+  };
+  const side_effects aside =
+      find_side_effects(ddl.sql, {.pdb = ddl.name.pdb, .owner = ddl.name.schema, .user = ddl.at.user});
   for (const table_name& other : aside.tables) {
     if (other.name.empty()) {
       for (auto at = ids_by_name_.lower_bound({other.schema, ""});
            at != ids_by_name_.end() && at->first.first == other.schema; ++at) {
-        if (const shared_table* known = find({other.pdb, other.schema, at->first.second}))
+        const shared_table* known = find({other.pdb, other.schema, at->first.second});
+        if (known != nullptr && aside.how == side_effects::kind::drops) {
           take_event(drop(**known), "drop");
+        } else if (known != nullptr && (*known)->source.name != ddl.name.name && has_changes(**known)) {
+          lose_rows(**known, aside.what);
+        }
       }
     } else if (options_.wanted->has_table(other.schema, other.name)) {
       const shared_table* known = find(other);
       const std::shared_ptr<const table> whole = definitions_.find(other);
+      if (aside.is_either && known == nullptr && !whole) continue;
       table_shape changed =
           known != nullptr
               ? **known
               : new_table(other, whole ? visible_part(other, *whole, *options_.wanted).get() : nullptr);
-      lose(changed, loss::rows, fmt::format("this DDL {} {}", aside.what, changed.full_name()));
-      publish(std::move(changed));
+      lose_rows(std::move(changed), aside.what);
     }
   }
 }
@@ -78,6 +87,15 @@ void catalog::follow_side_effects(const ddl_event& ddl, const event_taker& take_
 bool catalog::has_waiting_baseline(const table_name& name) const {
   return !baselines_.empty() &&
          find_named(baselines_, &given_baseline::table, dotted_name(name.schema, name.name)) != nullptr;
+}
+
+void catalog::rename_baseline(const table_name& from, const table_name& to) {
+  if (now_.commit_scn > options_.baseline_scn || has_waiting_baseline(to)) return;
+  const given_baseline* found =
+      find_named(baselines_, &given_baseline::table, dotted_name(from.schema, from.name));
+  if (found == nullptr) return;
+  given_baseline& it = baselines_[found - baselines_.data()];
+  it = {dotted_name(to.schema, to.name), it.path, it.as_named.empty() ? it.table : it.as_named};
 }
 
 void catalog::check_baselines() {
@@ -125,10 +143,13 @@ std::shared_ptr<const table> catalog::begin_baseline(const event_taker& take_eve
   const std::size_t dot = given.table.find('.');
   std::shared_ptr<const table> found;
   table_name name;
-  for (const bool is_upper : {false, true}) {
-    std::string spelled = given.table;
-    if (is_upper) std::ranges::transform(spelled, spelled.begin(), scan::to_upper);
-    if (!found) found = definitions_.find(name = {"", spelled.substr(0, dot), spelled.substr(dot + 1)});
+  // A rename or a flashback of a table that was not known takes the given definition away.
+  for (const dictionary* tables : {&definitions_, &first_definitions_}) {
+    for (const bool is_upper : {false, true}) {
+      std::string spelled = given.table;
+      if (is_upper) std::ranges::transform(spelled, spelled.begin(), scan::to_upper);
+      if (!found) found = tables->find(name = {"", spelled.substr(0, dot), spelled.substr(dot + 1)});
+    }
   }
   if (!found || !options_.wanted->has_table(name.schema, name.name)) {
     throw refusal(
@@ -142,7 +163,7 @@ std::shared_ptr<const table> catalog::begin_baseline(const event_taker& take_eve
   const shared_table* known = find(whole->name);
   table_shape changed = known != nullptr ? **known : new_table(whole->name, visible.get());
   for (const column& each : visible->columns) take_column(changed, each);
-  changed.baseline_of = given.table;
+  changed.baseline_of = given.as_named.empty() ? given.table : given.as_named;
   changed.baseline_scn = options_.baseline_scn;
   bindings_.clear();
   const bool has_history = has_changes(changed);

@@ -1,5 +1,8 @@
 #include "pipeline/sinks/common/tables/column_fill.hpp"
 
+#include <fmt/format.h>
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "grammar/scan/characters.hpp"
@@ -10,18 +13,47 @@
 namespace redoflow::tabular {
 namespace {
 
+// Empty for a form that is not followed here.
+std::string interval_call(const std::string& literal) {
+  static const RE2 whole(R"(INTERVAL\s*('[^']*')\s*(YEAR|DAY)\b.*\bTO\s+(MONTH|SECOND)\b.*)");
+  static const RE2 one_unit(R"(INTERVAL\s*'\+?(-?)(\d{1,9})'\s*([A-Z]+)\s*(?:\(\d\))?)");
+  std::string text;
+  std::string unit;
+  if (RE2::FullMatch(literal, whole, &text, &unit))
+    return fmt::format("TO_{}INTERVAL({})", unit == "YEAR" ? "YM" : "DS", text);
+  std::int64_t count = 0;
+  if (!RE2::FullMatch(literal, one_unit, &text, &count, &unit)) return {};
+  const char* sign = text.empty() ? "+" : "-";
+  count *= unit == "YEAR" ? 12 : unit == "DAY" ? 86400 : unit == "HOUR" ? 3600 : unit == "MINUTE" ? 60 : 1;
+  if (unit == "YEAR" || unit == "MONTH")
+    return fmt::format("TO_YMINTERVAL('{}{:02}-{:02}')", sign, count / 12, count % 12);
+  return fmt::format("TO_DSINTERVAL('{}{:02} {:02}:{:02}:{:02}')", sign, count / 86400, count / 3600 % 24,
+                     count / 60 % 60, count % 60);
+}
+
 // As LogMiner would write it: words in upper case, and a number in quotes.
 std::string as_in_redo(std::string_view constant, const column& added) {
+  static const RE2 q_quoted(R"((?s)[nN]?[qQ]'.(.*).')");
   std::string text(scan::trim(constant));
+  if (std::string inner; RE2::FullMatch(text, q_quoted, &inner)) {
+    RE2::GlobalReplace(&inner, "'", "''");
+    return "'" + inner + "'";
+  }
   bool is_quoted = false;
   for (char& c : text) {
     is_quoted = is_quoted != (c == '\'');
     if (!is_quoted) c = scan::to_upper(c);
   }
+  const storage kind = form_of(added).kind;
+  if (text.starts_with("INTERVAL")) return interval_call(text);
+  if (text.starts_with('\'') && text != "''" && kind == storage::bytes) return "HEXTORAW(" + text + ")";
+  if (text.starts_with('-') || text.starts_with('+')) std::erase_if(text, [](char c) { return c <= ' '; });
   if (text.starts_with("N'") || text.starts_with('+')) text.erase(0, 1);
+  // In a column of another type, a binary float is not the number that it spells.
+  if ((kind == storage::float32 && text.ends_with('F')) || (kind == storage::float64 && text.ends_with('D')))
+    text.pop_back();
   const std::optional<std::int64_t> whole = to_number<std::int64_t>(text);
-  const bool is_text = form_of(added).kind == storage::text;
-  return whole && is_text ? "'" + std::to_string(*whole) + "'" : text;
+  return whole && kind == storage::text ? "'" + std::to_string(*whole) + "'" : text;
 }
 
 // The session that ran the DDL had masks, a century and a zone of its own.
@@ -48,6 +80,10 @@ std::optional<std::string> as_stored(const field& value, const column& added) {
                      is_float ? number.least_scale() : *added.scale))
       return std::nullopt;
   }
+  if (added.type == column_type::binary_float && value.kind == value_kind::binary_float &&
+      to_number<double>(fmt::to_string(to_number<float>(value.text()).value_or(0))) !=
+          to_number<double>(value.text()))
+    return std::nullopt;
   const int nanoseconds = is_time(value) ? to_timestamp(value.text()).nanosecond
                           : value.kind == value_kind::day_second_interval ? value.as_interval().nanoseconds
                                                                           : 0;

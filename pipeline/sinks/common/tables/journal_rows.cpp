@@ -61,15 +61,18 @@ std::optional<misfit> journal_rows::add_change(const change_event& change, const
     return misfit{misfit::kind::no_row_id};
   write_old_values(change.row, plan);
   put_head(change.at, operation_name(change), change.row.row_id);
+  std::optional<misfit> inexact;
   for (std::size_t column = 0; column < values_.size(); ++column) {
     if (logged_[column] == journal::unavailable) {
       put_cell(out, cell_kind::unknown);
     } else if (logged_[column] == journal::absent) {
       put_cell(out, cell_kind::absent);
     } else if (const auto why = put_value(*plan.source, table, column, values_[column])) {
-      return why;
+      if (why->what != misfit::kind::inexact) return why;
+      inexact ? inexact->more.push_back(column) : void(inexact = why);
     }
   }
+  if (inexact) return inexact;
   for (const std::size_t column : table.key) {
     if (const auto why = put_value(*plan.source, table, column, sets_key_ ? old_values_[column] : nullptr))
       return why;

@@ -36,6 +36,7 @@ struct misfit {
 
   kind what;
   std::size_t column = 0;
+  column_list more;  // Further columns that are inexact.
 };
 
 // Adds the cell of a value that is not NULL, as the journal's rows have it.

@@ -6,6 +6,13 @@
 #include <utility>
 
 namespace redoflow::tabular {
+namespace {
+
+constexpr std::string_view needs_row_ids =
+    "rows may share a key for a while, and only their ROWIDs could tell which of them a change means. Cure: "
+    "export ROW_ID too, or load the table with --baseline.";
+
+}  // namespace
 
 cannot_follow::cannot_follow(const table_shape& table, std::int64_t commit, std::string_view xid,
                              std::string_view cause)
@@ -15,6 +22,7 @@ cannot_follow::cannot_follow(const table_shape& table, std::int64_t commit, std:
 
 void fold_memory::end_transaction(const table_shape& table) {
   if (!reached.empty()) reached = {};
+  lacks_rows = false;
   if (lets_inserts_replace) shared.clear();
   if (shared.empty()) return;
   throw cannot_follow(
@@ -85,7 +93,8 @@ std::size_t net_rows::find_or_add(std::string_view key, row added) {
 void net_rows::scan(change next) {
   const bool is_wanted = wanted_ == look_ups::of_all || moves(next) ||
                          (wanted_ == look_ups::of_inserts && journal::adds_row(next[journal::op].bytes())) ||
-                         (!memory_.shared.empty() && memory_.shared.contains(key_of(next, false)));
+                         (!memory_.shared.empty() && memory_.shared.contains(key_of(next, false))) ||
+                         ends_reached_row(next);
   if (!is_wanted || !has_key(next)) return;
   find_or_add(key_of(next, false), {});
   if (moves(next)) find_or_add(key_of(next, true), {});
@@ -140,7 +149,8 @@ void net_rows::apply(change next) {
 
   const std::size_t from = find_or_add(key_of(next, true), {outcome::patched, premise::a_row});
   const bool is_move = moves(next);
-  if (!is_move && (memory_.shared.empty() || !memory_.shared.contains(rows_[from].key)))
+  if (!is_move && !ends_reached_row(next) &&
+      (memory_.shared.empty() || !memory_.shared.contains(rows_[from].key)))
     return change_in_place(from, next);
   std::string cells = take_out(from, next);
   rows_[from].last_change = next[journal::change].integer();
@@ -150,8 +160,17 @@ void net_rows::apply(change next) {
   cells.empty() ? reset(to, cell_kind::unknown) : restore(to, std::move(cells));
   overlay(to, next);
   rows_[to].last_change = next[journal::change].integer();
+  if (is_move) note_reached(to);
+}
+
+void net_rows::note_reached(std::size_t index) {
   constexpr std::size_t reached_max = 1 << 18;
-  if (is_move && memory_.reached.size() < reached_max) memory_.reached.emplace(rows_[to].key);
+  if (memory_.reached.size() < reached_max) memory_.reached.emplace(rows_[index].key);
+}
+
+bool net_rows::ends_reached_row(change next) {
+  return !memory_.reached.empty() && next[journal::op].bytes() == "delete" &&
+         memory_.reached.contains(std::string(key_of(next, false)));
 }
 
 void net_rows::add_row(change next) {
@@ -166,7 +185,7 @@ void net_rows::add_row(change next) {
     if (table_.key.empty() || id.is_null() || values(index)[row_id_slot].bytes() != id.bytes())
       make_way(index, true);
   }
-  if (!memory_.reached.empty()) memory_.reached.erase(std::string(rows_[index].key));
+  if (!table_.key.empty() && next[journal::op].bytes() == "insert") note_reached(index);
   reset(index, cell_kind::null);
   overlay(index, next);
   rows_[index].last_change = next[journal::change].integer();
@@ -192,10 +211,12 @@ std::string net_rows::take_out(std::size_t index, change next) {
   const bool was_reached = memory_.reached.erase(std::string(key)) != 0;
   const auto shared = memory_.shared.find(key);
   if (shared == memory_.shared.end()) {
-    // A row that has just moved here is not the one that now leaves, if its ROWID is another.
+    // A row that has just come here is not the one that now leaves, if its ROWID is another.
     const cell id = values(index)[row_id_slot];
-    const bool is_another = was_reached && !id.is_null() && !next[journal::row_id].is_null() &&
-                            id.bytes() != next[journal::row_id].bytes();
+    const bool has_ids = !id.is_null() && !next[journal::row_id].is_null();
+    const bool is_another = was_reached && has_ids && id.bytes() != next[journal::row_id].bytes();
+    if (was_reached && !has_ids && memory_.lacks_rows && moves(next) && !memory_.lets_inserts_replace)
+      refuse(needs_row_ids);
     if (rows_[index].result == outcome::gone || is_another) {
       count_missing();
       return {};
@@ -224,11 +245,22 @@ std::size_t net_rows::choose(const std::vector<std::string>& rows, bool has_inse
     knows_all = knows_all && (i == 0 || !own.is_null());
   }
   // One statement moves each row once, so the one that has just arrived is not the one to leave.
-  if (knows_all || (moves(next) && !has_insert)) return 0;
+  if (knows_all || (moves(next) && !has_insert && !contradicts(rows[0], next))) return 0;
   if (memory_.lets_inserts_replace) return id.is_null() && !moves(next) ? rows.size() - 1 : 0;
-  refuse(
-      "rows share a key for a while, and only their ROWIDs could tell which of them a change means. Cure: "
-      "export ROW_ID too.");
+  refuse(needs_row_ids);
+}
+
+// Only texts are compared, since a database may spell other values in its own way.
+bool net_rows::contradicts(std::string_view cells, change next) const {
+  const cell_rows held(1, cells);
+  const std::string_view logged = next[journal::logged].bytes();
+  for (std::size_t i = 0; i < logged.size() && slot_of(i) < held.cells.size(); ++i) {
+    const cell own = held.cells[slot_of(i)];
+    if (logged[i] == journal::seen && table_.columns[i].form.kind == storage::text && !own.is_unknown() &&
+        own.bytes() != next[journal::values + i].bytes())
+      return true;
+  }
+  return false;
 }
 
 void net_rows::make_way(std::size_t index, bool is_insert) {
@@ -253,6 +285,7 @@ void net_rows::restore(std::size_t index, std::string cells) {
 
 void net_rows::count_missing() {
   ++memory_.missing_rows;
+  memory_.lacks_rows = true;
   if (!table_.key.empty() || !memory_.has_rows_without_id) return;
   refuse(
       "no row has this change's ROWID, but it may mean one whose ROWID is not known. Cure: name a key with "

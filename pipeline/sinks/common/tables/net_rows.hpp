@@ -51,7 +51,8 @@ struct fold_memory {
   std::int64_t commit_scn = 0;
   std::string xid;
   std::map<std::string, shared_key, std::less<>> shared;
-  std::unordered_set<std::string> reached;  // Keys whose last change has moved a row onto them.
+  std::unordered_set<std::string> reached;  // Keys whose last change has added a row, or moved one there.
+  bool lacks_rows = false;                  // This transaction has met a missing row.
 };
 
 class net_rows {
@@ -98,6 +99,9 @@ class net_rows {
   void change_in_place(std::size_t index, change next);
   std::string take_out(std::size_t index, change next);
   std::size_t choose(const std::vector<std::string>& rows, bool has_insert, change next) const;
+  bool contradicts(std::string_view cells, change next) const;
+  bool ends_reached_row(change next);
+  void note_reached(std::size_t index);
   void make_way(std::size_t index, bool is_insert);
   std::string copy_of(std::size_t index) const;
   void restore(std::size_t index, std::string cells);

@@ -77,7 +77,8 @@ table_options table_options::of(const job& asked) {
                         .keeps_removed_rows = given.has("--keep-removed-rows"),
                         .parsing = asked.options.parsing,
                         .log = asked.log};
-  made.lets_inserts_replace = made.keeps_removed_rows || !made.wanted->has_operation(operation::remove);
+  made.lets_inserts_replace = made.keeps_removed_rows || !made.wanted->has_operation(operation::remove) ||
+                              !made.wanted->has_operation(operation::update);
   for (const std::string& each : given.all("--key")) add_key(read_key(each), made.keys);
   for (const std::string& each : given.all("--column-type")) made.types.push_back(read_given_type(each));
   for (const std::string& each : given.all("--baseline")) made.baselines.push_back(read_baseline(each));

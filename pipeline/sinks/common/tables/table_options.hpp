@@ -26,6 +26,7 @@ struct given_type {
 struct given_baseline {
   std::string table;
   std::string path;
+  std::string as_named;  // Once `table` has followed a rename.
 };
 
 enum class naming { source, lower };

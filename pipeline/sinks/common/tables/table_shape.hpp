@@ -36,11 +36,11 @@ struct alteration {
     left_unknown,  // or something that the log does not give.
     renamed,       // From `value`.
     dropped,
-    padded,      // `value` is the width and its unit.
-    made_finer,  // A DATE has become a TIMESTAMP.
-    rekeyed,     // `value` lists the columns of the key before. `column` is 1 if the ROWIDs were stale.
-    gap,         // From here to the next truncate, the journal does not give the rows.
-    table_dropped,
+    padded,         // `value` is the width and its unit.
+    made_finer,     // A DATE has become a TIMESTAMP.
+    rekeyed,        // `value` lists the columns of the key before. `column` is 1 if the ROWIDs were stale.
+    gap,            // From here to the next truncate, the journal does not give the rows.
+    table_dropped,  // `value` is its name in the recycle bin, if that is known, or `purged`.
     table_restored,
   };
 
@@ -56,6 +56,8 @@ struct alteration {
 inline constexpr std::string_view alteration_names[] = {
     "added",      "filled",  "left unknown", "renamed",       "dropped",       "padded",
     "made finer", "rekeyed", "gap",          "table dropped", "table restored"};
+
+inline constexpr std::string_view purged = "purged";
 
 // Whether the current rows follow the journal.
 enum class standing { followed, awaits_snapshot, awaits_key };
@@ -87,6 +89,11 @@ struct table_shape {
 };
 
 using shared_table = std::shared_ptr<const table_shape>;
+
+// Not every dump names containers, so no container matches any.
+inline bool may_be_in(const table_shape& table, std::string_view pdb) {
+  return table.source.pdb == pdb || table.source.pdb.empty() || pdb.empty();
+}
 
 // A change that the target cannot take. Gives cause and cure; whoever catches it knows the place.
 struct refusal : std::runtime_error {

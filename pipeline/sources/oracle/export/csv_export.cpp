@@ -1,6 +1,8 @@
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "grammar/scan/characters.hpp"
 #include "pipeline/base/errors.hpp"
@@ -45,7 +47,7 @@ class csv_export {
  public:
   explicit csv_export(std::istream& in) : in_(in) {}
 
-  void read_header(const std::function<bool(const std::string&)>& is_column) {
+  void read_header(const column_finder& find) {
     constexpr std::uint64_t banner_lines_max = 50;
     while (lines_ < banner_lines_max && next_line(header_)) {
       if (reports_oracle_error(header_)) refuse_export_error(header_, lines_);
@@ -56,12 +58,15 @@ class csv_export {
         std::vector<export_cell> headings;
         if (!split_fields(header_, separator, headings)) continue;
         for (export_cell& each : headings) each.name = scan::trim(each.text);
-        const auto known = std::ranges::count_if(headings, is_column, &export_cell::name);
+        const auto known = std::ranges::count_if(
+            headings, [&](const export_cell& each) { return find(each.name).has_value(); });
         if (known <= best) continue;
         best = known;
         separator_ = separator;
         row_ = {headings, 0, !headings.front().is_bare};
       }
+      for (const export_cell& each : row_.cells)
+        facts_.push_back(find(each.name).value_or(column_facts{true}));
       if (best > 0) return;
     }
     throw input_error(
@@ -71,21 +76,34 @@ class csv_export {
 
   void read_rows(const row_taker& take) {
     const std::size_t width = row_.cells.size();
+    const bool header_may_be_row = std::ranges::all_of(facts_, &column_facts::takes_any_text);
+    const bool may_be_all_null = std::ranges::all_of(facts_, &column_facts::may_be_null);
     std::vector<export_cell> fields;
     std::uint64_t first_message = 0;
+    std::uint64_t blank_line = 0;  // The last one, until a row or a header follows.
     for (std::string text; next_row(text);) {
-      if (text == header_ || (first_message != 0 && scan::trim(text).empty())) continue;
+      // A new page starts with a blank line.
+      if (text == header_ && (!header_may_be_row || std::exchange(blank_line, 0) != 0)) continue;
+      const bool has_no_value = text.find_first_not_of(separator_) == std::string::npos;
+      if (text.empty()) blank_line = row_.line;
+      if (text.empty() || (has_no_value && !may_be_all_null) ||
+          (first_message != 0 && scan::trim(text).empty()))
+        continue;
       const bool is_sound = split_fields(text, separator_, fields);
       while (fields.size() > width && fields.back().text.empty()) fields.pop_back();  // As spreadsheets pad.
+      const bool is_row = is_sound && fields.size() == width;
       const auto is_filled = [](const export_cell& each) { return !each.text.empty(); };
       const bool is_lone_text = !text.starts_with('"') && std::ranges::count_if(fields, is_filled) <= 1 &&
                                 text.find(' ') != std::string::npos;
-      if (text.empty() || !is_sound || fields.size() != width || is_lone_text) {
-        const std::string_view words =
-            std::string_view(text).substr(0, text.find_last_not_of(separator_) + 1);
+      if (!is_row || is_lone_text) {
+        const std::string words = text.substr(0, text.find_last_not_of(separator_) + 1);
         const line_kind kind = kind_of_line(words, {syntax::json_lines});
-        const bool is_row = is_sound && fields.size() == width && !text.empty();
-        if (kind == line_kind::known_message) continue;
+        if (kind == line_kind::known_message) {
+          if (is_row && facts_[0].takes_any_text && !row_.has_quoted_texts)
+            refuse_doubt("a tool's message", row_.line);
+          check_count(words);
+          continue;
+        }
         if (kind == line_kind::error && !is_row) refuse_export_error(text, row_.line);
         if (kind == line_kind::translated_message && !is_row) {
           first_message = row_.line;
@@ -94,10 +112,13 @@ class csv_export {
         if (!is_row) refuse_fields(is_sound, fields.size());
       }
       if (first_message != 0) refuse_line_between_rows(first_message);
+      if (blank_line != 0 && width == 1 && may_be_all_null) refuse_doubt("blank", blank_line);
+      blank_line = 0;
       for (std::size_t i = 0; i < width; ++i) {
         row_.cells[i].text.swap(fields[i].text);
         row_.cells[i].is_bare = fields[i].is_bare;
       }
+      ++uncounted_rows_;
       take(row_);
     }
   }
@@ -122,6 +143,26 @@ class csv_export {
     return true;
   }
 
+  void check_count(std::string message) {
+    static const RE2 count(R"(\s*(\d+) rows? selected\.?\s*)");
+    std::erase(message, ',');
+    std::uint64_t said = 0;
+    if (!RE2::FullMatch(message, count, &said)) return;
+    if (const std::uint64_t found = std::exchange(uncounted_rows_, 0); found != said)
+      throw input_error(
+          fmt::format("the export says that it has {} rows, but it has {}. Cure: export it again.", said,
+                      found),
+          row_.line);
+  }
+
+  [[noreturn]] static void refuse_doubt(std::string_view other, std::uint64_t line) {
+    throw input_error(
+        fmt::format("this line may be a row, or {}. Cure: remove it if it is no row; otherwise put its "
+                    "first field in quotes.",
+                    other),
+        line);
+  }
+
   [[noreturn]] void refuse_fields(bool is_sound, std::size_t count) const {
     throw input_error(fmt::format("{}. Cure: export with quoting on, and with nothing but a header and rows.",
                                   is_sound ? fmt::format("the row has {} fields, but the header has {}",
@@ -135,14 +176,15 @@ class csv_export {
   std::string header_;
   char separator_ = ',';
   export_row row_;
+  std::vector<column_facts> facts_;
+  std::uint64_t uncounted_rows_ = 0;
 };
 
 }  // namespace
 
-void read_csv_export(std::istream& in, const std::function<bool(const std::string&)>& is_column,
-                     const row_taker& take) {
+void read_csv_export(std::istream& in, const column_finder& find, const row_taker& take) {
   csv_export file(in);
-  file.read_header(is_column);
+  file.read_header(find);
   file.read_rows(take);
 }
 

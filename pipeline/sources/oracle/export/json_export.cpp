@@ -26,6 +26,10 @@ class json_rows final : public nlohmann::json_sax<nlohmann::json> {
 
   bool start_object(std::size_t /*size*/) override {
     if (is_in(place::row)) refuse_nested();
+    if (is_in(place::headings)) {
+      open_.push_back(place::heading);
+      return true;
+    }
     const bool may_be_row = open_.empty() || is_in(place::rows);
     if (may_be_row) row_ = {.line = line_()};
     open_.push_back(!may_be_row     ? (is_in(place::results) ? place::wrapper : place::other)
@@ -42,6 +46,7 @@ class json_rows final : public nlohmann::json_sax<nlohmann::json> {
     if (is_in(place::wrapper) && key_ == "errors") refuse("the export reports an error");
     const bool is_wrapped = is_in(place::wrapper);
     open_.push_back(open_.empty() || (is_wrapped && key_ == "items") ? place::rows
+                    : is_wrapped && key_ == "columns"                ? place::headings
                     : is_wrapped && key_ == "results"                ? place::results
                                                                      : place::other);
     return true;
@@ -60,7 +65,7 @@ class json_rows final : public nlohmann::json_sax<nlohmann::json> {
   }
 
  private:
-  enum class place { top, row, rows, wrapper, results, other };
+  enum class place { top, row, rows, wrapper, results, headings, heading, other };
 
   bool is_in(place which) const { return !open_.empty() && open_.back() == which; }
 
@@ -68,6 +73,8 @@ class json_rows final : public nlohmann::json_sax<nlohmann::json> {
     if (is_in(place::rows)) refuse("a row is no object");
     if (is_in(place::wrapper) && key_ == "hasMore" && text == "true")
       refuse("the export is only one page of the rows");
+    if (is_in(place::heading) && key_ == "name")
+      take_({.cells = {{text}}, .line = line_(), .is_heading = true});
     if (is_in(place::top) || is_in(place::row)) row_.cells.push_back({key_, std::move(text)});
     return true;
   }

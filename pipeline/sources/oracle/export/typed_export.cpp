@@ -10,6 +10,8 @@
 #include "parser/values/value_reader.hpp"
 #include "pipeline/model/table_export.hpp"
 #include "pipeline/sources/oracle/dump/byte_stream.hpp"
+#include "pipeline/sources/oracle/dump/tool_lines.hpp"
+#include "pipeline/sources/oracle/export/export_doubts.hpp"
 #include "pipeline/sources/oracle/export/export_rows.hpp"
 
 namespace redoflow::exports {
@@ -23,7 +25,8 @@ class export_text final : public std::streambuf {
 
   bool is_json() {
     sgetc();
-    const std::string_view start = scan::trim({gptr(), egptr()});
+    std::string_view start(gptr(), egptr());
+    start = scan::trim(start.substr(message_lines(start, {syntax::json_lines}, text_end::final).size));
     return start.starts_with('{') || start.starts_with('[');
   }
   std::uint64_t line() {
@@ -50,6 +53,8 @@ std::string upper_case(std::string text) {
   return text;
 }
 
+bool is_text(column_type type) { return type >= column_type::text && type <= column_type::xml; }
+
 grammar::spelling spelling_for(column_type type) {
   using grammar::spelling;
   switch (type) {
@@ -62,7 +67,6 @@ grammar::spelling spelling_for(column_type type) {
     case column_type::interval_year_to_month: return spelling::year_month_interval;
     case column_type::interval_day_to_second: return spelling::day_second_interval;
     // The redo has these as stored bytes, or not at all.
-    case column_type::json:
     case column_type::unknown: return spelling::withheld;
     default: return spelling::quoted;
   }
@@ -74,6 +78,7 @@ class typed_export {
       : asked_(asked),
         columns_(asked.table.columns),
         values_(asked.options.parsing, no_masks_),
+        doubts_(columns_),
         is_given_(columns_.size()) {
     for (const std::string& name : asked.others) places_[upper_case(name)] = left_out;
     for (const char* name : {"ROWID", "ROW_ID"}) places_[name] = row_id;
@@ -87,6 +92,7 @@ class typed_export {
       for_each_row([&](const export_row& row) { note_columns(row); });
     for_each_row([&](const export_row& row) {
       note_columns(row);
+      if (row.is_heading) return;
       const record typed = type_row(row);
       try {
         take(typed);
@@ -94,6 +100,7 @@ class typed_export {
         throw input_error(error.what(), row.line);
       }
     });
+    doubts_.check_end();
   }
 
  private:
@@ -108,7 +115,17 @@ class typed_export {
       return read_json_export(
           in, [&] { return text.line(); }, take);
     read_csv_export(
-        in, [&](const std::string& name) { return place_of(name).has_value(); }, take);
+        in, [&](const std::string& name) { return facts_of(name); }, take);
+  }
+
+  std::optional<column_facts> facts_of(const std::string& name) const {
+    const std::optional<std::size_t> place = place_of(name);
+    if (!place) return std::nullopt;
+    if (*place >= columns_.size()) return column_facts{*place == left_out, *place == left_out};
+    const column& it = columns_[*place];
+    const bool is_in_key =
+        asked_.table.definition && std::ranges::count(asked_.table.definition->key, it.name) != 0;
+    return column_facts{is_text(it.type), it.nullable != false && !is_in_key};
   }
 
   std::optional<std::size_t> place_of(const std::string& name) const {
@@ -154,6 +171,7 @@ class typed_export {
         const typed_value value = type_value(row.cells[i], columns_[place].type, row.has_quoted_texts);
         fields_[place] = {value.text.data(), static_cast<std::uint32_t>(value.text.size()),
                           static_cast<std::uint16_t>(place), value.kind};
+        doubts_.check(row.cells[i].text, fields_[place], row.line);
       } catch (const value_error& error) {
         throw input_error(
             fmt::format("column {}: expected {}. Cure: {}.", columns_[place].name, error.expected,
@@ -167,10 +185,10 @@ class typed_export {
   typed_value type_value(const export_cell& given, column_type type, bool has_quoted_texts) {
     static const RE2 null_word(R"(NULL|null|\(null\)|\[NULL\]|\\N)");
     static const RE2 shortened(R"(-?\d([.,]\d+)?[eE]\+?0?([12]\d|3[0-7]))");
-    const bool is_text = type >= column_type::text && type <= column_type::xml;
-    std::string_view text = is_text ? given.text : scan::trim(given.text);
+    if (type == column_type::json) type = column_type::clob;
+    std::string_view text = is_text(type) ? given.text : scan::trim(given.text);
     if (text.empty() ||
-        (given.is_bare && (has_quoted_texts || !is_text) && RE2::FullMatch(given.text, null_word)))
+        (given.is_bare && (has_quoted_texts || !is_text(type)) && RE2::FullMatch(given.text, null_word)))
       return {};
     if (!is_utf8(text)) throw value_error{"text in UTF-8", "name the file's character set with --encoding"};
     if (type == column_type::number && RE2::FullMatch(given.text, shortened))
@@ -195,6 +213,7 @@ class typed_export {
   const grammar::reader_memory no_masks_;
   const grammar::dml_statement no_statement_;
   value_reader values_;
+  export_doubts doubts_;
   std::unordered_map<std::string, std::size_t> places_;
   std::vector<bool> is_given_;  // By the file. The next three are of one row.
   std::vector<bool> is_met_;

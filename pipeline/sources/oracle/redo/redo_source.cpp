@@ -20,8 +20,12 @@ parser_options with_projection(parser_options parsing, const selection& wanted) 
 }
 
 ddl_context context_of(const row& ddl) {
-  return {ddl.text(row_text::pdb), ddl.text(row_text::schema), ddl.text(row_text::table),
-          ddl.object_id == 0 ? std::nullopt : std::optional(ddl.object_id)};
+  return {ddl.text(row_text::pdb),
+          ddl.text(row_text::schema),
+          ddl.text(row_text::table),
+          ddl.object_id == 0 ? std::nullopt : std::optional(ddl.object_id),
+          false,
+          ddl.text(row_text::user)};
 }
 
 class redo_rules final : public log_rules {

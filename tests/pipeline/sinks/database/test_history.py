@@ -105,6 +105,20 @@ def test_a_time_stands_for_the_last_commit_by_then(filled):
     assert "no commit at or before" in filled.history("--as-of", "2031-07-08", exit=1).errors
 
 
+def test_a_time_from_before_the_oldest_known_commit_is_refused(filled):
+    filled.execute("DELETE FROM redoflow_transactions WHERE commit_scn < 114")
+    assert "does not know the times" in filled.history("--changes", "2031-07-09T18:00:09..", exit=1).errors
+    assert [each["scn"] for each in filled.history("--changes", "2031-07-09T18:00:15..").records] == [115]
+
+
+def test_a_range_has_both_passes_of_an_hour_that_repeats(replica):
+    times = ["01:00", "02:15", "02:50", "02:05", "02:30", "03:10"]
+    rows = transactions(CREATE, *(insert({"ID": key}) for key in range(1, 6)))
+    replica.replay(*({**each, "TIMESTAMP": f"2031-10-26 {times[n // 2]}:00"} for n, each in enumerate(rows)))
+    told = replica.history("--changes", "2031-10-26T02:10:00..2031-10-26T02:55:00").afters
+    assert [each["ID"] for each in told] == [1, 2, 3, 4]
+
+
 def test_the_documented_functions(postgresql):
     postgresql.replay(*timed(transactions(*STEPS)))
     words = {"PORT.CRATE": "S.T", "880400": "108", "880415": "110", "18:05:42": "18:00:13"}

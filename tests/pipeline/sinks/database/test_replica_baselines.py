@@ -30,13 +30,18 @@ def baseline(content, scn=100, name="t.csv"):
         ("alter table s.t drop partition p1 update indexes", "T"),
         ("alter table s.t exchange partition p1 with table n", "T"),
         ("alter table s.n exchange partition p1 with table t", "N"),
+        ("alter table x.n exchange partition p1 with table t", "N"),
         ('alter table x.n exchange subpartition for (1) with table s."T" including indexes', "N"),
         ("flashback table n, s.t to scn 7", "N"),
         ("flashback table t to restore point p", "T"),
+        ("truncate table s.n cascade", "N"),
+        ("alter table n truncate partition p1 cascade", "N"),
     ],
 )
 def test_rows_that_change_unseen_stop_a_replay_until_a_baseline_brings_them(replica, sql, table):
-    rows = transactions(CREATE, TWO, ddl(sql, table), insert({"ID": 3, "V": "c"}), update({"ID": 2}, {"V": "d"}))
+    rows = transactions(
+        CREATE, TWO, ddl(sql, table) | {"USERNAME": "S"}, insert({"ID": 3, "V": "c"}), update({"ID": 2}, {"V": "d"})
+    )
     errors = replica.replay(*rows, options=["--table", "S.T"], exit=1).errors
     assert "as of SCN 107 or later, and load it with --baseline S.T=FILE" in errors
     assert (current(replica), replica.state["commit_scn"]) == ([(1, "a"), (2, "b")], 105)
@@ -45,6 +50,37 @@ def test_rows_that_change_unseen_stop_a_replay_until_a_baseline_brings_them(repl
         assert current(replica) == [(2, "d"), (3, "c")]
     assert [len(replica.history("--as-of", scn).records) for scn in (105, 109)] == [2, 2]
     assert "no record of it" in replica.history("--as-of", 107, exit=1).errors
+    assert "no record of it" in replica.history("--changes", "106..108", exit=1).errors
+    assert [each["op"] for each in replica.history("--changes", "106..109").records] == ["ddl", "snapshot", "snapshot"]
+    if replica.is_postgresql:
+        with pytest.raises(RuntimeError, match="no record of it"):
+            replica.rows('SELECT * FROM "S.T.changes"(106, 108)')
+
+
+@pytest.mark.parametrize(
+    ("steps", "name"),
+    [
+        ([ddl("alter table s.n rename to t", "N")], "T"),
+        ([ddl("flashback table s.t to before drop")], "T"),
+        ([TWO, ddl("alter table s.t drop partition p1"), ddl("alter table s.t rename to u")], "U"),
+    ],
+)
+def test_the_cure_works_as_it_is_named(replica, steps, name):
+    rows = transactions(*steps) + later(insert({"ID": 7, "V": "n"}, name))
+    options = ["--table", "S.T", "--table", "S.U", "--dictionary", write("t.sql", CREATE["SQL_REDO"])]
+    assert "--baseline S.T=FILE" in replica.replay(*rows, options=options, exit=1).errors
+    for _ in range(2):
+        replica.replay(*rows, options=[*options, *baseline("ID,V\n2,b\n", 400)])
+        assert current(replica, f"S.{name}") == [(2, "b"), (7, "n")]
+
+
+def test_nothing_is_known_of_the_time_before_an_empty_baseline(replica):
+    replica.replay(*later(TWO), options=["--dictionary", write("t.sql", TABLES), *baseline("ID,V\n")])
+    assert "begins with a snapshot at SCN 100" in replica.history("--as-of", 99, exit=1).errors
+    assert replica.history("--as-of", 100).records == []
+    if replica.is_postgresql:
+        with pytest.raises(RuntimeError, match="begins with a snapshot at SCN 100"):
+            replica.rows('SELECT * FROM "S.T.as_of"(99)')
 
 
 @pytest.mark.parametrize(
@@ -111,6 +147,8 @@ EXPORTS = {
     "gzip": gzip.compress(CSV.encode()),
     "semicolons": f'tag;id;v;kg;seen\n0a1b;1;"a,""\nø";0,{"3" * 38};2031-07-09 18:05:42\n;2;NULL;;\n',
     "words for NULL": CSV.replace(",,,", ",(null),NULL,\\N"),
+    "a spreadsheet's empty rows": CSV + ",,,,\n,,,,\n",
+    "JSON below a banner": "SQL> select * from s.t;\n\n" + "\n".join(OBJECTS),
     "JSON Lines": "\n".join(OBJECTS) + "\n",
     "an array": f"[{', '.join(OBJECTS)}]",
     "SQLcl": f'{{"results": [{{"columns": [{{"name": "ID"}}], "items": [{", ".join(OBJECTS)}]}}]}}\n'
@@ -137,6 +175,11 @@ def test_an_export_as_tools_write_it(form):
         ("ID,KG\n1,7.1002E+12\n", "every digit of a number"),
         ("ID,SEEN\n1,09-JUL-31\n", "a time of day"),
         (b"ID,V\n1,\xf8\n", "--encoding"),
+        ('ID,KG\n1,"1,234"\n', "t.csv:2: a number's comma may mark decimals or thousands"),
+        ('ID,KG\n1,"1,25"\n2,1.234\n', "t.csv:3: column KG: expected one decimal sign"),
+        ('ID,KG\n"1,234","0,5"\n', "t.csv:2: column ID: expected no more decimals"),
+        ("ID,V\n1,a\n\n7 rows selected.\n", "says that it has 7 rows, but it has 1"),
+        ("V,ID\na,1\nCommit complete.,\n", "t.csv:3: this line may be a row"),
         ("1,a\n", "found no header"),
         ("", "found no header"),
         ('{"ID": 1}\n{"ID": 2', "t.csv:2: the JSON is not valid"),
@@ -148,6 +191,26 @@ def test_an_export_that_cannot_be_trusted_loads_nothing(content, said):
     assert said in errors
     assert "Cure" in errors
     assert "S.T.journal" not in Sqlite().names()
+
+
+@pytest.mark.parametrize(
+    ("columns", "content", "expected"),
+    [
+        ("word varchar2(9) primary key", '"WORD"\n"a"\n"WORD"\n\n"WORD"\n"b"\n', ["a", "WORD", "b"]),
+        ("word varchar2(9)", 'WORD\na\n""\nb\n', ["a", None, "b"]),
+        ("word varchar2(9)", "WORD\na\n\nb\n", "t.csv:3: this line may be a row"),
+        ("word char(4)", "WORD\nab\nabc\n", "t.csv:3: column WORD: expected one length"),
+        ("word json", 'WORD\n"{""a"": 1}"\n', ['{"a": 1}']),
+        ("n number, word date", '{"columns": [{"name": "N"}, {"name": "WORD"}], "items": [{"n": 1}]}', [None]),
+    ],
+)
+def test_rows_that_look_like_something_else(columns, content, expected):
+    options = ["--dictionary", write("t.sql", f"create table s.t ({columns});"), *baseline(content)]
+    if isinstance(expected, str):
+        assert expected in Sqlite().replay(options=options, exit=1).errors
+    else:
+        Sqlite().replay(options=options)
+        assert [each["after"]["WORD"] for each in Sqlite().history("--changes", "..").records] == expected
 
 
 @pytest.mark.parametrize("options", [[], ["--state", "state"], ["--memory-limit", "64K"]])

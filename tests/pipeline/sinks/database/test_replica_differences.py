@@ -121,13 +121,83 @@ def test_a_dump_that_ends_while_rows_share_a_key(replica, options):
     assert waits in replica.replay(first, options=options).errors
     replica.replay()
     assert current(replica) == [(1, "a"), (2, "b")]
-    assert "warning" not in replica.replay(rest, options=options).errors
+    # A state holds the transaction until a later row shows that it has ended.
+    proof = later(update({"ID": 2}, {"V": "a"})) if options else []
+    assert "warning" not in replica.replay(rest, *proof, options=options).errors
     assert current(replica) == [(2, "a"), (3, "b")]
 
 
 def test_a_shift_of_rows_that_the_replica_lacks_moves_no_other(replica):
     replica.replay(*transactions(CREATE, TWO[0], [move(1, 2, ROW_1), move(2, 3, ROW_2)]))
     assert replica.table("S.T") == [{"ID": 2, "V": "a"}, {"ID": 3, "V": None, "_unknown": '["V"]'}]
+
+
+@pytest.mark.parametrize("padding", [0, 15])
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (delete({"ID": 1, "V": "old"}, ROW_ID=ROW_2), [(1, "a")]),
+        (move(1, 2, ROW_2), [(1, "a"), (2, None)]),
+        (delete({"ID": 1}, ROW_ID=ROW_1), []),
+    ],
+)
+def test_a_deferred_key_that_is_shared_with_a_row_that_the_replica_lacks(replica, padding, change, expected):
+    idle = [insert({"ID": 9}, ROW_ID=row_id(9)), *[update({"ID": 9}, {"V": "i"})] * (padding - 2), delete({"ID": 9})]
+    replica.replay(*transactions(CREATE, [*idle, TWO[0], change]), options=["--merge-interval", "1h"])
+    assert current(replica) == expected
+    assert [(each["ID"], each.get("V")) for each in replica.history("--as-of", 999).afters] == expected
+    if replica.is_postgresql:
+        assert replica.values('SELECT "ID", "V" FROM "S.T.as_of"(999) ORDER BY 1') == expected
+
+
+@pytest.mark.parametrize("placeholder", ["A" * 18, "AAAX4k" + "A" * 12])
+def test_a_row_that_is_inserted_with_a_placeholder_is_the_one_that_is_deleted(replica, placeholder):
+    replica.replay(*transactions(CREATE, [insert({"ID": 1}, ROW_ID=placeholder), delete({"ID": 1}, ROW_ID=ROW_1)]))
+    assert current(replica) == []
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [[update({"ID": 1, "V": "a"}, {"ID": 2}), update({"ID": 2, "V": "b"}, {"ID": 3})]],
+        [TWO, [update({"ID": 1, "V": "a"}, {"ID": 2}), update({"ID": 2, "V": "a"}, {"ID": 3})]],
+    ],
+)
+def test_a_shift_with_no_rowids_stops_where_it_would_be_a_guess(replica, steps):
+    assert "export ROW_ID too" in replica.replay(*transactions(CREATE, *steps), exit=1).errors
+
+
+def test_a_key_that_a_left_out_update_has_freed_can_be_taken(replica):
+    steps = [CREATE, TWO, move(1, 3, ROW_1), insert({"ID": 1, "V": "c"})]
+    replica.replay(*transactions(*steps), options=["--operations", "insert,delete"])
+    assert current(replica) == [(1, "c"), (2, "b")]
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        (['drop table s.t AS "BIN$b==$0"', "flashback table s.t to before drop"], [7]),
+        (["drop table s.t purge", "flashback table s.t to before drop"], [1, 2]),
+        (['drop table s.t AS "BIN$b==$0"', 'flashback table s."BIN$a==$0" to before drop'], [1, 2]),
+        (['drop table s.t AS "BIN$b==$0"', 'purge table s."BIN$b==$0"', "flashback table t to before drop"], [1, 2]),
+        (['drop table s.t AS "BIN$b==$0"', "purge table s.t", "flashback table t to before drop"], [7]),
+    ],
+)
+def test_a_flashback_brings_back_the_table_that_oracle_means(replica, steps, expected):
+    first = [CREATE, TWO, ddl('drop table s.t AS "BIN$a==$0"'), CREATE, insert({"ID": 7})]
+    replica.replay(*transactions(*first, *map(ddl, steps)))
+    assert [key for key, _ in current(replica)] == expected
+
+
+def test_a_julian_day_stays_one_key_when_it_gains_a_fraction(replica):
+    day = "1500-02-29 10:00:00"
+    steps = [
+        ddl("create table s.t (id date primary key)"),
+        insert({"ID": Sql(f"TO_DATE('{day}', 'YYYY-MM-DD HH24:MI:SS')")}),
+    ]
+    steps += [ddl("alter table s.t modify (id timestamp)"), delete({"ID": Sql(f"TO_TIMESTAMP('{day}')")})]
+    replica.replay(*transactions(*steps))
+    assert replica.table("S.T") == []
 
 
 def test_an_insert_onto_another_row_stops_the_run_until_the_key_is_mended(replica):
@@ -206,6 +276,17 @@ def test_a_change_that_may_mean_a_row_without_a_rowid_stops_the_run(replica):
         ("date default date '2031-07-09'", "2031-07-09T00:00:00"),
         ("date default to_date('09.07.2031', 'dd.mm.yyyy')", "2031-07-09T00:00:00"),
         ("raw(2) default hextoraw('0A1B')", "0a1b"),
+        ("raw(2) default '0a1B'", "0a1b"),
+        ("number default - 5", -5),
+        ("number default 1e3", 1000),
+        ("binary_double default 1.5d", 1.5),
+        ("number default 0.1f", UNKNOWN),
+        ("binary_float default 0.1", Decimal("0.1")),
+        ("binary_float default 16777217", UNKNOWN),
+        ("varchar2(9) default q'[it's]'", "it's"),
+        ("interval year to month default interval '14' month", "P1Y2M"),
+        ("interval day to second default interval '-25' hour", "-P1DT1H0M0.000000000S"),
+        ("interval day to second default interval '1 02:03:04' day to second", "P1DT2H3M4.000000000S"),
         ("number default null", None),
         ("number default 1 + 1", UNKNOWN),
         ("varchar2(9) default 'a' || 'b'", UNKNOWN),

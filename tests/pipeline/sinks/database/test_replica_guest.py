@@ -136,6 +136,27 @@ def test_a_table_that_is_split_keeps_its_views_and_grants(postgresql):
     postgresql.execute("DROP OWNED BY analyst")
 
 
+def test_a_column_that_moves_to_another_part_takes_its_indexes_along(postgresql):
+    names = [f"C{n}" for n in range(400)]
+    create = ddl(f"create table s.t (id number(9) primary key, {', '.join(f'{name} date' for name in names)})")
+    postgresql.replay(*transactions(create, insert({"ID": 1})))
+    postgresql.execute("""
+        CREATE INDEX mine ON "S.T" ("C399" DESC) WHERE "C398" IS NULL; CREATE PUBLICATION own FOR TABLE "S.T";
+        ALTER TABLE "S.T" ADD CONSTRAINT once UNIQUE ("C399"); CREATE INDEX across ON "S.T" ("C0", "C399");
+        ALTER TABLE "S.T" ENABLE ROW LEVEL SECURITY""")
+    rows = later(ddl(f"alter table s.t modify ({', '.join(f'{name} timestamp(9)' for name in names[:100])})"))
+    assert "row-level security" in postgresql.replay(*rows, exit=1).errors
+    postgresql.execute('ALTER TABLE "S.T" DISABLE ROW LEVEL SECURITY')
+    assert "the index across" in postgresql.replay(*rows, exit=1).errors
+    postgresql.execute("DROP INDEX across")
+    postgresql.replay(*rows)
+    published = postgresql.values("SELECT tablename FROM pg_publication_tables ORDER BY 1")
+    postgresql.execute("DROP PUBLICATION own")
+    assert published == [("redoflow_rows_1_1",), ("redoflow_rows_1_2",)]
+    found = postgresql.values("SELECT tablename FROM pg_indexes WHERE indexname IN ('mine', 'once')")
+    assert found == [("redoflow_rows_1_2",)] * 2
+
+
 def test_a_subscriber_gets_every_table():
     history = History(31, 60, ddl_share=0)
     lines = json_lines(*history.dump).splitlines(keepends=True)
@@ -207,13 +228,13 @@ def test_only_the_reader_role_reads_the_changes(postgresql, create):
         role(postgresql, name)
     postgresql.execute("ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT SELECT ON TABLES TO stranger")
     postgresql.replay(*transactions(create, ONE), options=["--reader-role", "Change readers"])
-    postgresql.execute('GRANT "Change readers" TO member')
+    postgresql.execute('GRANT "Change readers" TO member; GRANT SELECT ("V") ON "S.T.journal" TO stranger')
     postgresql.replay(*later(ddl("create table s.u (id number(9) primary key)", "U"), insert({"ID": 2}, "U")))
     assert as_role(postgresql, "stranger", 'SELECT "ID" FROM "S.T"') == ["1"]
     for source in ('"S.T.journal"', '"S.T.as_of"(999)', '"S.T.changes"(0, 999)', '"S.U.net_changes"(0, 999)'):
         assert as_role(postgresql, "member", f"SELECT count(*) FROM {source}") == ["1"]
         with pytest.raises(RuntimeError, match="permission denied"):
-            as_role(postgresql, "stranger", f"SELECT * FROM {source}")
+            as_role(postgresql, "stranger", f"SELECT count(*) FROM {source}")
     asked = ["--table", "S.T", "--as-of", 999]
     assert len(redoflow("history", postgresql.target.replace(USER, "member"), *asked).records) == 1
     assert "--reader-role" in redoflow("history", postgresql.target.replace(USER, "stranger"), *asked, exit=1).errors

@@ -102,6 +102,44 @@ def test_what_format_1_held_as_null_for_want_of_a_value_becomes_unknown(replica)
     ]
 
 
+def test_a_column_that_was_dropped_before_the_migration_is_in_its_past(replica):
+    load(replica, KINDS).replay()
+    assert ["C" in replica.history("--as-of", scn, table="S.LATE").afters[0] for scn in (139, 140)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "DELETE FROM redoflow_trace WHERE message LIKE '%with a default%' OR message LIKE '%alter at%'",
+        """UPDATE redoflow_trace SET message = replace(message, 'S.LATE', 'S.EARLY');
+           INSERT INTO redoflow_trace
+           VALUES ('2099-01-01T00:00:00+00:00', 'info', 'table S.EARLY: it is renamed to LATE.');
+           INSERT INTO redoflow_trace
+           VALUES ('2099-01-01T00:00:01+00:00', 'info', 'table S.LATE: alter at SCN 143.')""",
+    ],
+)
+def test_a_default_is_not_taken_for_null_when_the_trace_hides_it(replica, edit):
+    load(replica, KINDS)
+    for each in edit.split(";"):
+        replica.execute(each)
+    replica.replay()
+    assert replica.values('SELECT _unknown FROM "S.LATE" WHERE "ID" = 1') == [('["D"]',)]
+
+
+def test_a_stale_value_goes_and_one_that_the_user_filled_in_stays(replica):
+    load(replica, KINDS).execute('UPDATE "S.LATE" SET "D" = 5 WHERE "ID" = 1')
+    replica.execute("""UPDATE "S.TYPED.journal" SET _logged = 'ws.....u' WHERE _change = 21""")
+    replica.replay()
+    assert replica.values('SELECT "D", _unknown FROM "S.LATE" WHERE "ID" = 1') == [(5, None)]
+    assert replica.values('SELECT "NOTE", _unknown FROM "S.TYPED" WHERE "ID" = 1') == [(None, '["NOTE"]')]
+
+
+def test_a_table_with_no_key_that_may_have_been_moved_waits_for_a_cure(replica):
+    load(replica, KINDS).execute("INSERT INTO redoflow_trace (message) VALUES ('table S.LOOSE: alter at SCN 145.')")
+    assert "table S.LOOSE: only its journal is up to date" in replica.replay().errors
+    assert "S.LOOSE" not in replica.names()
+
+
 def test_a_migration_that_is_killed_goes_on(replica):
     play(replica, "before", "after")
     expected = contents(replica)
