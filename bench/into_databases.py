@@ -10,10 +10,12 @@ import csv
 import json
 import os
 import sqlite3
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
@@ -122,26 +124,39 @@ def time_history(program: str, target: str, query: Query, load_seconds: float) -
     return set(counts) == {rows}
 
 
-def measure(label: str, program: str, work: Workload, target: str, query: Query, with_history: bool) -> bool:
+def measure(label: str, program: str, work: Workload, target: str, query: Query, with_history: bool) -> float:
+    """Gives the changes a second."""
     command = [program, *work.replay, "-o", target, "--stats", str(work.stats)]
     os.sync()  # Or the first commits would wait for the dump to reach the disk.
     start = time.monotonic()
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as run:
         _, status, usage = os.wait4(run.pid, 0)
     seconds = time.monotonic() - start
+    if status != 0:
+        sys.exit(f"{label}: the replay failed")
     rate, peak = work.changes / seconds, usage.ru_maxrss / 1024
     speed = f"{work.changes:10}{rate:12.0f}{seconds / work.seconds:10.1f}"
-    if status != 0:
-        print(f"{label:36}    failed", flush=True)
-        return False
     print(f"{label:36}{speed}{serial_share(work.stats):10.0%}{peak:10.0f}", flush=True)
-    if count_rows(query, "journal") != work.changes or (
-        with_history and not time_history(program, target, query, seconds)
-    ):
-        return False
+    if with_history and not time_history(program, target, query, seconds):
+        sys.exit(f"{label}: as-of gives other rows than the table has")
     # The workload also changes rows from before its start. Those that it updates are added.
     added = int(query("SELECT missing_rows FROM redoflow_state")[0])
-    return work.inserts - work.deletes <= count_rows(query, "name") <= work.inserts + added
+    has_rows = work.inserts - work.deletes <= count_rows(query, "name") <= work.inserts + added
+    if not has_rows or count_rows(query, "journal") != work.changes:
+        sys.exit(f"{label}: the replica has a wrong number of rows")
+    return rate
+
+
+def measure_both(label: str, program: str, work: Workload, server: Any, with_history: bool) -> dict[str, float]:
+    path, database = work.stats.with_name("replica.db"), server.new_database()
+    targets = {
+        "SQLite": (f"sqlite:{path}", partial(in_sqlite, path)),
+        "PostgreSQL": (server.url(database), partial(in_postgresql, server, database)),
+    }
+    rates = {name: measure(f"{name}, {label}", program, work, *each, with_history) for name, each in targets.items()}
+    path.unlink()
+    server.execute("postgres", f"DROP DATABASE {database}")  # Or its vacuum would slow the next run.
+    return rates
 
 
 def main() -> None:
@@ -152,24 +167,21 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--beside", metavar="PROGRAM", help="also run this other build, in turn with the first")
     arguments = parser.parse_args()
-    builds = {"": arguments.program} | ({", the other": arguments.beside} if arguments.beside else {})
     print(f"{'':36}{'changes':>10}{'a second':>12}{'x JSON':>10}{'serial':>10}{'peak MiB':>10}")
-    results = []
     with PostgresServer() as server:
         for shape in arguments.shape or SHAPES:
             with tempfile.TemporaryDirectory() as folder:
                 work = prepare(arguments.program, Path(folder), shape, arguments.changes)
-                for note, program in [*builds.items()] * arguments.repeats:
-                    path, database = Path(folder) / "replica.db", server.new_database()
-                    asks = not note and shape != "200 tables"
-                    query = partial(in_sqlite, path)
-                    results.append(measure(f"SQLite, {shape}{note}", program, work, f"sqlite:{path}", query, asks))
-                    path.unlink()
-                    query = partial(in_postgresql, server, database)
-                    results.append(
-                        measure(f"PostgreSQL, {shape}{note}", program, work, server.url(database), query, asks)
-                    )
-    sys.exit(0 if all(results) else 1)
+                ratios = defaultdict(list)
+                for _ in range(arguments.repeats):
+                    own = measure_both(shape, arguments.program, work, server, shape != "200 tables")
+                    if arguments.beside:
+                        other = measure_both(f"{shape}, the other", arguments.beside, work, server, False)
+                        for name, rate in own.items():
+                            ratios[name].append(rate / other[name])
+                for name, each in ratios.items():
+                    spread = f"{statistics.median(each):.2f} ({min(each):.2f}-{max(each):.2f})"
+                    print(f"{name}, {shape}: {spread} times the other's speed", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 #include "pipeline/sinks/database/postgresql_copy.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "pipeline/model/conversions.hpp"
 
@@ -23,22 +24,27 @@ char* write_bigint(std::string_view text, char* out) {
 // Four words, then digits in groups of four that start at the point. The server drops groups of zeros.
 char* write_numeric(std::string_view text, char* out) {
   constexpr std::size_t size_max = 1000;
-  const auto is_letter = [](char c) { return c > '9'; };  // Of an exponent, NaN or Infinity.
-  if (text.empty() || text.size() > size_max || std::any_of(text.begin(), text.end(), is_letter))
-    return nullptr;
-  const decimal_view number(text);
-  const int scale = number.written_scale();
-  const int whole_groups = (number.whole_digits() + 3) / 4;
+  const bool is_negative = text.starts_with('-');
+  text.remove_prefix(is_negative ? 1 : 0);
+  if (text.empty() || text.size() > size_max) return nullptr;
+  const int whole_digits = static_cast<int>(std::ranges::find(text, '.') - text.begin());
+  const int scale = std::max(static_cast<int>(text.size()) - whole_digits - 1, 0);
+  const int whole_groups = (whole_digits + 3) / 4;
   out = write_big_endian<2>(whole_groups + (scale + 3) / 4, out);
   out = write_big_endian<2>(whole_groups - 1, out);
-  out = write_big_endian<2>(text.starts_with('-') ? 0x4000 : 0, out);
+  out = write_big_endian<2>(is_negative ? 0x4000 : 0, out);
   out = write_big_endian<2>(scale, out);
-  for (int power = 4 * whole_groups - 1; power >= -scale; power -= 4) {
-    int group = 0;
-    for (int i = 0; i < 4; ++i) group = 10 * group + number.digit(power - i);
-    out = write_big_endian<2>(group, out);
+  int group = 0;
+  int count = 4 * whole_groups - whole_digits;
+  for (const char each : text) {
+    if (each == '.') continue;
+    if (each > '9') return nullptr;  // Of an exponent, NaN or Infinity.
+    group = 10 * group + (each - '0');
+    if (++count % 4 == 0) out = write_big_endian<2>(std::exchange(group, 0), out);
   }
-  return out;
+  if (count % 4 == 0) return out;
+  while (count++ % 4 != 0) group *= 10;
+  return write_big_endian<2>(group, out);
 }
 
 // Microseconds since 2000, of a date or a timestamp. A year before 1 ends in " BC", so has another size.

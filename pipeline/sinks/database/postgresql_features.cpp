@@ -73,7 +73,10 @@ class features final : public server_features {
   explicit features(const dialect& sql) : sql_(sql) {}
 
   void install(connection& database) const override {
-    database.define(identity("redoflow_trace", "", {}) + history_helpers(database.home_schema()));
+    // Fingerprints cannot be compressed, and to try is slow.
+    database.define(identity("redoflow_trace", "", {}) +
+                    "ALTER TABLE redoflow_transactions ALTER prints SET STORAGE EXTERNAL;" +
+                    history_helpers(database.home_schema()));
   }
 
   std::string identity(const std::string& table, const std::string& index,

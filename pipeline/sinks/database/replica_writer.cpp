@@ -19,6 +19,17 @@ void cut_at(cell_rows& rows, std::size_t commit_cell, std::int64_t end) {
   }
 }
 
+// Old keys and companions are seldom filled, and even a NULL takes the database some time.
+void leave_out_empty(std::vector<stored_column>& columns, bool stored_column::*is_of_kind,
+                     const cell_rows& changes) {
+  for (const stored_column& each : columns) {
+    for (std::size_t i = each.cell; each.*is_of_kind && i < changes.cells.size(); i += changes.width) {
+      if (!(each.is_exact ? changes.cells[i].exact() : changes.cells[i]).is_null()) return;
+    }
+  }
+  std::erase_if(columns, [&](const stored_column& each) { return each.*is_of_kind; });
+}
+
 }  // namespace
 
 void naming_table(connection& database, const shared_table& table, const std::function<void()>& work) {
@@ -131,7 +142,9 @@ void replica_writer::add_to_journal(table_progress& progress, cell_rows changes)
   const bool lags = progress.merged < progress.journaled;
   if (plan_.merges && !lags) catch_up(progress);
   for (stored_part& part : layout_of(table, table_role::journal)) {
-    std::erase_if(part.columns, [](const stored_column& each) { return each.cell == stored_column::none; });
+    std::erase_if(part.columns, [&](const stored_column& each) { return each.cell == stored_column::none; });
+    leave_out_empty(part.columns, &stored_column::is_old, changes);
+    leave_out_empty(part.columns, &stored_column::is_exact, changes);
     cell_rows stored(part.columns.size());
     stored.cells.reserve(changes.size() * stored.width);
     for (std::size_t row = 0, count = changes.size(); row < count; ++row) {

@@ -5,7 +5,7 @@
 namespace redoflow::database {
 namespace {
 
-constexpr std::size_t row_overhead_bytes = 130;
+constexpr std::size_t row_overhead_bytes = 170;
 constexpr std::size_t page_rows_max = 2048;
 
 }  // namespace
@@ -42,45 +42,55 @@ void row_store::put(const row& next) {
   held_.erase(held);
 }
 
+void row_store::read_held(const std::function<void(std::span<const row>)>& take, bool with_gone) const {
+  std::vector<row> rows;
+  rows.reserve(held_.size());
+  for (const auto& [key, held] : held_) {
+    if (with_gone || !held.cells.empty()) rows.push_back({key, held.change, held.cells});
+  }
+  std::ranges::sort(rows, {}, [](const row& each) { return std::pair(each.change, each.key); });
+  for (std::size_t at = 0; at < rows.size(); at += page_rows_max)
+    take(std::span(rows).subspan(at, std::min(page_rows_max, rows.size() - at)));
+}
+
+// Each spill has later changes than the one before, so the file is in their order.
 void row_store::spill() {
   if (!file_) {
     file_ = connect_to_sqlite_scratch();
     file_->begin();
-    file_->define("CREATE TABLE rows (key PRIMARY KEY, change, cells)");
+    file_->define("PRAGMA cache_size = -16000; CREATE TABLE rows (key PRIMARY KEY, change, cells)");
   }
-  for (auto each = held_.begin(); each != held_.end();) {
-    std::string page;
-    for (std::size_t count = 0; each != held_.end() && count < page_rows_max;
-         ++count, each = held_.erase(each)) {
-      put_cell(page, cell_kind::blob, each->first);
-      put_cell(page, each->second.change);
-      put_cell(page, each->second.cells.empty() ? cell_kind::null : cell_kind::blob, each->second.cells);
-    }
-    file_->execute("INSERT OR REPLACE INTO rows VALUES (?1, ?2, ?3)", cell_rows(3, page));
-  }
+  std::string page;
+  read_held(
+      [&](std::span<const row> rows) {
+        page.clear();
+        for (const row& each : rows) {
+          put_cell(page, cell_kind::blob, each.key);
+          put_cell(page, each.change);
+          put_cell(page, each.cells.empty() ? cell_kind::null : cell_kind::blob, each.cells);
+        }
+        file_->execute("INSERT OR REPLACE INTO rows VALUES (?1, ?2, ?3)", cell_rows(3, page));
+      },
+      true);
+  held_.clear();
   bytes_held_ = 0;
 }
 
 void row_store::read_all(const std::function<void(std::span<const row>)>& take) {
+  const auto filed =
+      file_ ? file_->open("SELECT key, change, cells FROM rows WHERE cells IS NOT NULL ORDER BY _rowid_")
+            : nullptr;
   std::vector<row> rows;
-  if (!file_) {
-    rows.reserve(held_.size());
-    for (const auto& [key, held] : held_) rows.push_back({key, held.change, held.cells});
-    std::ranges::sort(rows, {}, [](const row& each) { return std::pair(each.change, each.key); });
-    for (std::size_t at = 0; at < rows.size(); at += page_rows_max)
-      take(std::span(rows).subspan(at, std::min(page_rows_max, rows.size() - at)));
-    return;
-  }
-  spill();
-  const auto all =
-      file_->open("SELECT key, change, cells FROM rows WHERE cells IS NOT NULL ORDER BY change, key");
-  for (std::string page; all->fetch(page_rows_max / 8, page), !page.empty(); page.clear()) {
+  for (std::string page; filed && (filed->fetch(page_rows_max / 8, page), !page.empty()); page.clear()) {
     const cell_rows read(3, page);
     rows.clear();
-    for (std::size_t i = 0; i < read.size(); ++i)
-      rows.push_back({read[i][0].bytes(), read[i][1].integer(), read[i][2].bytes()});
+    for (std::size_t i = 0; i < read.size(); ++i) {
+      if (!held_.contains(read[i][0].bytes()))
+        rows.push_back({read[i][0].bytes(), read[i][1].integer(), read[i][2].bytes()});
+    }
     take(rows);
   }
+  read_held(take, false);
 }
 
 }  // namespace redoflow::database

@@ -36,6 +36,7 @@ class row_store {
     std::size_t operator()(std::string_view key) const { return std::hash<std::string_view>()(key); }
   };
 
+  void read_held(const std::function<void(std::span<const row>)>& take, bool with_gone) const;
   void spill();
 
   std::size_t memory_bytes_;

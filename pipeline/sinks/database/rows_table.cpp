@@ -9,6 +9,10 @@
 namespace redoflow::database {
 namespace {
 
+// With no statistics, PostgreSQL takes IS NULL for rare, and would read the whole table to begin with those
+// rows.
+constexpr const char* and_is_known = " AND CASE WHEN present._unknown IS NULL THEN 1 ELSE 0 END <> 0";
+
 std::string numbers_up_to(std::size_t count) {
   std::string numbers;
   for (std::size_t i = 0; i < count; ++i) put_cell(numbers, i);
@@ -125,9 +129,9 @@ std::vector<bool> rows_table::are_known(rows wanted) {
   const std::string numbers = numbers_up_to(wanted.size());
   const cell_rows input = input_of(wanted, true, {}, numbers);
   const std::string found =
-      database_.select(fmt::format("SELECT {} FROM {} AS present {} WHERE {} AND present._unknown IS NULL",
+      database_.select(fmt::format("SELECT {} FROM {} AS present {} WHERE {}{}",
                                    sql_.input_cell(key_.size(), {storage::integer}), parts_[0].name,
-                                   sql_.input_clause(",", input.width), matches_key_),
+                                   sql_.input_clause(",", input.width), matches_key_, and_is_known),
                        input);
   std::vector<bool> known(wanted.size());
   for (const cell index : cell_rows(1, found).cells) known.at(index.integer()) = true;
@@ -204,10 +208,10 @@ std::int64_t rows_table::update_part(std::size_t part, rows patched) {
     settings.push_back(fmt::format("{} = {}", columns[i].name, source));
   }
   const cell_rows input = input_of(patched, true, columns, masks);
-  return database_.execute(fmt::format("UPDATE {} AS {} SET {} {} WHERE {}{}", parts_[part].name, alias,
-                                       fmt::join(settings, ", "), sql_.input_clause("FROM", input.width),
-                                       matching(part), part == 0 ? " AND present._unknown IS NULL" : ""),
-                           input);
+  return database_.execute(
+      fmt::format("UPDATE {} AS {} SET {} {} WHERE {}{}", parts_[part].name, alias, fmt::join(settings, ", "),
+                  sql_.input_clause("FROM", input.width), matching(part), part == 0 ? and_is_known : ""),
+      input);
 }
 
 std::int64_t rows_table::mark(rows known) {

@@ -9,6 +9,7 @@
 #include "pipeline/formats/record_format.hpp"
 #include "pipeline/model/conversions.hpp"
 #include "pipeline/sinks/database/sqlite.hpp"
+#include "pipeline/sinks/database/sqlite_checkpoints.hpp"
 
 namespace redoflow::database {
 namespace {
@@ -97,11 +98,11 @@ class sqlite_connection final : public connection {
     check(sqlite3_create_function(opened, "redoflow_pad", 3, SQLITE_UTF8 | SQLITE_DIRECTONLY, nullptr,
                                   give_padded, nullptr, nullptr));
     if (wanted == access::read || path.empty()) {
-      execute(path.empty() ? "PRAGMA journal_mode = OFF" : "PRAGMA query_only = ON");
+      define(path.empty() ? "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF" : "PRAGMA query_only = ON");
       return;
     }
     for (const char* setting : {"page_size = 8192", "journal_mode = WAL", "synchronous = FULL",
-                                "cache_size = -24000", "journal_size_limit = 67108864"}) {
+                                "cache_size = -24000", "journal_size_limit = 200000000"}) {
       execute(fmt::format("PRAGMA {}", setting));
     }
     lock_ = real_files().lock(path + "-lock");
@@ -109,6 +110,7 @@ class sqlite_connection final : public connection {
       throw passing_error(fmt::format(
           "{} is in use by another redoflow. Cure: wait for it, or choose another output.", path));
     }
+    checkpoints_.emplace(opened, path);
   }
 
   void begin() override { execute(wanted_ == access::write ? "BEGIN IMMEDIATE" : "BEGIN"); }
@@ -120,7 +122,7 @@ class sqlite_connection final : public connection {
 
   // Each CREATE reads the whole list of objects, which would take quadratic time. So while many are made, the
   // list is set aside. The connection knows them all the same, and no other sees inside the transaction.
-  void define(const std::string& statements) override {
+  void define(const std::string& statements) final {
     constexpr int listed_max = 64;
     const bool only_creates = statements.starts_with("CREATE TABLE");
     if (!only_creates) list_all_objects();
@@ -148,6 +150,7 @@ class sqlite_connection final : public connection {
         std::clamp<std::size_t>(std::min(rows.size() / 16, places_max / rows.width), 1, 16);
     const std::string placeholders = fmt::format("({})", fmt::join(std::vector<char>(rows.width, '?'), ","));
     std::span<const cell> rest = rows.cells;
+    if (checkpoints_ && rest.size() > 50'000) begin_sync();
     for (const std::size_t count : {several, std::size_t{1}}) {
       const std::size_t width = count * rows.width;
       const std::span<const cell> cells = rest.first(rest.size() / width * width);
@@ -177,6 +180,12 @@ class sqlite_connection final : public connection {
     const sqlite_connection& owner_;
     prepared_statement query_;
   };
+
+  // So that the commit of a large transaction does not wait for all of it to reach the disk.
+  void begin_sync() {
+    if (!log_) log_ = real_files().open(path_ + "-wal", file_access::usual);
+    log_->begin_sync(0, 0);
+  }
 
   // In their order, since an index must follow its table.
   void list_all_objects() {
@@ -231,7 +240,9 @@ class sqlite_connection final : public connection {
   int objects_made_ = 0;
   std::string unlisted_objects_;
   std::unique_ptr<stored_file> lock_;
-  std::unique_ptr<sqlite3, decltype(&sqlite3_close)> database_{nullptr, sqlite3_close};
+  sqlite_handle database_{nullptr, sqlite3_close};
+  std::optional<background_checkpoints> checkpoints_;
+  std::unique_ptr<stored_file> log_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 // whoever holds rows needs to know no types.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <cstring>
@@ -105,7 +106,11 @@ std::string cells_of(const Values&... values) {
 struct cell_rows {
   cell_rows() = default;
   explicit cell_rows(std::size_t cells_in_row, std::string_view bytes = {}) : width(cells_in_row) {
-    while (!bytes.empty()) bytes.remove_prefix(cells.emplace_back(bytes.data()).with_head().size());
+    cells.reserve(bytes.size() / (2 * cell::head_size));
+    while (!bytes.empty()) {
+      __builtin_prefetch(bytes.data() + std::min<std::size_t>(bytes.size(), 1024));
+      bytes.remove_prefix(cells.emplace_back(bytes.data()).with_head().size());
+    }
   }
 
   bool empty() const { return cells.empty(); }

@@ -42,6 +42,7 @@ net_rows::net_rows(const table_shape& table, fold_memory& memory, look_ups wante
       width_(slot_count(table)),
       key_slots_(key_slots(table)) {
   index_of_.reserve(changes);
+  rows_.reserve(changes);
   values_.reserve(changes * width_);
 }
 

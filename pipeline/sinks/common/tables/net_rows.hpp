@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory_resource>
 #include <span>
 #include <string>
 #include <string_view>
@@ -113,7 +114,8 @@ class net_rows {
   look_ups wanted_;
   std::size_t width_;
   std::vector<std::size_t> key_slots_;
-  std::unordered_map<std::string_view, std::size_t> index_of_;
+  std::pmr::monotonic_buffer_resource index_room_;
+  std::pmr::unordered_map<std::string_view, std::size_t> index_of_{&index_room_};
   std::vector<row> rows_;
   std::vector<cell> values_;
   std::deque<std::string> kept_bytes_;
