@@ -91,7 +91,7 @@ class merger {
 }  // namespace
 
 void merge(connection& database, const dialect& sql, const table_shape& table, const cell_rows& changes,
-           fold_memory& memory, look_ups wanted) {
+           fold_memory& memory, look_ups wanted, const std::function<void()>& meanwhile) {
   rows_table stored(database, sql, table);
   // Only a fold that knows each row can tell which change finds none.
   if (table.key.empty() && wanted == look_ups::of_inserts) {
@@ -104,7 +104,11 @@ void merge(connection& database, const dialect& sql, const table_shape& table, c
     merger statements(stored, net, changes[begin][journal::change].integer());
     for (std::size_t i = begin; i < end; ++i) net.scan(changes[i]);
     statements.look_up();
-    for (std::size_t i = begin; i < end; ++i) net.apply(changes[i]);
+    auto folded = std::async(launch_for((end - begin) * changes.width * sizeof(cell)), [&] {
+      for (std::size_t i = begin; i < end; ++i) net.apply(changes[i]);
+    });
+    if (begin == 0) meanwhile();
+    folded.get();
     const std::int64_t missing = statements.write();
     memory.missing_rows += missing;
     if (missing > 0 && table.key.empty() && stored.has_rows_without_id()) throw needs_look_up();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "pipeline/sinks/database/journal_reader.hpp"
@@ -49,7 +50,19 @@ void naming_table(connection& database, const shared_table& table, const std::fu
 }
 
 bool replica_writer::write(const delivery& work) {
-  for (const step& next : work.steps) naming_table(database_, next.table, [&] { take(next, work); });
+  // Each step is read while the one before it is written.
+  std::array<loaded_step, 2> loaded;
+  std::future<void> ahead;
+  for (std::size_t i = 0; i < work.steps.size(); ++i) {
+    const step& next = work.steps[i];
+    i == 0 ? load(next, work, loaded[0]) : ahead.get();
+    if (i + 1 < work.steps.size()) {
+      const step& later = work.steps[i + 1];
+      ahead = std::async(launch_for(later.bytes.size() + later.spooled_size),
+                         [&, i] { load(work.steps[i + 1], work, loaded[(i + 1) % 2]); });
+    }
+    naming_table(database_, next.table, [&] { take(next, loaded[i % 2]); });
+  }
   for (const replica_position& end : work.ends) {
     if (end.commit_scn.value_or(0) < plan_.journal_end) state_.position = end;
   }
@@ -68,20 +81,26 @@ bool replica_writer::write(const delivery& work) {
   return is_merged;
 }
 
-void replica_writer::take(const step& next, const delivery& work) {
-  if (next.commit_scn >= plan_.journal_end) return;
-  std::string spooled(next.spooled_size, '\0');
+void replica_writer::load(const step& next, const delivery& work, loaded_step& loaded) {
+  std::string& spooled = loaded.spooled;
+  spooled.resize(next.spooled_size);
   if (!spooled.empty() &&
       work.spool->read_at(next.spooled_at, spooled.data(), spooled.size()) != spooled.size())
     throw storage_error(
         "a spill file has been cut short. Cure: check the disk of --spill-dir, and run again.");
-  const std::string_view bytes = spooled.empty() ? next.bytes : spooled;
+  loaded.bytes = spooled.empty() ? next.bytes : spooled;
+  if (next.what == step::action::journal) loaded.changes.assign(journal::width(*next.table), loaded.bytes);
+}
+
+void replica_writer::take(const step& next, loaded_step& loaded) {
+  if (next.commit_scn >= plan_.journal_end) return;
+  const std::string_view bytes = loaded.bytes;
   switch (next.what) {
     case step::action::reshape: return reshape(next.table);
     case step::action::journal: {
-      cell_rows changes(journal::width(*next.table), bytes);
+      cell_rows& changes = loaded.changes;
       cut_at(changes, journal::commit_scn, plan_.journal_end);
-      if (!changes.empty()) add_to_journal(state_.tables.at(next.table->id), std::move(changes));
+      if (!changes.empty()) add_to_journal(state_.tables.at(next.table->id), changes);
       return;
     }
     case step::action::record_transactions: {
@@ -137,15 +156,13 @@ void replica_writer::prepare_rows(table_progress& progress, const table_shape& n
         "--baseline.");
 }
 
-void replica_writer::add_to_journal(table_progress& progress, cell_rows changes) {
-  const table_shape& table = *progress.table;
-  const bool lags = progress.merged < progress.journaled;
-  if (plan_.merges && !lags) catch_up(progress);
+void replica_writer::append_changes(const table_shape& table, const cell_rows& changes) {
   for (stored_part& part : layout_of(table, table_role::journal)) {
     std::erase_if(part.columns, [&](const stored_column& each) { return each.cell == stored_column::none; });
     leave_out_empty(part.columns, &stored_column::is_old, changes);
     leave_out_empty(part.columns, &stored_column::is_exact, changes);
-    cell_rows stored(part.columns.size());
+    cell_rows& stored = stored_;
+    stored.assign(part.columns.size(), {});
     stored.cells.reserve(changes.size() * stored.width);
     for (std::size_t row = 0, count = changes.size(); row < count; ++row) {
       const std::span<const cell> change = changes[row];
@@ -154,9 +171,19 @@ void replica_writer::add_to_journal(table_progress& progress, cell_rows changes)
     }
     database_.append(fmt::format("{} ({})", part.name, names_of(part.columns)), stored);
   }
+}
+
+void replica_writer::add_to_journal(table_progress& progress, cell_rows& changes) {
+  const table_shape& table = *progress.table;
+  const bool lags = progress.merged < progress.journaled;
+  if (plan_.merges && !lags) catch_up(progress);
   if (progress.first_change == 0) progress.first_change = changes[0][journal::change].integer();
   progress.journaled = changes[changes.size() - 1][journal::change].integer();
-  if (!plan_.merges || table.state != standing::followed) return;
+  const bool merges = plan_.merges && table.state == standing::followed;
+  if (merges && !lags && plan_.merge_end == INT64_MAX)
+    return merge_rows(progress, changes, [&] { append_changes(table, changes); });
+  append_changes(table, changes);
+  if (!merges) return;
   if (lags) return catch_up(progress);
   cut_at(changes, journal::commit_scn, plan_.merge_end);
   if (!changes.empty()) merge_rows(progress, changes);
@@ -199,11 +226,12 @@ void replica_writer::catch_up(table_progress& progress) {
         "its journal has lost rows that were not merged yet. Cure: restore them, or start a new replica.");
 }
 
-void replica_writer::merge_rows(table_progress& progress, const cell_rows& changes) {
+void replica_writer::merge_rows(table_progress& progress, const cell_rows& changes,
+                                const std::function<void()>& meanwhile) {
   const table_shape& table = *progress.table;
   fold_memory& memory = folds_[table.id];
   memory.lets_inserts_replace = options_.lets_inserts_replace || table.holds_removed_rows;
-  merge(database_, sql_, table, changes, memory, plan_.looks_up);
+  merge(database_, sql_, table, changes, memory, plan_.looks_up, meanwhile);
   progress.merged = changes[changes.size() - 1][journal::change].integer();
   progress.missing_rows += memory.missing_rows;
   if (std::exchange(memory.missing_rows, 0) == 0) return;

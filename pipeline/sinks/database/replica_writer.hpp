@@ -37,13 +37,22 @@ class replica_writer {
   const std::map<std::string, std::string>& warnings_by_topic() const { return warnings_; }
 
  private:
-  void take(const step& next, const delivery& work);
+  struct loaded_step {
+    std::string spooled;
+    std::string_view bytes;
+    cell_rows changes;
+  };
+
+  static void load(const step& next, const delivery& work, loaded_step& loaded);
+  void take(const step& next, loaded_step& loaded);
+  void append_changes(const table_shape& table, const cell_rows& changes);
   void reshape(const shared_table& table);
   void prepare_rows(table_progress& progress, const table_shape& next);
-  void add_to_journal(table_progress& progress, cell_rows changes);
+  void add_to_journal(table_progress& progress, cell_rows& changes);
   bool catch_up_all();
   void catch_up(table_progress& progress);
-  void merge_rows(table_progress& progress, const cell_rows& changes);
+  void merge_rows(
+      table_progress& progress, const cell_rows& changes, const std::function<void()>& meanwhile = [] {});
   void check_keys_are_free();
   void serve_readers(const delivery& work);
 
@@ -52,6 +61,7 @@ class replica_writer {
   const replica_options& options_;
   replica_state& state_;
   const write_plan& plan_;
+  cell_rows stored_;  // Kept for its memory, since fresh pages are slow.
   std::map<std::int64_t, fold_memory> folds_;
   struct reshaped_table {
     bool had_functions = false;

@@ -7,6 +7,8 @@
 #include <memory>
 #include <string>
 
+#include "pipeline/base/file_system.hpp"
+
 namespace redoflow::database {
 
 using sqlite_handle = std::unique_ptr<sqlite3, decltype(&sqlite3_close)>;
@@ -19,12 +21,18 @@ class background_checkpoints {
   background_checkpoints(const background_checkpoints&) = delete;
   background_checkpoints& operator=(const background_checkpoints&) = delete;
 
+  // So that the commit of a large transaction does not wait for all of it to reach the disk.
+  void begin_sync();
+
  private:
+  bool is_idle() const;
   void after_commit(int log_pages);
 
   sqlite3* writer_;
+  std::string log_path_;
+  std::unique_ptr<stored_file> log_;
   sqlite_handle own_{nullptr, sqlite3_close};
-  std::future<int> running_;
+  std::future<void> running_;
 };
 
 }  // namespace redoflow::database

@@ -150,7 +150,7 @@ class sqlite_connection final : public connection {
         std::clamp<std::size_t>(std::min(rows.size() / 16, places_max / rows.width), 1, 16);
     const std::string placeholders = fmt::format("({})", fmt::join(std::vector<char>(rows.width, '?'), ","));
     std::span<const cell> rest = rows.cells;
-    if (checkpoints_ && rest.size() > 50'000) begin_sync();
+    if (checkpoints_ && rest.size() > 50'000) checkpoints_->begin_sync();
     for (const std::size_t count : {several, std::size_t{1}}) {
       const std::size_t width = count * rows.width;
       const std::span<const cell> cells = rest.first(rest.size() / width * width);
@@ -181,12 +181,6 @@ class sqlite_connection final : public connection {
     prepared_statement query_;
   };
 
-  // So that the commit of a large transaction does not wait for all of it to reach the disk.
-  void begin_sync() {
-    if (!log_) log_ = real_files().open(path_ + "-wal", file_access::usual);
-    log_->begin_sync(0, 0);
-  }
-
   // In their order, since an index must follow its table.
   void list_all_objects() {
     objects_made_ = 0;
@@ -212,7 +206,10 @@ class sqlite_connection final : public connection {
     const int places = sqlite3_bind_parameter_count(prepared);
     std::int64_t changed = 0;
     do {
-      for (int i = 0; i < places; ++i) check(bind(prepared, i + 1, cells[i]));
+      for (int i = 0; i < places; ++i) {
+        if (width + i < cells.size()) cells[width + i].prefetch();
+        check(bind(prepared, i + 1, cells[i]));
+      }
       while (sqlite3_step(prepared) == SQLITE_ROW) {
         if (selected != nullptr) read_row(prepared, *selected);
       }
@@ -242,7 +239,6 @@ class sqlite_connection final : public connection {
   std::unique_ptr<stored_file> lock_;
   sqlite_handle database_{nullptr, sqlite3_close};
   std::optional<background_checkpoints> checkpoints_;
-  std::unique_ptr<stored_file> log_;
 };
 
 }  // namespace

@@ -55,6 +55,7 @@ class cell {
     for (const char digit : bytes().substr(is_negative ? 1 : 0)) value = 10 * value + (digit - '0');
     return static_cast<std::int64_t>(is_negative ? 0 - value : value);
   }
+  void prefetch() const { __builtin_prefetch(head_); }
   std::string_view with_head() const { return {head_, head_size + bytes().size()}; }
 
  private:
@@ -105,7 +106,11 @@ std::string cells_of(const Values&... values) {
 // Rows of one width, whose bytes live elsewhere.
 struct cell_rows {
   cell_rows() = default;
-  explicit cell_rows(std::size_t cells_in_row, std::string_view bytes = {}) : width(cells_in_row) {
+  explicit cell_rows(std::size_t cells_in_row, std::string_view bytes = {}) { assign(cells_in_row, bytes); }
+
+  void assign(std::size_t cells_in_row, std::string_view bytes) {
+    width = cells_in_row;
+    cells.clear();
     cells.reserve(bytes.size() / (2 * cell::head_size));
     while (!bytes.empty()) {
       __builtin_prefetch(bytes.data() + std::min<std::size_t>(bytes.size(), 1024));
