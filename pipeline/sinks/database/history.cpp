@@ -141,9 +141,9 @@ class historian {
                     table.table->full_name(), scn, cause));
   }
 
-  // Gives the number of the last truncate by then. Gaps before `gaps_from` do not count.
+  // Gives the number of the last truncate by then.
   std::int64_t check_end(const table_progress& table, const journal_start& start, std::int64_t scn,
-                         std::int64_t gaps_from) {
+                         bool needs_rows) {
     const std::int64_t emptied =
         number_of(fmt::format("SELECT max(_change) FROM {} WHERE _op = 'truncate' AND _commit_scn <= {}",
                               part_name(*table.table, table_role::journal, 0), scn));
@@ -154,8 +154,8 @@ class historian {
                                                              : 0;
     if (scn < begins) refuse(table, scn, fmt::format("it begins with a snapshot at SCN {}", begins));
     for (const alteration& each : table.table->alterations) {
-      if (each.what == alteration::kind::gap && each.commit_scn >= gaps_from && each.commit_scn <= scn &&
-          each.change > emptied)
+      if (each.what == alteration::kind::gap && (needs_rows || !each.value.empty()) &&
+          each.commit_scn <= scn && each.change > emptied)
         refuse(table, scn, "rows have changed with no record of it, and its next snapshot is later");
     }
     return emptied;
@@ -165,7 +165,7 @@ class historian {
     past_table past(*database_, sql_, table, spelled_for::records, memory_bytes);
     if (is_gone(*table.table, scn)) return past;
     const journal_start start = start_of(table);
-    const std::int64_t emptied = check_end(table, start, scn, 0);
+    const std::int64_t emptied = check_end(table, start, scn, true);
     if (emptied == 0 && start.is_pruned) refuse(table, scn, "its first rows have been deleted");
     past.fold({.first_change = emptied + 1, .last_scn = scn});
     return past;
@@ -188,8 +188,7 @@ class historian {
     if (is_gone(*table.table, from - 1) && table.table->drop_number != 0) return;
     const journal_start start = start_of(table);
     if (start.is_pruned && from <= start.first_scn) refuse(table, from, "its first rows have been deleted");
-    // A gap at SCN 0 is from a migration, and lacks no change.
-    if (is_last) check_end(table, start, to, 1);
+    if (is_last) check_end(table, start, to, false);
     history_records records(sql_, *table.table, out_);
     journal_reader journal(*database_, sql_, *table.table, {.first_scn = from, .last_scn = to},
                            spelled_for::records, std::nullopt);

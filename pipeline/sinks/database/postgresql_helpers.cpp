@@ -28,12 +28,12 @@ BEGIN
   ELSIF emptied IS NULL THEN
     PERFORM redoflow_check_range(of_table, 0, NULL, first_kept, first_scn);
   END IF;
-  PERFORM redoflow_check_end(of_table, scn, emptied, first_snapshot = first_kept, first_scn, 0);
+  PERFORM redoflow_check_end(of_table, scn, emptied, first_snapshot = first_kept, first_scn, true);
   RETURN coalesce(emptied, 0);
 END $$;
 
--- Gaps before `gaps_from` do not count.
-CREATE OR REPLACE FUNCTION redoflow_check_end(of_table bigint, scn bigint, emptied bigint, has_snapshot bool, first_scn bigint, gaps_from bigint)
+-- A gap with no value lacks rows, but no change.
+CREATE OR REPLACE FUNCTION redoflow_check_end(of_table bigint, scn bigint, emptied bigint, has_snapshot bool, first_scn bigint, needs_rows bool)
 RETURNS void LANGUAGE plpgsql STABLE SECURITY DEFINER {0} AS $$
 DECLARE
   begins bigint := (SELECT CASE WHEN has_snapshot THEN first_scn WHEN (first_scn <= baseline_scn) IS NOT TRUE THEN baseline_scn END
@@ -42,7 +42,7 @@ BEGIN
   IF scn < begins THEN
     RAISE 'the journal begins with a snapshot at SCN %', begins USING HINT = 'Ask for a later SCN.';
   ELSIF EXISTS (SELECT FROM redoflow_alterations WHERE table_id = of_table AND what = 'gap'
-                   AND commit_scn BETWEEN gaps_from AND scn AND change > coalesce(emptied, 0)) THEN
+                   AND (needs_rows OR value IS NOT NULL) AND commit_scn <= scn AND change > coalesce(emptied, 0)) THEN
     RAISE 'rows have changed with no record of it by SCN %', scn USING HINT = 'Ask for an SCN from the next snapshot on.';
   END IF;
 END $$;

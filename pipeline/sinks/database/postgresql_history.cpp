@@ -184,7 +184,7 @@ class history_writer {
     return fmt::format(
         "PERFORM redoflow_check_end({}, $2, max(_change) FILTER (WHERE _op = 'truncate' AND _commit_scn <= "
         "$2), "
-        "min(_change) FILTER (WHERE _op = 'snapshot') = min(_change), min(_commit_scn), 1) FROM {};",
+        "min(_change) FILTER (WHERE _op = 'snapshot') = min(_change), min(_commit_scn), false) FROM {};",
         table_.id, journal_);
   }
 

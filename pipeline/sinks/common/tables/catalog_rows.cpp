@@ -36,9 +36,10 @@ void catalog::lose(table_shape& changed, loss what, std::string_view cause) {
 }
 
 void catalog::await_snapshot(table_shape& changed) {
-  if (std::exchange(changed.state, standing::awaits_snapshot) != standing::awaits_snapshot &&
-      has_changes(changed))
-    note(changed, alteration::kind::gap);
+  const bool is_new = std::exchange(changed.state, standing::awaits_snapshot) != standing::awaits_snapshot;
+  const bool skips = has_waiting_baseline(changed.source);
+  if ((is_new || skips) && has_changes(changed))
+    note(changed, alteration::kind::gap, 0, skips ? "skips changes" : "");
 }
 
 void catalog::empty(table_shape changed, const table* definition, const event_taker& take_event) {

@@ -36,10 +36,11 @@ struct alteration {
     left_unknown,  // or something that the log does not give.
     renamed,       // From `value`.
     dropped,
-    padded,         // `value` is the width and its unit.
-    made_finer,     // A DATE has become a TIMESTAMP.
-    rekeyed,        // `value` lists the columns of the key before. `column` is 1 if the ROWIDs were stale.
-    gap,            // From here to the next truncate, the journal does not give the rows.
+    padded,      // `value` is the width and its unit.
+    made_finer,  // A DATE has become a TIMESTAMP.
+    rekeyed,     // `value` lists the columns of the key before. `column` is 1 if the ROWIDs were stale.
+    gap,  // From here to the next truncate, the journal does not give the rows. With a `value`, it lacks
+          // changes too.
     table_dropped,  // `value` is its name in the recycle bin, if that is known, or `purged`.
     table_restored,
   };
