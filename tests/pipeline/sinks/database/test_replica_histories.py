@@ -73,13 +73,14 @@ def test_kills_lose_and_repeat_nothing(replica, options):
     history.check_past(replica)
 
 
-@pytest.mark.parametrize(("seed", "options"), [(14, []), (15, ["--merge-interval", "1h"])])
-def test_tables_that_grow_too_wide_for_one_row(replica, seed, options):
-    history = History(seed, 70, ddl_share=0.35, filler=254 if replica.is_postgresql else 1845)
-    replica.replay(*history.dump, options=options)
-    assert replica.values("SELECT max(parts) FROM redoflow_tables") == [(2,)]
-    history.check(replica)
-    history.check_past(replica)
+def test_a_load_that_is_large_enough_for_every_helper_thread(replica):
+    files = ["redo.csv", "--dictionary", "columns.csv"]
+    redoflow("generate", "--workload", "narrow", "--tables", 1, "--changes", 30_000, "-o", *files)
+    redoflow("replay", *files, "-o", replica.target, "--memory-limit", "32M")
+    ((name, journal),) = replica.values("SELECT name, journal FROM redoflow_tables")
+    assert replica.values(f'SELECT count(*) FROM "{journal}"') == [(replica.changes(),)]
+    past = replica.history("--as-of", replica.state["commit_scn"], "--memory-limit", "1M", table=name).records
+    assert sorted((each["row_id"],) for each in past) == sorted(replica.values(f'SELECT _row_id FROM "{name}"'))
 
 
 def test_dumps_cut_anywhere_are_carried_over_by_the_state(replica):
