@@ -67,14 +67,14 @@ std::optional<misfit> journal_rows::add_change(const change_event& change, const
       put_cell(out, cell_kind::unknown);
     } else if (logged_[column] == journal::absent) {
       put_cell(out, cell_kind::absent);
-    } else if (const auto why = put_value(*plan.source, table, column, values_[column])) {
+    } else if (auto why = put_value(*plan.source, table, column, values_[column])) {
       if (why->what != misfit::kind::inexact) return why;
       inexact ? inexact->more.push_back(column) : void(inexact = why);
     }
   }
   if (inexact) return inexact;
   for (const std::size_t column : table.key) {
-    if (const auto why = put_value(*plan.source, table, column, sets_key_ ? old_values_[column] : nullptr))
+    if (auto why = put_value(*plan.source, table, column, sets_key_ ? old_values_[column] : nullptr))
       return why;
   }
   return std::nullopt;
