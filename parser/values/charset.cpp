@@ -77,8 +77,7 @@ void utf8_converter::finish(char*& out, const char* out_end) {
 }
 
 database_charset::database_charset(std::string_view oracle_name) {
-  std::string name(oracle_name);
-  std::transform(name.begin(), name.end(), name.begin(), scan::to_upper);
+  std::string name = scan::upper_case(oracle_name);
   cesu8_ = name == "UTF8";
   if (!cesu8_ && name != "AL32UTF8") converter_.emplace(iconv_name_of(name));
 }

@@ -34,8 +34,7 @@ std::optional<std::uint64_t> take_quantity(std::string_view& text, std::span<con
   const auto [digits_end, error] = std::from_chars(text.begin(), text.end(), count);
   if (error != std::errc()) return std::nullopt;
   const char* unit_end = std::find_if(digits_end, text.end(), scan::is_digit);
-  std::string name(scan::trim({digits_end, unit_end}));
-  std::transform(name.begin(), name.end(), name.begin(), scan::to_upper);
+  std::string name = scan::upper_case(scan::trim({digits_end, unit_end}));
   text = {unit_end, text.end()};
   for (const unit& each : units) {
     if (each.name == name && count <= (std::uint64_t{1} << 50) / each.factor) return count * each.factor;

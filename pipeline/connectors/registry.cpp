@@ -6,6 +6,7 @@
 #include "pipeline/sinks/database/listing.hpp"
 #include "pipeline/sinks/file/connector.hpp"
 #include "pipeline/sinks/kafka/listing.hpp"
+#include "pipeline/sinks/lake/listing.hpp"
 #include "pipeline/sources/kafka/listing.hpp"
 #include "pipeline/sources/oracle/dump/dump_source.hpp"
 #include "pipeline/sources/oracle/logminer/listing.hpp"
@@ -24,6 +25,7 @@ const std::vector<connector_listing>& source_listings() {
 const std::vector<connector_listing>& sink_listings() {
   static const std::vector<connector_listing> all = {
       database_listing(),
+      lake_listing(),
       kafka_sink_listing(),
       file_listing(),
   };
@@ -64,7 +66,8 @@ void refuse_misplaced_options(const std::vector<connector_listing>& all, const c
                               const option_values& given) {
   for (const connector_listing& each : all) {
     for (const connector_option& option : each.options) {
-      if (&each != &used && !option.misplaced.empty() && given.has(option.name))
+      if (!option.misplaced.empty() && given.has(option.name) &&
+          std::ranges::count(used.options, option.name, &connector_option::name) == 0)
         throw usage_error(std::string(option.misplaced));
     }
   }

@@ -39,8 +39,10 @@ void write_stage::finish_saving() {
 
 void write_stage::save(pending_checkpoint made, urgency when, bool is_last) {
   REDOFLOW_ASSERT(!is_inside_transaction_);
+  if (made.journal) new_journal_ = made.journal;
+  if (when != urgency::needed && !targets_.records.is_commit_due()) return;
   finish_saving();
-  if (made.journal) unsynced_journal_ = made.journal;
+  if (new_journal_) unsynced_journal_ = std::move(new_journal_);
   writing_state writing = {!is_last, has_begun_, {}, {}, rejected_to_report_};
   for (const auto& [name, revision] : announced_revisions_)
     writing.schemas.push_back({std::get<0>(name), std::get<1>(name), std::get<2>(name), revision});
@@ -102,7 +104,8 @@ bool write_stage::write(batch& work) {
   } else if (work.checkpoint) {
     const urgency when = work.ends_run ? urgency::needed : work.pauses ? urgency::now : urgency::periodic;
     save(std::move(*work.checkpoint), when, work.ends_run);
-  } else if (!token_.empty() && (work.pauses || work.ends_run) && targets_.records.commit().get()) {
+  } else if (!token_.empty() && (work.ends_run || (work.pauses && targets_.records.is_commit_due())) &&
+             targets_.records.commit().get()) {
     committed_ = result_;
     input_.acknowledge(std::exchange(token_, {}));
   }

@@ -79,6 +79,7 @@ class write_stage {
   std::uint64_t rejected_to_report_ = 0;
   std::string token_;
 
+  std::shared_ptr<stored_file> new_journal_;       // Of a checkpoint that the sink has put off.
   std::shared_ptr<stored_file> unsynced_journal_;  // Only the saving thread uses it while that runs.
   std::future<void> saving_;
 };

@@ -35,6 +35,8 @@ class durable_output {
 
   // The input has gone quiet, so nothing may be held back any longer. Comes between transactions.
   virtual void pause() {}
+  // False puts off a checkpoint that the run can do without, for an output whose commits are costly.
+  virtual bool is_commit_due() { return true; }
   // Comes between transactions, and not before the last commit is ready. Should leave the waiting to the
   // future.
   virtual pending_commit commit() { return committed_already(); }

@@ -73,6 +73,7 @@ struct engine_options {
   std::size_t memory_limit = 256 << 20;
   std::string spill_folder;  // Empty: the system's temporary one.
   std::chrono::milliseconds checkpoint_interval{1000};
+  bool has_checkpoint_interval = false;  // The user has chosen it.
   bool in_lockstep = false;  // One batch at a time, so that all files are touched in a fixed order.
   std::size_t block_bytes = 512 << 10;
 };

@@ -181,7 +181,9 @@ void add_connector_options(CLI::App& command, run_job& job, const std::vector<co
                            command_set commands) {
   for (const connector_listing& listed : listings) {
     for (const connector_option& each : listed.options) {
-      if ((each.commands & commands) != 0) add_connector_option(command, job, each);
+      // Connectors may share an option.
+      if ((each.commands & commands) != 0 && command.get_option_no_throw(std::string(each.name)) == nullptr)
+        add_connector_option(command, job, each);
     }
   }
 }
@@ -212,7 +214,11 @@ void add_writing_options(CLI::App& command, run_job& job, command_set commands) 
 
   option_group running(command, "Running");
   running.text("--state", "DIR", job.state, "Checkpoint here, so that the same command resumes");
-  running.duration("--checkpoint-interval", options.checkpoint_interval, "How often (1s)");
+  running.once("--checkpoint-interval", "DURATION", "How often (1s, or 1m for a lake)",
+               [&](const std::string& text) {
+                 options.checkpoint_interval = read_duration("--checkpoint-interval", text);
+                 options.has_checkpoint_interval = true;
+               });
 }
 
 xid read_xid(std::string_view text) {

@@ -56,7 +56,7 @@ struct setup_choices {
 
 // Only plain names, since they also stand in comments, in a literal and in a command of SQL*Plus.
 std::string plain_name(std::string_view option, std::string name) {
-  std::transform(name.begin(), name.end(), name.begin(), scan::to_upper);
+  name = scan::upper_case(name);
   if (name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$#") != std::string::npos ||
       name.front() < 'A' || name.front() > 'Z')
     throw usage_error(fmt::format("{}: expected a letter, and then letters, digits, _, $ or #", option));

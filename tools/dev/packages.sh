@@ -9,6 +9,7 @@
     libcli11-dev libtomlplusplus-dev libfmt-dev libre2-dev libcctz-dev zlib1g-dev libzstd-dev libxxhash-dev
     libisal-dev libspdlog-dev nlohmann-json3-dev
     libicu-dev libarchive-dev libsqlite3-dev libpq-dev librdkafka-dev unixodbc-dev prometheus-cpp-dev
+    libroaring-dev libcurl4-openssl-dev
   )
   java_packages=(default-jdk-headless maven)
   test_packages=(
@@ -49,10 +50,19 @@ need_packages() {
   } >&2 </dev/null
 }
 
+# Fetches Apache Arrow for a build folder in which CMake has found none.
+need_arrow() {
+  local root=$1 folder=$2
+  grep -qs redoflow_module_lake "$folder/build.ninja" && return
+  "$root/tools/dev/fetch-arrow"
+  cmake -S "$root" -B "$folder" --log-level=WARNING
+}
+
 # Configures a CMake preset when needed and builds it, or only the given targets.
 build_preset() {
   local root=$1 preset=$2
   shift 2
   [[ -f $root/build/$preset/build.ninja ]] || cmake -S "$root" --preset "$preset" --log-level=WARNING
+  (($# > 0)) || need_arrow "$root" "$root/build/$preset"
   cmake --build "$root/build/$preset" --parallel "$(nproc)" ${1:+--target "$@"}
 }

@@ -10,13 +10,13 @@
 
 namespace redoflow::database {
 
-committer::committer(const dialect& sql, const replica_options& options)
-    : sql_(sql),
-      options_(options),
-      database_(sql.connect(access::write)),
+committer::committer(std::unique_ptr<dialect> sql, replica_options options)
+    : sql_(std::move(sql)),
+      options_(std::move(options)),
+      database_(sql_->connect(access::write)),
       locks_max_(database_->locks_max()),
-      state_(open_replica(*database_, sql, options)),
-      next_merge_(options.merges.next_after(clock::now())),
+      state_(open_replica(*database_, *sql_, options_)),
+      next_merge_(options_.merges.next_after(clock::now())),
       thread_([this](const std::stop_token& stop) { serve(stop); }) {}
 
 std::unique_lock<std::mutex> committer::wait_until_idle() {
@@ -26,7 +26,7 @@ std::unique_lock<std::mutex> committer::wait_until_idle() {
   return lock;
 }
 
-bool committer::is_idle() {
+bool committer::wants_delivery() {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (lock.owns_lock() && failure_) std::rethrow_exception(failure_);
   return lock.owns_lock() && !waiting_;
@@ -40,17 +40,21 @@ std::vector<step> committer::send(delivery work) {
   return std::move(done_);
 }
 
-replica_state committer::state() {
+target_summary committer::summary() {
   const auto lock = wait_until_idle();
-  return state_;
+  target_summary made = {state_.id,     state_.position, state_.names, {}, count_missing_rows(state_),
+                         is_merge_held_};
+  for (const auto& [id, each] : state_.tables)
+    made.tables.push_back({each.table, each.journaled > 0, each.merged < each.journaled});
+  return made;
 }
 
-bool committer::waits_for_rest_of_transaction() {
-  const auto lock = wait_until_idle();
-  return is_merge_held_;
-}
-
-std::string committer::select(const std::string& query) {
+std::string committer::read_transactions(fingerprint_log::place from, std::size_t limit, std::size_t width) {
+  const std::string query = fmt::format(
+      "SELECT {} FROM {} WHERE (commit_scn, last_change) >= ({}, {}) ORDER BY commit_scn, last_change LIMIT "
+      "{}",
+      width == applied::width ? "*" : "commit_scn, last_change, xid", transactions_table, from.first,
+      from.second, limit);
   const auto lock = wait_until_idle();
   std::string rows;
   with_retries([&] {
@@ -65,7 +69,7 @@ replica_position committer::give_up(const std::string& error) {
   const std::lock_guard lock(mutex_);
   may_retry_ = false;
   try {
-    commit({.status = "failed", .error = error}, false);
+    carry_out({.status = "failed", .error = error}, false);
   } catch (const std::runtime_error&) {
     // The first failure is the one to report.
   }
@@ -88,7 +92,7 @@ void committer::serve(const std::stop_token& stop) {
     const delivery& work = waiting_ ? *waiting_ : nothing;
     const bool merges = !options_.journal_only && (work.must_merge || clock::now() >= next_merge_);
     try {
-      commit(work, merges);
+      carry_out(work, merges);
     } catch (const std::exception&) {
       failure_ = std::current_exception();
     }
@@ -104,22 +108,15 @@ void committer::serve(const std::stop_token& stop) {
   }
 }
 
-// A commit that cannot be merged is found only by trying. All before it is then committed in another try.
-void committer::commit(const delivery& work, bool merges) {
+void committer::carry_out(const delivery& work, bool merges) {
   write_plan plan = {merges};
-  std::exception_ptr refused;
   const delivery nothing;
   for (const delivery* rest = &work; rest != nullptr;) {
     plan.looks_up = looks_up_;
     try {
       rest = try_commit(*rest, plan) ? nullptr : &nothing;
     } catch (const cannot_follow& error) {
-      if (error.commit_scn >= plan.merge_end) throw;
-      plan.merge_end = error.commit_scn;
-      if (error.may_go_on) continue;
-      if (work.is_indivisible) throw;
-      plan.journal_end = error.commit_scn;
-      refused = std::current_exception();
+      plan.stop_before(error, work);
     } catch (const key_conflict&) {
       if (std::exchange(looks_up_, look_ups::of_inserts) != look_ups::of_moves) throw;
     } catch (const needs_look_up&) {
@@ -127,7 +124,7 @@ void committer::commit(const delivery& work, bool merges) {
       looks_up_ = look_ups::of_inserts;
     }
   }
-  if (refused) std::rethrow_exception(refused);
+  if (plan.refused) std::rethrow_exception(plan.refused);
   is_merge_held_ = plan.merge_end != INT64_MAX;
 }
 
@@ -156,12 +153,12 @@ bool committer::try_commit(const delivery& work, const write_plan& plan) {
       after.last_error = outage;
       add_trace(*database_, "warning", outage);
     }
-    replica_writer writer(*database_, sql_, options_, after, plan);
+    replica_writer writer(*database_, *sql_, options_, after, plan);
     is_merged = writer.write(work);
     warnings = writer.warnings_by_topic();
     std::erase_if(warnings, [&](const auto& each) { return warned_.contains(each.first); });
     for (const auto& [topic, text] : warnings) add_trace(*database_, "warning", text);
-    save_records(*database_, sql_, state_, after);
+    save_records(*database_, *sql_, state_, after);
     outages_.clear();
     may_have_committed = true;
     database_->end_with("COMMIT");
@@ -177,7 +174,7 @@ bool committer::try_commit(const delivery& work, const write_plan& plan) {
 void committer::with_retries(const std::function<void()>& attempt) {
   for (backoff retry({options_.retry_for}, options_.interrupt);; retry.wait()) {
     try {
-      if (!database_) database_ = sql_.connect(access::write);
+      if (!database_) database_ = sql_->connect(access::write);
       return attempt();
     } catch (const passing_error& error) {
       database_.reset();

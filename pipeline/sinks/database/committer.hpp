@@ -1,7 +1,5 @@
 // Commits deliveries, each exactly once, on a thread of its own. It connects again when the connection is
 // lost, and merges on time when no delivery comes.
-//
-// One thread at a time may call in. After a delivery has failed, each call throws that failure.
 #pragma once
 
 #include <chrono>
@@ -14,44 +12,38 @@
 #include <set>
 #include <thread>
 
-#include "pipeline/sinks/database/delivery.hpp"
 #include "pipeline/sinks/database/options.hpp"
 #include "pipeline/sinks/database/replica_writer.hpp"
 
 namespace redoflow::database {
 
-class committer {
+class committer final : public table_target {
  public:
   // Connects, and does not retry that. Brings an older replica up to date.
-  committer(const dialect& sql, const replica_options& options);
+  committer(std::unique_ptr<dialect> sql, replica_options options);
 
-  std::size_t locks_max() const { return locks_max_; }
-  bool is_idle();
-  // Ready once the last delivery that was sent is committed, or has failed.
-  std::shared_future<void> last_sent() const { return last_sent_; }
-
-  // Each first waits for the delivery before.
-  std::unique_lock<std::mutex> wait_until_idle();
-  std::vector<step> send(delivery work);  // Gives the steps of the delivery before.
-  replica_state state();
-  bool waits_for_rest_of_transaction();
-  std::string select(const std::string& query);
-
-  // After a failure: records it in the replica if that can still be reached, and gives what is committed
-  // there.
-  replica_position give_up(const std::string& error);
+  const target_types& types() const override { return *sql_; }
+  std::size_t locks_max() const override { return locks_max_; }
+  bool wants_delivery() override;
+  std::vector<step> send(delivery work) override;
+  void pause() override { wait_until_idle(); }
+  std::shared_future<void> commit() override { return last_sent_; }
+  target_summary summary() override;
+  std::string read_transactions(fingerprint_log::place from, std::size_t limit, std::size_t width) override;
+  replica_position give_up(const std::string& error) override;
 
  private:
   using clock = merge_schedule::clock;
 
+  std::unique_lock<std::mutex> wait_until_idle();
   void serve(const std::stop_token& stop);
   bool is_merge_waiting() const;
-  void commit(const delivery& work, bool merges);
+  void carry_out(const delivery& work, bool merges);
   bool try_commit(const delivery& work, const write_plan& plan);
   void with_retries(const std::function<void()>& attempt);
 
-  const dialect& sql_;
-  const replica_options& options_;
+  const std::unique_ptr<dialect> sql_;
+  const replica_options options_;
   std::unique_ptr<connection> database_;
   const std::size_t locks_max_;
   replica_state state_;  // As committed.

@@ -99,7 +99,7 @@ class historian {
         fmt::format("SELECT {} {}), count(commit_time) FROM {} {}",
                     is_end ? "max(commit_scn) FILTER (WHERE commit_time <="
                            : "min(commit_scn) FILTER (WHERE commit_time >=",
-                    sql_.input_cell(0, {storage::date}), applied::table, sql_.input_clause(",", 1)),
+                    sql_.input_cell(0, {storage::date}), transactions_table, sql_.input_clause(",", 1)),
         cell_rows(1, cells_of(time)));
     const cell_rows row(2, found);
     if (row[0][1].integer() == 0 || (is_end && row[0][0].is_null()))
@@ -111,7 +111,7 @@ class historian {
   // The oldest commits may have been deleted, and their times with them.
   void check_times_are_known(const std::vector<const table_progress*>& tables, std::int64_t from) {
     if (from > number_of(fmt::format("SELECT min(commit_scn) FROM {} WHERE commit_time IS NOT NULL",
-                                     applied::table)))
+                                     transactions_table)))
       return;
     for (const table_progress* each : tables) {
       if (number_of(fmt::format("SELECT count(*) FROM {} WHERE _commit_scn < {} AND _op <> 'snapshot'",

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "pipeline/formats/json_text.hpp"
-
 namespace redoflow::database {
 namespace {
 
@@ -124,12 +122,6 @@ std::string names_of(const std::vector<stored_column>& columns, std::string_view
   for (const stored_column& each : columns)
     list.append(list.empty() ? "" : ", ").append(prefix).append(each.name);
   return list;
-}
-
-std::string json_name(std::string_view name) {
-  byte_buffer text;
-  json_text(text, scan::best_kernel()).string(name);
-  return std::string(text.view());
 }
 
 }  // namespace redoflow::database

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/sinks/common/tables/unknown_names.hpp"
 #include "pipeline/sinks/database/dialect.hpp"
 
 namespace redoflow::database {
@@ -56,8 +57,5 @@ std::vector<stored_column> key_columns(const table_shape& table);
 
 // Joined by commas.
 std::string names_of(const std::vector<stored_column>& columns, std::string_view prefix = {});
-
-// As an item of `_unknown`.
-std::string json_name(std::string_view name);
 
 }  // namespace redoflow::database

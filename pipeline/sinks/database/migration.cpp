@@ -70,7 +70,7 @@ class table_migration {
     database_.execute(
         fmt::format("UPDATE {0} SET commit_time = old._time FROM {1} AS old WHERE {0}.commit_scn = "
                     "old._commit_scn AND {0}.last_change = old._change + 0",
-                    applied::table, journal));
+                    transactions_table, journal));
     if (progress_.journaled == 0) return;
     if (table_.drop_number != 0)
       table_.alterations.push_back({alteration::kind::table_dropped, progress_.journaled,

@@ -285,8 +285,7 @@ bool may_show_password(const PQconninfoOption* options) {
   for (; options->keyword != nullptr; ++options) {
     const std::string_view name = options->keyword;
     if (options->val == nullptr || name.ends_with("password")) continue;
-    std::string value = options->val;
-    std::transform(value.begin(), value.end(), value.begin(), scan::to_upper);
+    std::string value = scan::upper_case(options->val);
     if (value.find("PASSWORD=") != std::string::npos) return true;
     if (name == "port" && value.find_first_not_of("0123456789,") != std::string::npos) return true;
   }

@@ -6,18 +6,11 @@
 #include <optional>
 #include <string>
 
+#include "pipeline/sinks/common/tables/delivery.hpp"
 #include "pipeline/sinks/common/tables/table_options.hpp"
 #include "pipeline/sinks/database/dialect.hpp"
 
 namespace redoflow::database {
-
-struct replica_position {
-  std::int64_t changes = 0;  // Also the number of the last one.
-  std::int64_t transactions = 0;
-  std::optional<std::int64_t> commit_scn;
-  std::uint64_t xid = 0;
-  bool is_cut = false;  // More of the last transaction may come.
-};
 
 struct table_progress {
   shared_table table;
@@ -44,20 +37,8 @@ struct replica_state {
 
 std::int64_t count_missing_rows(const replica_state& state);
 
-// What a row of redoflow_transactions holds. A long transaction has several.
-namespace applied {
-enum place : std::size_t {
-  commit_scn,
-  last_change,
-  xid,
-  last_seq,
-  last_scn,
-  fingerprints,
-  commit_time,
-  width
-};
-inline constexpr const char* table = "redoflow_transactions";
-}  // namespace applied
+// Its rows are those of `applied::place`.
+inline constexpr const char* transactions_table = "redoflow_transactions";
 
 // Creates the records of a new replica, or brings those of format 1 up to date, and commits. Its tables of
 // that format are left for the migration. Refuses a newer format.

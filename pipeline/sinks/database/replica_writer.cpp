@@ -13,13 +13,6 @@
 namespace redoflow::database {
 namespace {
 
-// Keeps the rows before the first whose commit is at `end` or later.
-void cut_at(cell_rows& rows, std::size_t commit_cell, std::int64_t end) {
-  for (std::size_t i = 0; end != INT64_MAX && i < rows.size(); ++i) {
-    if (rows[i][commit_cell].integer() >= end) rows.cells.resize(i * rows.width);
-  }
-}
-
 // Old keys and companions are seldom filled, and even a NULL takes the database some time.
 void leave_out_empty(std::vector<stored_column>& columns, bool stored_column::*is_of_kind,
                      const cell_rows& changes) {
@@ -55,11 +48,10 @@ bool replica_writer::write(const delivery& work) {
   std::future<void> ahead;
   for (std::size_t i = 0; i < work.steps.size(); ++i) {
     const step& next = work.steps[i];
-    i == 0 ? load(next, work, loaded[0]) : ahead.get();
+    i == 0 ? load(next, loaded[0]) : ahead.get();
     if (i + 1 < work.steps.size()) {
       const step& later = work.steps[i + 1];
-      ahead = std::async(launch_for(later.bytes.size() + later.spooled_size),
-                         [&, i] { load(work.steps[i + 1], work, loaded[(i + 1) % 2]); });
+      ahead = std::async(launch_for(later.size()), [&, i] { load(work.steps[i + 1], loaded[(i + 1) % 2]); });
     }
     naming_table(database_, next.table, [&] { take(next, loaded[i % 2]); });
   }
@@ -67,7 +59,7 @@ bool replica_writer::write(const delivery& work) {
     if (end.commit_scn.value_or(0) < plan_.journal_end) state_.position = end;
   }
   const bool is_merged = !plan_.merges || catch_up_all();
-  check_keys_are_free();
+  for (auto& [id, memory] : folds_) memory.end_delivery(*state_.tables.at(id).table, state_.position);
   serve_readers(work);
   if (plan_.journal_end != INT64_MAX) return is_merged;
   if (!work.error.empty()) {
@@ -81,14 +73,8 @@ bool replica_writer::write(const delivery& work) {
   return is_merged;
 }
 
-void replica_writer::load(const step& next, const delivery& work, loaded_step& loaded) {
-  std::string& spooled = loaded.spooled;
-  spooled.resize(next.spooled_size);
-  if (!spooled.empty() &&
-      work.spool->read_at(next.spooled_at, spooled.data(), spooled.size()) != spooled.size())
-    throw storage_error(
-        "a spill file has been cut short. Cure: check the disk of --spill-dir, and run again.");
-  loaded.bytes = spooled.empty() ? next.bytes : spooled;
+void replica_writer::load(const step& next, loaded_step& loaded) {
+  loaded.bytes = next.read(loaded.spooled);
   if (next.what == step::action::journal) loaded.changes.assign(journal::width(*next.table), loaded.bytes);
 }
 
@@ -103,10 +89,11 @@ void replica_writer::take(const step& next, loaded_step& loaded) {
       if (!changes.empty()) add_to_journal(state_.tables.at(next.table->id), changes);
       return;
     }
+    case step::action::truncate: return;
     case step::action::record_transactions: {
       cell_rows rows(applied::width, bytes);
       cut_at(rows, applied::commit_scn, plan_.journal_end);
-      return database_.append(applied::table, rows);
+      return database_.append(transactions_table, rows);
     }
     case step::action::trace: return add_trace(database_, "info", bytes);
     case step::action::trace_warning: return add_trace(database_, "warning", bytes);
@@ -219,7 +206,7 @@ void replica_writer::catch_up(table_progress& progress) {
                          {.first_change = std::max(progress.merged + 1, cell(emptied.data()).integer()),
                           .last_scn = plan_.merge_end - 1},
                          spelled_for::target, INT64_MAX);
-  for (const cell_rows* page = nullptr; !(page = &journal.next(step_bytes(options_)))->empty();)
+  for (const cell_rows* page = nullptr; !(page = &journal.next(options_.step_bytes()))->empty();)
     merge_rows(progress, *page);
   if (progress.merged < progress.journaled && plan_.merge_end == INT64_MAX)
     throw database_error(
@@ -241,21 +228,6 @@ void replica_writer::merge_rows(table_progress& progress, const cell_rows& chang
                                     "redoflow_tables.missing_rows counts them. Cure: load the table with "
                                     "--baseline, or capture it with --snapshot.",
                                     table.full_name()));
-}
-
-void replica_writer::check_keys_are_free() {
-  const replica_position& at = state_.position;
-  for (auto& [id, memory] : folds_) {
-    const bool may_go_on =
-        at.is_cut && memory.commit_scn == at.commit_scn && memory.xid == fmt::format("{:016X}", at.xid);
-    if (may_go_on) memory.lets_inserts_replace = false;
-    try {
-      memory.end_transaction(*state_.tables.at(id).table);
-    } catch (cannot_follow& error) {
-      error.may_go_on = may_go_on;
-      throw;
-    }
-  }
 }
 
 void replica_writer::serve_readers(const delivery& work) {

@@ -5,20 +5,12 @@
 #include <map>
 #include <string>
 
-#include "pipeline/sinks/database/delivery.hpp"
+#include "pipeline/sinks/common/tables/table_target.hpp"
 #include "pipeline/sinks/database/merge.hpp"
 #include "pipeline/sinks/database/options.hpp"
+#include "pipeline/sinks/database/records.hpp"
 
 namespace redoflow::database {
-
-// How much of a delivery is carried out, as earlier tries have shown.
-struct write_plan {
-  bool merges = false;
-  look_ups looks_up = look_ups::of_moves;
-  // Commits from these SCNs on are left out: altogether, or of the merge.
-  std::int64_t journal_end = INT64_MAX;
-  std::int64_t merge_end = INT64_MAX;
-};
 
 // Runs `work`, and puts the table's name before the message of its failure.
 void naming_table(connection& database, const shared_table& table, const std::function<void()>& work);
@@ -43,7 +35,7 @@ class replica_writer {
     cell_rows changes;
   };
 
-  static void load(const step& next, const delivery& work, loaded_step& loaded);
+  static void load(const step& next, loaded_step& loaded);
   void take(const step& next, loaded_step& loaded);
   void append_changes(const table_shape& table, const cell_rows& changes);
   void reshape(const shared_table& table);
@@ -53,7 +45,6 @@ class replica_writer {
   void catch_up(table_progress& progress);
   void merge_rows(
       table_progress& progress, const cell_rows& changes, const std::function<void()>& meanwhile = [] {});
-  void check_keys_are_free();
   void serve_readers(const delivery& work);
 
   connection& database_;

@@ -57,7 +57,7 @@ cell_rows rows_table::input_of(rows given, bool with_key, const std::vector<stor
       input.cells.push_back(key_[place].is_exact ? part.exact() : part.nearest());
     }
     for (const stored_column& each : columns) {
-      input.cells.push_back(each.cell == stored_column::unknown_cell ? unknown_names(next.values)
+      input.cells.push_back(each.cell == stored_column::unknown_cell ? unknown_cell_of(next.values)
                             : each.cell == stored_column::link_cell  ? keep(cells_of(next.link))
                             : each.is_exact                          ? next.values[each.cell].exact()
                                                                      : next.values[each.cell].nearest());
@@ -67,27 +67,9 @@ cell_rows rows_table::input_of(rows given, bool with_key, const std::vector<stor
   return input;
 }
 
-cell rows_table::unknown_names(std::span<const cell> values) {
-  std::string names;
-  for (std::size_t i = 0; i < table_.columns.size(); ++i) {
-    if (!values[slot_of(i)].is_unknown() || table_.columns[i].is_dropped) continue;
-    json_names_.resize(table_.columns.size());
-    if (json_names_[i].empty()) json_names_[i] = json_name(table_.columns[i].name);
-    names.append(names.empty() ? "[" : ",").append(json_names_[i]);
-  }
-  return names.empty() ? cell() : keep(cells_of(names + "]"));
-}
-
-void rows_table::read_unknown_names(std::string_view names, std::span<cell> values) {
-  for (std::size_t i = columns_by_json_name_.empty() ? 0 : table_.columns.size(); i < table_.columns.size();
-       ++i)
-    columns_by_json_name_[json_name(table_.columns[i].name)] = i;
-  for (std::size_t start = 0, end = 0; (start = names.find('"', end)) != std::string_view::npos;) {
-    for (end = start + 1; end < names.size() && names[end] != '"';) end += names[end] == '\\' ? 2 : 1;
-    const auto found = columns_by_json_name_.find(std::string(names.substr(start, ++end - start)));
-    if (found == columns_by_json_name_.end()) continue;
-    if (cell& value = values[slot_of(found->second)]; !value.is_unknown()) value = cell(cell_kind::unknown);
-  }
+cell rows_table::unknown_cell_of(std::span<const cell> values) {
+  const std::string names = unknown_.spell(values);
+  return names.empty() ? cell() : keep(cells_of(names));
 }
 
 void rows_table::fetch(rows wanted, const std::function<std::span<cell>(std::size_t)>& slots_of) {
@@ -112,7 +94,7 @@ void rows_table::fetch(rows wanted, const std::function<std::span<cell>(std::siz
         const cell value = found[i][1 + place];
         if (value.is_null() || each.cell == stored_column::link_cell) continue;
         if (each.cell == stored_column::unknown_cell) {
-          read_unknown_names(value.bytes(), values);
+          unknown_.mark(value.bytes(), values);
         } else if (each.is_exact) {
           std::string both = fmt::format("{}{}", values[each.cell].with_head(), value.with_head());
           join_inexact(both, 0);

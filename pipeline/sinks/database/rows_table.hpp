@@ -4,7 +4,6 @@
 #include <deque>
 #include <functional>
 #include <span>
-#include <unordered_map>
 
 #include "pipeline/sinks/database/layout.hpp"
 
@@ -47,8 +46,7 @@ class rows_table {
                      std::string_view last_cells = {});
   std::string matching(std::size_t part) const;
   std::int64_t update_part(std::size_t part, rows patched);
-  cell unknown_names(std::span<const cell> values);
-  void read_unknown_names(std::string_view names, std::span<cell> values);
+  cell unknown_cell_of(std::span<const cell> values);
   void fill(std::size_t column, std::string_view text);
   void unmark(const std::string& column_name, const std::string& condition);
   void mark_all(std::size_t column);
@@ -60,8 +58,7 @@ class rows_table {
   const layout parts_;
   const std::vector<stored_column> key_;
   std::string matches_key_;
-  std::vector<std::string> json_names_;  // By column, once one is needed.
-  std::unordered_map<std::string, std::size_t> columns_by_json_name_;
+  unknown_names unknown_{table_};
   std::deque<std::string> kept_;
 };
 

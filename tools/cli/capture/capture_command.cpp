@@ -29,8 +29,7 @@ struct capture_job : run_job {
 void choose_oracle(run_job& job) {
   job.live_source = "oracle://";
   // Oracle keeps the names of PDBs in upper case.
-  for (std::string& name : job.options.selecting.pdbs)
-    std::transform(name.begin(), name.end(), name.begin(), scan::to_upper);
+  for (std::string& name : job.options.selecting.pdbs) name = scan::upper_case(name);
 }
 
 int capture_changes(capture_job& job) {

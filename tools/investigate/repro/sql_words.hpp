@@ -52,12 +52,6 @@ inline constexpr std::string_view ddl_words =
     " TYPE UNIQUE UNUSABLE UNUSED USER USING VALIDATE VALUES VARRAY VIRTUAL VISIBLE WHEN WHERE WITH XMLTYPE "
     "ZONE ";
 
-inline std::string in_upper_case(std::string_view text) {
-  std::string upper(text);
-  std::transform(upper.begin(), upper.end(), upper.begin(), scan::to_upper);
-  return upper;
-}
-
 inline bool is_among(std::string_view list, std::string_view word) {
   return !word.empty() && word.find(' ') == std::string_view::npos &&
          list.find(" " + std::string(word) + " ") != std::string_view::npos;

@@ -206,7 +206,7 @@ class token_walk {
   void take_word() {
     const std::string_view word = next_word();
     const std::string_view after = rest_.substr(word.size());
-    const std::string last = std::exchange(word_, in_upper_case(word));
+    const std::string last = std::exchange(word_, scan::upper_case(word));
     awaits_password_ = last == "IDENTIFIED" && word_ == "BY";
     if (given_.is_ddl) is_in_sizes_ = false;  // No size follows a word.
     if (scan::trim(after.substr(0, 16)).starts_with('('))

@@ -81,7 +81,7 @@ void catalog::warn_of_loose_ends() const {
   for (const given_type& each : options_.types) warn_if_unused(each.column, "--column-type " + each.column);
   std::size_t count = 0;
   for (const auto& [id, table] : tables_) {
-    if (table->state == standing::followed || table->drop_number != 0) continue;
+    if (table->state == standing::followed || table->drop_number != 0 || !options_.has_current_rows) continue;
     warn_within_reason(options_.log, ++count,
                        fmt::format("table {}: only its journal is up to date. Cure: {}.", table->full_name(),
                                    table->state == standing::awaits_key

@@ -21,7 +21,7 @@ column key_column(const table_shape& shape, const table* definition, std::string
   }
   if (name.size() > 2 && name.starts_with('"') && name.ends_with('"'))
     return {name.substr(1, name.size() - 2)};
-  if (!find_column(shape, name)) std::ranges::transform(name, name.begin(), scan::to_upper);
+  if (!find_column(shape, name)) name = scan::upper_case(name);
   return {name};
 }
 

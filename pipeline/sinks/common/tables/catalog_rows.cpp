@@ -148,7 +148,7 @@ std::shared_ptr<const table> catalog::begin_baseline(const event_taker& take_eve
   for (const dictionary* tables : {&definitions_, &first_definitions_}) {
     for (const bool is_upper : {false, true}) {
       std::string spelled = given.table;
-      if (is_upper) std::ranges::transform(spelled, spelled.begin(), scan::to_upper);
+      if (is_upper) spelled = scan::upper_case(spelled);
       if (!found) found = tables->find(name = {"", spelled.substr(0, dot), spelled.substr(dot + 1)});
     }
   }

@@ -120,6 +120,10 @@ struct cell_rows {
 
   bool empty() const { return cells.empty(); }
   std::size_t size() const { return empty() ? 0 : cells.size() / width; }
+  // Only of rows that assign() has made, and that are not empty.
+  std::string_view bytes() const {
+    return {cells.front().with_head().begin(), cells.back().with_head().end()};
+  }
   std::span<const cell> operator[](std::size_t row) const { return {cells.data() + row * width, width}; }
 
   std::size_t width = 0;

@@ -59,8 +59,7 @@ std::string as_in_redo(std::string_view constant, const column& added) {
 // The session that ran the DDL had masks, a century and a zone of its own.
 bool depends_on_session(const std::string& sql, const column& added) {
   const bool is_call = sql.starts_with("TO_DATE") || sql.starts_with("TO_TIMESTAMP");
-  std::string upper = sql;
-  std::ranges::transform(upper, upper.begin(), scan::to_upper);
+  std::string upper = scan::upper_case(sql);
   return (is_call && upper.find("YYYY") == std::string::npos) ||
          added.type == column_type::timestamp_with_local_zone;
 }
@@ -134,8 +133,7 @@ std::optional<padding> padding_of(const grammar::ddl::clause& declaring, const c
                                   const parser_options& parsing) {
   const std::size_t width = declaring.type->first_size.value_or(1);
   if (declared.type == column_type::national_text) return padding{width, padding::unit::utf16_units};
-  std::string charset = parsing.db_charset;
-  std::ranges::transform(charset, charset.begin(), scan::to_upper);
+  std::string charset = scan::upper_case(parsing.db_charset);
   // A name tells the bits of a character after its region: WE8ISO8859P1, JA16SJIS.
   const std::size_t bits = charset.find_first_of("0123456789");
   const bool is_utf8 = charset.ends_with("UTF8");

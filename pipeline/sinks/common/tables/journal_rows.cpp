@@ -188,7 +188,8 @@ std::optional<misfit> journal_rows::put_value(const relation& source, const tabl
                     shape.source_name));
     return std::nullopt;
   }
-  if (cell(out_->data() + start).is_unknown() && std::ranges::count(table.key, column) != 0) {
+  if (cell(out_->data() + start).is_unknown() && std::ranges::count(table.key, column) != 0 &&
+      !target_.takes_keys_beyond_range()) {
     throw refusal(
         fmt::format("a value of {}, which is in its key, is beyond the range of that column's type. Cure: "
                     "start anew with --column-type {}.{}=text.",

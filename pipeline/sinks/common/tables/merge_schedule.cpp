@@ -70,8 +70,7 @@ merge_schedule::merge_schedule(const std::string& cron) : calendar_(calendar{}) 
   };
   const std::map<std::string, std::string> shorthands = {
       {"@hourly", "0 * * * *"}, {"@daily", "0 0 * * *"}, {"@weekly", "0 0 * * 0"}, {"@monthly", "0 0 1 * *"}};
-  std::string upper = shorthands.contains(cron) ? shorthands.at(cron) : cron;
-  std::ranges::transform(upper, upper.begin(), scan::to_upper);
+  std::string upper = scan::upper_case(shorthands.contains(cron) ? shorthands.at(cron) : cron);
   std::istringstream text(upper);
   std::vector<std::string> words(std::istream_iterator<std::string>(text), {});
   // With six fields, some programs number Sunday 1 and others 0.

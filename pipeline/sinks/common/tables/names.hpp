@@ -32,11 +32,13 @@ class name_giver {
   void add_old_key(table_shape& table, std::size_t column) const;
 
  private:
+  bool is_lake() const { return target_.limits_of_names() != name_limits::none; }
+  bool is_punctuated() const { return style_ == naming::source && !is_lake(); }
   std::string plain(std::string_view name) const;
   std::string ending(std::string_view word) const;
   template <typename Test>
   std::string free_name(std::string_view stem, std::string_view suffix, Test is_taken) const;
-  std::string free_table_name(const table_shape& table, std::string stem, std::string_view suffix,
+  std::string free_table_name(const table_shape& table, std::string_view stem, std::string_view suffix,
                               std::string_view given_up) const;
   std::string free_column_name(const table_shape& table, std::string_view stem,
                                std::string_view suffix) const;

@@ -35,6 +35,17 @@ void fold_memory::end_transaction(const table_shape& table) {
                   table.key.empty() ? "ROWID" : "key"));
 }
 
+void fold_memory::end_delivery(const table_shape& table, const replica_position& at) {
+  const bool may_go_on = at.is_cut && commit_scn == at.commit_scn && xid == fmt::format("{:016X}", at.xid);
+  if (may_go_on) lets_inserts_replace = false;
+  try {
+    end_transaction(table);
+  } catch (cannot_follow& error) {
+    error.may_go_on = may_go_on;
+    throw;
+  }
+}
+
 net_rows::net_rows(const table_shape& table, fold_memory& memory, look_ups wanted, std::size_t changes)
     : table_(table),
       memory_(memory),

@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "pipeline/sinks/common/tables/cells.hpp"
-#include "pipeline/sinks/common/tables/table_shape.hpp"
+#include "pipeline/sinks/common/tables/delivery.hpp"
 
 namespace redoflow::tabular {
 
@@ -44,6 +44,8 @@ struct fold_memory {
 
   // Throws cannot_follow if rows still share a key, unless the newest may replace the others.
   void end_transaction(const table_shape& table);
+  // The same after a delivery's last change, whose transaction may be cut.
+  void end_delivery(const table_shape& table, const replica_position& at);
 
   bool lets_inserts_replace = false;
   bool has_rows_without_id = false;  // In a table whose key is the ROWID.

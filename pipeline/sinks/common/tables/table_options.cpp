@@ -66,15 +66,44 @@ given_baseline read_baseline(const std::string& text) {
   return read;
 }
 
+void check_exactness(const run_options& run, std::string_view target) {
+  const format_options& format = run.formatting;
+  const std::vector<operation>& operations = run.selecting.operations;
+  const struct {
+    bool is_given;
+    std::string_view what;
+    std::string_view why;
+  } refused[] = {
+      {run.mode == run_mode::parse, "parse", "it needs committed transactions; use replay"},
+      {run.assume_committed, "--assume-committed", "it needs commits, to apply each transaction once"},
+      {format.format != output_format::json, "--format", "it has tables, not records"},
+      {!format.events, "--no-events", "it must follow DDL"},
+      {format.transaction_markers, "--transaction-markers", "its journal names each change's transaction"},
+      {format.include_sql, "--include-sql", "its journal holds values, not SQL"},
+      {format.attributes, "--attributes", "its columns have types"},
+      {format.decimals_as_strings, "--decimals string", "its numbers are exact as they are"},
+      {format.unavailable == unavailable_policy::text, "--unsupported text", "that text is not the value"},
+      {std::count(operations.begin(), operations.end(), operation::select_for_update) != 0,
+       "select_for_update", "a lock changes no row"},
+  };
+  for (const auto& each : refused) {
+    if (each.is_given)
+      throw usage_error(fmt::format("{} does not go with {}: {}", each.what, target, each.why));
+  }
+}
+
 }  // namespace
 
-table_options table_options::of(const job& asked) {
+table_options table_options::of(const job& asked, std::string_view target) {
   const option_values& given = asked.connecting;
   table_options made = {.baseline_scn = static_cast<std::int64_t>(given.number("--baseline-scn").value_or(0)),
                         .wanted = std::make_shared<const selection>(asked.options.selecting),
                         .journal_only = given.has("--journal-only"),
                         .stop_on_breaking_change = given.has("--stop-on-breaking-change"),
                         .keeps_removed_rows = given.has("--keep-removed-rows"),
+                        .retry_for = given.duration("--retry-for").value_or(std::chrono::minutes(5)),
+                        .delivery_bytes = std::min<std::size_t>(asked.options.memory_limit / 8, 64 << 20),
+                        .spool_folder = asked.options.spill_folder,
                         .parsing = asked.options.parsing,
                         .log = asked.log};
   made.lets_inserts_replace = made.keeps_removed_rows || !made.wanted->has_operation(operation::remove) ||
@@ -92,7 +121,14 @@ table_options table_options::of(const job& asked) {
         "--journal-only, --merge-interval and --merge-schedule each say when to merge. Cure: give one.");
   if (const auto interval = given.duration("--merge-interval")) made.merges = merge_schedule(*interval);
   if (given.has("--merge-schedule")) made.merges = merge_schedule(given.text("--merge-schedule"));
+  check_exactness(asked.options, target);
   return made;
+}
+
+void table_options::join_run(const sink_context& context) {
+  interrupt = &context.interrupt;
+  if (context.source.rereads_tables) rereads = context.asked.rereads;
+  if (!context.source.charset.empty()) parsing.db_charset = context.source.charset;
 }
 
 }  // namespace redoflow::tabular

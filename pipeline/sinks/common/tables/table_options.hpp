@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/base/stop_signal.hpp"
 #include "pipeline/model/connector.hpp"
 #include "pipeline/sinks/common/tables/column_form.hpp"
 #include "pipeline/sinks/common/tables/merge_schedule.hpp"
@@ -33,8 +34,13 @@ enum class naming { source, lower };
 inline constexpr std::string_view naming_names[] = {"source", "lower"};
 
 struct table_options {
-  // Throws usage_error.
-  static table_options of(const job& asked);
+  // Throws usage_error, also for options that cannot give an exact copy. `target` is as in "a database".
+  static table_options of(const job& asked, std::string_view target);
+  // Adds what is known only once the source is open.
+  void join_run(const sink_context& context);
+
+  // One table's rows are written and merged in steps of about this size, since a merge needs thrice as much.
+  std::size_t step_bytes() const { return delivery_bytes / 4; }
 
   std::vector<given_key> keys;
   std::vector<given_type> types;
@@ -47,6 +53,12 @@ struct table_options {
   bool stop_on_breaking_change = false;
   bool keeps_removed_rows = false;
   bool lets_inserts_replace = false;  // The user has chosen to keep rows that have left the source.
+  bool has_current_rows = true;
+
+  std::chrono::milliseconds retry_for{};
+  std::size_t delivery_bytes = 0;  // Of rows. One delivery is gathered while another is written.
+  std::string spool_folder;
+  const stop_signal* interrupt = nullptr;  // Ends the retries.
 
   parser_options parsing;
   std::shared_ptr<snapshot_requests> rereads;  // Null where the source cannot read a table again.
@@ -57,7 +69,8 @@ struct table_options {
 inline void warn_within_reason(const logger& log, std::size_t number, const std::string& text) {
   constexpr std::size_t shown_max = 20;
   if (number < shown_max) log.warn(text);
-  if (number == shown_max) log.warn(text + " Further warnings are only in redoflow_trace.");
+  if (number == shown_max)
+    log.warn(text + " Further warnings are not shown; a database has them in redoflow_trace.");
 }
 
 }  // namespace redoflow::tabular

@@ -17,6 +17,13 @@ enum class fit {
   none,  // The column needs a looser form.
 };
 
+// What a name may hold.
+enum class name_limits {
+  none,
+  paths,        // Those of schemas and tables become folders.
+  identifiers,  // Also, those of columns have only letters, digits and _.
+};
+
 // Any thread may use it.
 class target_types {
  public:
@@ -32,6 +39,9 @@ class target_types {
   virtual std::size_t name_bytes_max() const = 0;
   virtual bool has_schemas() const = 0;
   virtual bool is_keyword(const std::string& lower_case_name) const = 0;
+  virtual name_limits limits_of_names() const { return name_limits::none; }
+  // Whether a key may have a value that only its companion holds.
+  virtual bool takes_keys_beyond_range() const { return false; }
 
   // How much of a row a column may take, and how much there is. A table that needs more is split.
   virtual std::size_t room_for(const column_shape& column) const = 0;

@@ -48,11 +48,6 @@ class export_text final : public std::streambuf {
   std::uint64_t lines_ = 1;
 };
 
-std::string upper_case(std::string text) {
-  std::ranges::transform(text, text.begin(), scan::to_upper);
-  return text;
-}
-
 bool is_text(column_type type) { return type >= column_type::text && type <= column_type::xml; }
 
 grammar::spelling spelling_for(column_type type) {
@@ -80,9 +75,9 @@ class typed_export {
         values_(asked.options.parsing, no_masks_),
         doubts_(columns_),
         is_given_(columns_.size()) {
-    for (const std::string& name : asked.others) places_[upper_case(name)] = left_out;
+    for (const std::string& name : asked.others) places_[scan::upper_case(name)] = left_out;
     for (const char* name : {"ROWID", "ROW_ID"}) places_[name] = row_id;
-    for (std::size_t i = 0; i < columns_.size(); ++i) places_[upper_case(columns_[i].name)] = i;
+    for (std::size_t i = 0; i < columns_.size(); ++i) places_[scan::upper_case(columns_[i].name)] = i;
     for (std::size_t i = 0; i < columns_.size(); ++i) places_[columns_[i].name] = i;
   }
 
@@ -130,7 +125,7 @@ class typed_export {
 
   std::optional<std::size_t> place_of(const std::string& name) const {
     auto found = places_.find(name);
-    if (found == places_.end()) found = places_.find(upper_case(name));
+    if (found == places_.end()) found = places_.find(scan::upper_case(name));
     return found == places_.end() ? std::nullopt : std::optional(found->second);
   }
 

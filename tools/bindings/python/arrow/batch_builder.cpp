@@ -4,7 +4,7 @@
 
 #include "tools/bindings/python/record_words.hpp"
 
-namespace redoflow::arrow {
+namespace redoflow::columnar {
 namespace {
 
 // Offsets have 31 bits, and the rest is left for the rows that came before.
@@ -127,4 +127,4 @@ batch batch_builder::finish() && {
   return {std::move(name_), std::move(definition_), std::make_shared<const array>(std::move(whole))};
 }
 
-}  // namespace redoflow::arrow
+}  // namespace redoflow::columnar

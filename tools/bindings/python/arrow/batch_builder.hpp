@@ -11,11 +11,11 @@
 #include <utility>
 #include <vector>
 
+#include "pipeline/formats/arrow/array.hpp"
 #include "redoflow/pipeline.hpp"
 #include "redoflow/record.hpp"
-#include "tools/bindings/python/arrow/array.hpp"
 
-namespace redoflow::arrow {
+namespace redoflow::columnar {
 
 struct batch {
   table_name name;
@@ -115,4 +115,4 @@ class batcher {
   std::set<std::pair<std::uint64_t, std::uint16_t>> warned_;  // A relation's serial, and a column.
 };
 
-}  // namespace redoflow::arrow
+}  // namespace redoflow::columnar

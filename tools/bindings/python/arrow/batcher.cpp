@@ -1,6 +1,6 @@
 #include "tools/bindings/python/arrow/batch_builder.hpp"
 
-namespace redoflow::arrow {
+namespace redoflow::columnar {
 namespace {
 
 // For all tables together.
@@ -40,4 +40,4 @@ void batcher::finish(builder_map::iterator which) {
   open_.erase(which);
 }
 
-}  // namespace redoflow::arrow
+}  // namespace redoflow::columnar

@@ -5,7 +5,7 @@
 #include "pipeline/model/conversions.hpp"
 #include "tools/bindings/python/arrow/batch_builder.hpp"
 
-namespace redoflow::arrow {
+namespace redoflow::columnar {
 namespace {
 
 constexpr int decimal128_digits = 38;
@@ -133,4 +133,4 @@ bool cell_type::set(array& cells, std::size_t row, const field& value) const {
   return true;
 }
 
-}  // namespace redoflow::arrow
+}  // namespace redoflow::columnar

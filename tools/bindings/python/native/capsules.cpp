@@ -1,7 +1,7 @@
 #include <cerrno>
 #include <utility>
 
-#include "tools/bindings/python/arrow/c_interface.hpp"
+#include "pipeline/formats/arrow/c_interface.hpp"
 #include "tools/bindings/python/native/objects.hpp"
 
 namespace redoflow::python {
@@ -23,7 +23,7 @@ struct stream_source {
   std::string error;
 };
 
-stream_source& source_of(arrow::c_stream* stream) {
+stream_source& source_of(columnar::c_stream* stream) {
   return *static_cast<stream_source*>(stream->private_data);
 }
 
@@ -54,24 +54,25 @@ int without_exceptions(stream_source& source, Call call) {
   return EIO;
 }
 
-int get_schema(arrow::c_stream* stream, arrow::c_schema* out) {
+int get_schema(columnar::c_stream* stream, columnar::c_schema* out) {
   stream_source& source = source_of(stream);
   return without_exceptions(
-      source, [&] { *out = arrow::export_schema(*nb::cast<arrow::batch>(source.layout()).columns); });
+      source, [&] { *out = columnar::export_schema(*nb::cast<columnar::batch>(source.layout()).columns); });
 }
 
-int get_next(arrow::c_stream* stream, arrow::c_array* out) {
+int get_next(columnar::c_stream* stream, columnar::c_array* out) {
   stream_source& source = source_of(stream);
   return without_exceptions(source, [&] {
     const nb::object next = source.take();
-    *out = next.is_none() ? arrow::c_array{} : arrow::export_array(nb::cast<arrow::batch>(next).columns);
+    *out = next.is_none() ? columnar::c_array{}
+                          : columnar::export_array(nb::cast<columnar::batch>(next).columns);
   });
 }
 
-const char* get_last_error(arrow::c_stream* stream) { return source_of(stream).error.c_str(); }
+const char* get_last_error(columnar::c_stream* stream) { return source_of(stream).error.c_str(); }
 
 // Once Python is exiting, its objects can only be left alone.
-void release(arrow::c_stream* stream) {
+void release(columnar::c_stream* stream) {
   stream->release = nullptr;
   if (!nb::is_alive()) return;
   if (const nb::gil_scoped_acquire lock; lock) delete &source_of(stream);
@@ -79,17 +80,17 @@ void release(arrow::c_stream* stream) {
 
 }  // namespace
 
-nb::capsule schema_capsule(const arrow::batch& source) {
-  return capsule_of(arrow::export_schema(*source.columns), "arrow_schema");
+nb::capsule schema_capsule(const columnar::batch& source) {
+  return capsule_of(columnar::export_schema(*source.columns), "arrow_schema");
 }
 
-nb::capsule array_capsule(const arrow::batch& source) {
-  return capsule_of(arrow::export_array(source.columns), "arrow_array");
+nb::capsule array_capsule(const columnar::batch& source) {
+  return capsule_of(columnar::export_array(source.columns), "arrow_array");
 }
 
 nb::capsule stream_capsule(nb::callable layout, nb::callable take) {
-  return capsule_of(arrow::c_stream{get_schema, get_next, get_last_error, release,
-                                    new stream_source{std::move(layout), std::move(take)}},
+  return capsule_of(columnar::c_stream{get_schema, get_next, get_last_error, release,
+                                       new stream_source{std::move(layout), std::move(take)}},
                     "arrow_array_stream");
 }
 

@@ -24,11 +24,11 @@ void define(nb::module_& native) {
   nb::set_leak_warnings(false);  // An Arrow reader or a daemon thread may hold a run when Python exits.
   nb::register_exception_translator(translate_exception);
 
-  nb::class_<arrow::batch>(native, "Columns")
-      .def_static("empty", [] { return arrow::batch_builder(relation{}).finish(); })
-      .def("__len__", [](const arrow::batch& self) { return self.columns->length(); })
+  nb::class_<columnar::batch>(native, "Columns")
+      .def_static("empty", [] { return columnar::batch_builder(relation{}).finish(); })
+      .def("__len__", [](const columnar::batch& self) { return self.columns->length(); })
       .def("has_same_type",
-           [](const arrow::batch& self, const arrow::batch& other) {
+           [](const columnar::batch& self, const columnar::batch& other) {
              return self.columns->has_same_type(*other.columns);
            })
       .def("schema_capsule", schema_capsule)

@@ -53,8 +53,8 @@ class object_maker {
 };
 
 // Arrow's PyCapsule interface: https://arrow.apache.org/docs/format/CDataInterface/PyCapsuleInterface.html
-nb::capsule schema_capsule(const arrow::batch& source);
-nb::capsule array_capsule(const arrow::batch& source);
+nb::capsule schema_capsule(const columnar::batch& source);
+nb::capsule array_capsule(const columnar::batch& source);
 
 // `layout()` gives a batch with the stream's type, and `take()` the next one or None. The stream's reader
 // calls them when it wants, from any thread, and gets their exceptions as errors.

@@ -94,7 +94,7 @@ nb::object run::next_batch(std::size_t rows_max) {
     for (;;) {
       if (!batches_.warnings.empty()) return take_warning();
       if (!batches_.done.empty()) {
-        const arrow::batch next = pop(batches_.done);
+        const columnar::batch next = pop(batches_.done);
         return nb::make_tuple(objects_.make_table(next.name, next.definition.get()), next);
       }
       if (waiting_ != nullptr) return objects_.make(*std::exchange(waiting_, nullptr));

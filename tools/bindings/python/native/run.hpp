@@ -65,7 +65,7 @@ class run {
   nb::object take_warning();
 
   object_maker objects_;
-  arrow::batcher batches_;
+  columnar::batcher batches_;
   std::unique_ptr<change_stream> stream_;
   pid_t process_ = getpid();
 

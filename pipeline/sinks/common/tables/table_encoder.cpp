@@ -1,0 +1,58 @@
+#include "pipeline/sinks/common/tables/table_encoder.hpp"
+
+#include <algorithm>
+
+#include "pipeline/base/file_system.hpp"
+
+namespace redoflow::tabular {
+
+void table_encoder::add_change(const origin& from, const record& change, std::string_view row_id) {
+  typed_encoder::add_change(from, change, row_id);
+  table_chunk& out = output();
+  const typed_chunk::item& item = out.changes.back();
+  table_chunk::entry& entry = add_entry(from, row_id);
+  if (item.table == out.plans.size()) out.plans.push_back(plans_.find(*out.tables[item.table].table));
+  const row_plan* plan = out.plans[item.table].get();
+  const auto places_all = [&](std::span<const field> image) {
+    return std::none_of(image.begin(), image.end(),
+                        [&](const field& value) { return plan->places[value.column] == row_plan::unplaced; });
+  };
+  if (plan == nullptr || item.has_undefined || !places_all(item.change.row.before) ||
+      !places_all(item.change.row.after))
+    return;
+  entry.row_start = out.rows.size();
+  put_place(out.rows, entry.at, entry.at.seq);
+  try {
+    if (!rows_.add_change(item.change, *plan, out.rows) && rows_.warnings().empty()) entry.plan = plan;
+  } catch (const refusal&) {
+    return;  // The serial stage meets the same refusal, unless the change is a repeat.
+  }
+  entry.row_size = out.rows.size() - entry.row_start;
+}
+
+bool table_encoder::add_ddl(const origin& from, const ddl_outcome& ddl, const table* after) {
+  add_entry(from, {}).at.seq = 0;
+  return typed_encoder::add_ddl(from, ddl, after);
+}
+
+// The fingerprint is of the SQL, so it is the same whatever the dictionary.
+table_chunk::entry& table_encoder::add_entry(const origin& from, std::string_view row_id) {
+  output().entries.push_back(
+      {from.place(), checksum_of(from.statement(), checksum_of(row_id, from.source.scn))});
+  return output().entries.back();
+}
+
+void shared_plans::put(const std::shared_ptr<const row_plan>& plan) {
+  const std::lock_guard lock(mutex_);
+  if (plan->source->definition) plans_[name_parts(plan->source->name)] = plan;
+}
+
+std::shared_ptr<const row_plan> shared_plans::find(const decoded_table& table) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = plans_.find(table.full_name());
+  const bool fits = found != plans_.end() && table.definition &&
+                    found->second->source->definition->revision == table.definition->revision;
+  return fits ? found->second : nullptr;
+}
+
+}  // namespace redoflow::tabular

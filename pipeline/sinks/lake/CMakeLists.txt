@@ -1,0 +1,22 @@
+# Apache Arrow C++ 21 or later: an installed one, or else the one that tools/dev/fetch-arrow has put into build/arrow.
+find_package(Arrow QUIET)
+find_package(Parquet QUIET)
+file(GLOB fetched_libraries CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/build/arrow/lib*.so.*)
+add_library(redoflow_arrow INTERFACE)
+if(Parquet_FOUND AND ARROW_VERSION VERSION_GREATER_EQUAL 21 AND ARROW_S3 AND ARROW_ORC AND ARROW_CSV AND ARROW_JSON)
+  find_package(ArrowS3 QUIET) # A library of its own in newer releases.
+  target_link_libraries(redoflow_arrow INTERFACE Parquet::parquet_shared $<TARGET_NAME_IF_EXISTS:ArrowS3::arrow_s3_shared>)
+elseif(fetched_libraries)
+  target_include_directories(redoflow_arrow SYSTEM INTERFACE ${PROJECT_SOURCE_DIR}/build/arrow/include)
+  target_link_libraries(redoflow_arrow INTERFACE ${fetched_libraries})
+  install(FILES ${fetched_libraries} DESTINATION ${CMAKE_INSTALL_LIBDIR}/redoflow COMPONENT redoflow)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/build/arrow/licenses/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/arrow COMPONENT redoflow)
+else()
+  message(STATUS "No Apache Arrow, so no lakes. tools/dev/fetch-arrow gets it.")
+  return()
+endif()
+
+add_subdirectory(${PROJECT_SOURCE_DIR}/pipeline/clients/http http)
+add_subdirectory(data)
+add_subdirectory(tables)
+add_subdirectory(sink)
