@@ -75,14 +75,28 @@ if(REDOFLOW_KAFKA AND (NOT REDOFLOW_SANITIZE OR REDOFLOW_SANITIZE STREQUAL "thre
   set_tests_properties(kafka.broker PROPERTIES RESOURCE_LOCK kafka)
 endif()
 
+# Lakes are read by libraries that Debian lacks, so these tests have a Python of their own.
+add_test(NAME lake.fetch_tools COMMAND ${PROJECT_SOURCE_DIR}/tools/dev/fetch-lake-tools)
+set_tests_properties(lake.fetch_tools PROPERTIES LABELS lake FIXTURES_SETUP lake_tools)
+function(redoflow_pytest_with_lakes name label)
+  set(PYTEST ${PROJECT_SOURCE_DIR}/build/lake-tools/bin/pytest)
+  redoflow_pytest(${name} ${label} ${ARGN})
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED lake_tools)
+endfunction()
+redoflow_claim(pipeline/sinks/lake/test_lake_histories pipeline/sinks/lake/test_lake_faults)
+redoflow_pytest_with_lakes(lake.histories_and_faults lake ${scripts})
+redoflow_claim(pipeline/sinks/lake/)
+redoflow_pytest_with_lakes(lake.tables lake ${scripts})
+
 # What every source and every sink promises. One run of pytest, so that they share a broker and a PostgreSQL.
 redoflow_claim(pipeline/contract/)
-if(TEST kafka.broker)
-  redoflow_pytest(contract.connectors contract ${scripts})
-  set_tests_properties(contract.connectors PROPERTIES RESOURCE_LOCK kafka)
-else()
-  redoflow_pytest(contract.connectors contract ${scripts} -m "not kafka")
+if(REDOFLOW_SANITIZE STREQUAL "thread") # ThreadSanitizer cannot follow the threads of Arrow, which is built without it.
+  set(left_out -m "not lake")
+elseif(NOT TEST kafka.broker)
+  set(left_out -m "not kafka")
 endif()
+redoflow_pytest_with_lakes(contract.connectors contract ${scripts} ${left_out})
+set_tests_properties(contract.connectors PROPERTIES RESOURCE_LOCK kafka)
 
 # Debezium's events, read back by Kafka Connect's own JsonConverter, which Maven fetches.
 redoflow_claim(pipeline/formats/debezium/test_json_converter)

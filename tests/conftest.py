@@ -7,6 +7,7 @@ from captures import Capture
 from kafka_broker import running_broker
 from postgres_server import PostgresServer
 from replicas import Postgresql, Sqlite
+from seaweed import Seaweed
 from stand_in import running_server
 from topics import Topics
 
@@ -79,3 +80,17 @@ def topics(broker):
     for process in started:
         process.kill()
         process.wait()
+
+
+@pytest.fixture(scope="session")
+def seaweed_server(tmp_path_factory):
+    with Seaweed(tmp_path_factory.mktemp("seaweed")) as running:
+        yield running
+
+
+@pytest.fixture
+def seaweed(seaweed_server, monkeypatch, tmp_path):
+    """With its address and its keys in the environment, and a cache of the test's own."""
+    for name, value in {**seaweed_server.environment, "XDG_CACHE_HOME": str(tmp_path / "cache")}.items():
+        monkeypatch.setenv(name, value)
+    return seaweed_server

@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+import lakes
 import pytest
 import replicas
 from support import PROGRAM, read_json, read_lines, wait_until
@@ -253,4 +254,47 @@ class Kafka(Sink):
         self.topics.broker.ask("configure", self.topic, "max.message.bytes", 1_000_000)
 
 
-SINKS = [File, CompressedFile, RotatingFolder, Sqlite, Postgresql, Kafka]
+class InFolder(Sink):
+    marks = pytest.mark.lake
+    name_in_errors = "lake"
+
+    def progress(self):
+        while True:
+            with suppress(FileNotFoundError):  # A newer record has just replaced it.
+                records = sorted(Path("lake/_redoflow").glob("state-*"))
+                return read_json(records[-1].read_text())["lake"]["position"]["changes"] if records else 0
+
+    def stalled(self):
+        return frozen(self.process.pid)
+
+    def refusing(self):
+        return self.full_disk()
+
+
+class Parquet(InFolder):
+    def __init__(self, fixture):
+        self.files = lakes.TypedFiles("parquet")
+        self.options = self.files.options
+
+    def keys(self):
+        return [each["N"] for each in self.files.changes()]
+
+
+class Iceberg(InFolder):
+    kind = lakes.Iceberg
+
+    def __init__(self, fixture):
+        self.lake = self.kind()
+        self.options = self.lake.options
+
+    def keys(self):
+        keys = self.lake.journal()["N"].to_pylist()
+        assert [each["N"] for each in self.lake.rows()] == sorted(keys)
+        return keys
+
+
+class Delta(Iceberg):
+    kind = lakes.Delta
+
+
+SINKS = [File, CompressedFile, RotatingFolder, Sqlite, Postgresql, Kafka, Parquet, Iceberg, Delta]

@@ -13,7 +13,8 @@ namespace redoflow::cli {
 namespace {
 
 constexpr std::string_view all_outputs =
-    "-o FILE.jsonl, -o sqlite:PATH, -o postgresql://USER@HOST:PORT/DATABASE or -o kafka://HOST:PORT/PREFIX";
+    "-o FILE.jsonl, -o sqlite:PATH, -o postgresql://USER@HOST:PORT/DATABASE, -o kafka://HOST:PORT/PREFIX, or "
+    "one of iceberg:, delta:, parquet:, orc:, avro: and csv: before a folder or s3://BUCKET/PREFIX";
 
 struct promise {
   const char* endings;
@@ -61,7 +62,7 @@ bool has_dot_slash(std::string_view name) {
 bool starts_with_scheme(const std::string& name) {
   static const RE2 any_word(R"((?i)^\s*[a-z][a-z0-9+]*:)");
   static const RE2 known_word(
-      R"((?i)^\s*(sqlite3?|duckdb|postgres(ql)?|pg|mysql|oracle|jdbc|odbc|kafka|iceberg|delta|parquet|csv|)"
+      R"((?i)^\s*(sqlite3?|duckdb|postgres(ql)?|pg|mysql|oracle|jdbc|odbc|kafka|iceberg|delta|parquet|orc|avro|csv|)"
       R"((nd)?jsonl?|file|s3a?|gs|hdfs|https?|s?ftp):)");
   static const RE2 time_of_day(R"(^[^:]*\d:[0-5]\d(\D|$))");
   static const RE2 file_ending(R"((?i)\.(jsonl?|ndjson|csv|sql|svg|txt|log|out|gz|zst)$)");
@@ -80,13 +81,20 @@ std::string right_spelling(std::filesystem::path name, const promise& made, cont
   if (written == content::folder) return "name a folder, with no such ending";
   if (written == content::sqlite) return "write -o sqlite:" + name.replace_extension(".db").string();
   if (written == content::records && made.kind == content::sqlite) return "write -o sqlite:" + name.string();
+  std::string format = name.extension().native().substr(1);
+  for (char& letter : format) letter |= 0x20;
+  const bool is_lake =
+      written == content::records && RE2::FullMatch(format, "parquet|orc|avro|csv|iceberg|delta");
   const char* const ending = written == content::csv         ? ".csv"
                              : written == content::sql       ? ".sql"
                              : written == content::svg       ? ".svg"
                              : written == content::json_data ? ".json"
                                                              : ".jsonl";
   while (promise_of(name) != nullptr) name.replace_extension();
-  return fmt::format("name it {}{}, with .gz or .zst after that to compress it", name.string(), ending);
+  return fmt::format(
+      "{}name it {}{}, with .gz or .zst after that to compress it",
+      is_lake ? fmt::format("write -o {}:{} for a folder with each table; or ", format, name.string()) : "",
+      name.string(), ending);
 }
 
 // Other tools read sqlite://n.db and sqlite:///n.db as a file of the current folder. As a path, each is

@@ -118,6 +118,7 @@ void check_files(const run_job& job, const std::vector<std::string>& more_output
   check_output_name("--rejects", job.rejects, content::json_data);
   check_output_name("--stats", job.stats, content::json_data);
   check_is_no_address("--state", job.state);
+  check_is_no_address("--index-dir", job.connecting.text("--index-dir"));
   check_is_no_address("--spill-dir", job.options.spill_folder);
 }
 

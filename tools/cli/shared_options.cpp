@@ -192,7 +192,8 @@ void add_writing_options(CLI::App& command, run_job& job, command_set commands) 
   run_options& options = job.options;
   option_group output(command, "Output");
   output.text("-o,--output", "TARGET", job.output,
-              "A file, sqlite:PATH, postgresql://... or kafka://HOST:PORT/PREFIX (standard output)");
+              "A file, sqlite:PATH, postgresql://..., kafka://..., iceberg:DIR, delta:DIR, parquet:DIR and "
+              "more (standard output)");
   add_format_options(output, options);
   output.text("--stats", "FILE", job.stats, "Write the ledger and other counts here, as JSON");
   add_connector_options(command, job, sink_listings(), commands);

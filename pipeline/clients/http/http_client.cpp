@@ -20,7 +20,7 @@ response client::send(const request& asked) {
   const std::lock_guard lock(mutex_);
   curl_easy_reset(handle_.get());
   const auto set = [&](CURLoption option, auto value) { curl_easy_setopt(handle_.get(), option, value); };
-  curl_slist* listed = curl_slist_append(nullptr, "Expect:");
+  curl_slist* listed = nullptr;
   for (const std::string& each : asked.headers) listed = curl_slist_append(listed, each.c_str());
   const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(listed, curl_slist_free_all);
   response answer;

@@ -1,8 +1,5 @@
 #include "pipeline/sinks/lake/data/avro_file.hpp"
 
-#include <arrow/buffer.h>
-#include <arrow/io/compressed.h>
-#include <arrow/io/memory.h>
 #include <arrow/util/compression.h>
 #include <fmt/format.h>
 
@@ -42,14 +39,18 @@ std::string unpack_block(std::string_view block, const std::string& codec, std::
   if (codec != "deflate" && codec != "zstandard")
     throw storage_error(
         fmt::format("{} is compressed with {}. Cure: have its writer use deflate.", uri, codec));
-  const auto unpacker = codec_of(codec == "deflate" ? arrow::Compression::GZIP : arrow::Compression::ZSTD);
-  const auto stream = checked(
-      arrow::io::CompressedInputStream::Make(
-          unpacker.get(), std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(block))),
+  const auto unpacker = checked(
+      codec_of(codec == "deflate" ? arrow::Compression::GZIP : arrow::Compression::ZSTD)->MakeDecompressor(),
       "read", uri);
   std::string records;
-  for (std::shared_ptr<arrow::Buffer> part; (part = checked(stream->Read(1 << 16), "read", uri))->size() > 0;)
-    records += std::string_view(*part);
+  // Some writers leave bytes after the end of the stream.
+  for (std::uint8_t part[1 << 14]; !unpacker->IsFinished();) {
+    const auto done = checked(
+        unpacker->Decompress(std::ssize(block), unsigned_bytes(block), sizeof part, part), "read", uri);
+    if (done.bytes_read == 0 && done.bytes_written == 0) throw std::out_of_range("a block is cut short");
+    block.remove_prefix(done.bytes_read);
+    records.append(part, part + done.bytes_written);
+  }
   return records;
 }
 

@@ -99,7 +99,7 @@ std::shared_ptr<const store> s3_store(const std::string& uri, const store::setti
 }
 
 s3_session::~s3_session() {
-  if (arrow::fs::IsS3Initialized()) arrow::fs::FinalizeS3().Warn();
+  if (arrow::fs::IsS3Initialized()) static_cast<void>(arrow::fs::FinalizeS3());
 }
 
 }  // namespace redoflow::lake

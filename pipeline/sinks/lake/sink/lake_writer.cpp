@@ -4,6 +4,7 @@
 #include <atomic>
 #include <future>
 
+#include "pipeline/sinks/lake/sink/given_partitioning.hpp"
 #include "pipeline/sinks/lake/sink/table_moves.hpp"
 
 namespace redoflow::lake {
@@ -102,6 +103,7 @@ lake_writer::keepers& lake_writer::keepers_of(std::int64_t id) {
 
 void lake_writer::reshape(table_record& record, const shared_table& table, table_work& work) const {
   const shared_table before = std::exchange(record.shape, table);
+  offer_partitioning(options_, record);
   if (!before || before->key == table->key) return;
   // A new key is checked before it is recorded. One that begins no period stands for one that was wrong all
   // along.
@@ -110,36 +112,6 @@ void lake_writer::reshape(table_record& record, const shared_table& table, table
   } else {
     ++record.start;
   }
-}
-
-// A table keeps its partitioning through renames, until the option says something else.
-bool lake_writer::take_partitioning(table_record& record) const {
-  const table_shape& table = *record.shape;
-  const given_partitioning* given =
-      find_named(options_.partitionings, &given_partitioning::table, table.full_name());
-  if (given == nullptr || given->text == record.given_partitioning || table.drop_number != 0) return false;
-  const auto refuse = [&](const std::string& what) {
-    throw std::runtime_error(
-        fmt::format("--partition-by {}={}: {}. Cure: correct the option.", given->table, given->text, what));
-  };
-  std::vector<column_shape> live = table.columns;
-  for (column_shape& each : live) each.source_name = each.is_dropped ? "," : each.source_name;
-  record.partitioning.clear();
-  for (const auto& [how, name] : given->rules) {
-    const column_shape* found = find_named(live, &column_shape::source_name, name);
-    const bool is_change_time =
-        !options_.has_current_rows && name == journal::own_columns[journal::time].name;
-    if (found == nullptr && !is_change_time) refuse("the table has no column " + name);
-    const partition_rule rule = {how, is_change_time ? partition_rule::change_time : found - live.data()};
-    const lake_type type = lake_type::of(is_change_time ? column_form{storage::date} : found->form);
-    if (!rule.suits(type))
-      refuse(fmt::format("{} is a {}, which cannot be partitioned so", name, type.name()));
-    if (std::ranges::count(record.partitioning, rule.column, &partition_rule::column) != 0)
-      refuse(name + " is named twice");
-    record.partitioning.push_back(rule);
-  }
-  record.given_partitioning = given->text;
-  return true;
 }
 
 lake_writer::work_list lake_writer::plan_work(const delivery& work, const write_plan& plan,
@@ -166,7 +138,7 @@ lake_writer::work_list lake_writer::plan_work(const delivery& work, const write_
     if (end.commit_scn.value_or(0) < plan.journal_end) next.position = end;
   }
   for (auto& [id, record] : next.tables) {
-    if (take_partitioning(record) || tables.contains(id)) {
+    if (take_partitioning(options_, record) || tables.contains(id)) {
       record.journal.is_current = false;
       record.rows.is_current = !options_.has_current_rows;
     }

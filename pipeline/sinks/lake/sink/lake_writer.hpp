@@ -51,7 +51,6 @@ class lake_writer {
   void take_lock(const std::string& folder);
   void recover();
   void reshape(table_record& record, const shared_table& table, table_work& work) const;
-  bool take_partitioning(table_record& record) const;
   work_list plan_work(const delivery& work, const write_plan& plan, lake_state& next);
   void prepare(work_list& tables, const delivery& work, const write_plan& plan, lake_state& next);
   keepers& keepers_of(std::int64_t id);

@@ -177,10 +177,11 @@ def test_only_a_whole_compressed_file_is_appended_to(name):
     [
         *(("replay", f"x.{ending}", "name it x.jsonl") for ending in ["parquet", "CSV", "xlsx", "zip", "avro", "bz2"]),
         *(("replay", f"x.{ending}", "name it x.jsonl") for ending in ["csv.gz", "tar.gz", "jsonl.xz", "duckdb"]),
+        *(("replay", f"x.{kind}", f"-o {kind}:x") for kind in ["parquet", "csv", "delta"]),
         ("replay", "x.db", "-o sqlite:x.db"),
         ("replay", "sqlite:x.parquet", "-o sqlite:x.db"),
         ("replay", "sqlite:x.gz", "-o sqlite:x.db"),
-        *(("replay", name, "-o sqlite:PATH") for name in ["duckdb:x", "iceberg:x", "SQLite:x", "sqlite3:x", "csv:x"]),
+        *(("replay", name, "-o sqlite:PATH") for name in ["duckdb:x", "Iceberg:x", "SQLite:x", "sqlite3:x", "CSV:x"]),
         *(("replay", name, "-o sqlite:PATH") for name in ["mysql://127.0.0.1:1/x", "s3://x/y", "localhost:1"]),
         *(("replay", name, "-o sqlite:PATH") for name in ["duckdb:x.jsonl", "file:x.jsonl", "db1:5432"]),
         ("replay", "x/", "names a folder"),
@@ -200,7 +201,7 @@ def test_a_name_that_promises_something_else_is_refused(writer, name, said):
 
 def test_a_folder_is_no_archive_and_no_address():
     assert_refused("repro", *READS, "--xid", XID_B, "-o", "case.zip", said="name a folder")
-    assert_refused("replay", *READS, "--state", "state", "--rotate", "1M", "-o", "iceberg:x", said="only a path")
+    assert_refused("replay", *READS, "--state", "state", "--rotate", "1M", "-o", "duckdb:x", said="only a path")
     assert_refused("replay", *READS, "--state", "s3://x/y", said="only a path")
 
 

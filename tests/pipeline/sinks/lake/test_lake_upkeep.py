@@ -1,0 +1,178 @@
+"""Compaction and expiry, and tables that other programs write to as well."""
+
+import random
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+from deltalake import write_deltalake
+from deltalake.exceptions import CommitFailedError
+from lakes import Delta, InCatalog
+from pyiceberg.exceptions import CommitFailedException
+from pyiceberg.types import StringType
+from replicas import ddl, delete, insert, later, transactions, update
+from support import PROGRAM, json_lines, write
+
+CREATE = ddl("create table s.t (id number(9) primary key, n number(9), note varchar2(200))")
+EVERY_128K = ["--memory-limit", "64K"]
+
+
+def churn(rows, transaction_count, scn):
+    """Updates of one column, of random rows. `rows` follows them."""
+    pick, dump = random.Random(scn), []
+    for _ in range(transaction_count):
+        changed = {key: pick.randrange(10**9) for key in pick.sample(list(rows), 50)}
+        dump.append([update({"ID": key}, {"N": number}) for key, number in changed.items()])
+        rows |= changed
+    return later(*dump, scn=scn)
+
+
+def filled(lake, count=3000):
+    rows = dict.fromkeys(range(count), 0)
+    lake.replay(*transactions(CREATE, [insert({"ID": key, "N": 0, "NOTE": f"kept {key}"}) for key in rows]))
+    return rows
+
+
+def check(lake, rows):
+    found = lake.read(lake.spell("T"))
+    columns = [found[lake.spell(name)].to_pylist() for name in ("ID", "N", "NOTE")]
+    assert sorted(zip(*columns, strict=True)) == [(key, number, f"kept {key}") for key, number in sorted(rows.items())]
+
+
+def files_in(folder):
+    return {each for each in Path(folder).rglob("*") if each.is_file()}
+
+
+def test_many_commits_leave_few_files_and_expiry_deletes_only_its_own(lake):
+    rows = filled(lake)
+    foreign = [Path(write(lake.folder(name) / "data" / "0-theirs.parquet", "")) for name in ("T", "T__journal")]
+    lake.replay(*churn(rows, 700, 10_000), options=EVERY_128K)
+    for name in ("T", "T__journal"):
+        assert len(lake.data_files(name)) <= 8
+    if lake.kind == "iceberg":
+        table = lake.table()
+        assert len(table.snapshots()) > 40
+        assert int(table.current_snapshot().summary["total-delete-files"]) <= 8
+        assert len(table.current_snapshot().manifests(table.io)) <= 14
+        oldest = lake.read("T", snapshot_id=table.history()[0].snapshot_id)
+    else:
+        assert len(list((lake.folder() / "_delta_log").glob("*.checkpoint.parquet"))) >= 4
+        oldest = lake.read("T", version=0)
+    assert set(oldest["N"].to_pylist()) == {0}
+    assert len(files_in(lake.folder())) > 100
+
+    lake.replay(options=["--retention", "1ms"])  # No change comes, and yet it tidies up.
+    for name in ("T", "T__journal"):
+        assert len(files_in(lake.folder(name))) < 45
+    assert all(each.exists() for each in foreign)
+    assert len(list(Path("lake/_redoflow").iterdir())) < 12
+    lake.replay(*churn(rows, 20, 100_000), options=["--index-dir", "new", "--retention", "1ms"])
+    check(lake, rows)
+    assert len(lake.journal()) == 3000 + 720 * 50
+
+
+def test_a_file_whose_rows_are_mostly_deleted_is_written_again(lake):
+    rows = filled(lake)
+    (first,) = lake.data_files()
+    lake.replay(*later([delete({"ID": rows.pop(key) or key}) for key in range(1100)], scn=10_000))
+    assert lake.data_files() != [first]
+    check(lake, rows)
+
+
+def test_versions_within_the_retention_stay(lake):
+    rows = filled(lake, 100)
+    lake.replay(*later(ddl("truncate table s.t"), scn=1000), options=["--retention", "1h"])
+    assert lake.rows() == []
+    first = {"snapshot_id": lake.table().history()[0].snapshot_id} if lake.kind == "iceberg" else {"version": 0}
+    assert len(lake.read("T", **first)) == len(rows)
+    lake.replay(options=["--retention", "1ms"])
+    assert files_in(lake.folder() / "data") == set()
+
+
+def test_a_tagged_snapshot_stays_and_a_rollback_is_refused(seaweed):
+    lake = InCatalog(seaweed)
+    rows = filled(lake, 100)
+    tagged = lake.table().current_snapshot().snapshot_id
+    lake.table().manage_snapshots().create_tag(tagged, "audit").commit()
+    lake.replay(*later(ddl("truncate table s.t"), scn=1000))
+    lake.replay(*later(insert({"ID": 1}), scn=2000), options=["--retention", "1ms"])
+    assert len(lake.table().snapshots()) == 2
+    assert len(lake.read("t", snapshot_id=tagged)) == len(rows)
+    lake.table().manage_snapshots().set_current_snapshot(snapshot_id=tagged).commit()
+    assert "set back to an earlier version" in lake.replay(*later(insert({"ID": 2}), scn=3000), exit=1).errors
+
+
+def test_columns_that_another_program_has_changed_are_not_overwritten(seaweed):
+    lake = InCatalog(seaweed)
+    filled(lake, 100)
+    lake.table().update_schema().add_column("theirs", StringType()).commit()
+    assert "another program has changed its columns" in lake.replay(*later(insert({"ID": -1})), exit=1).errors
+    assert "theirs" in lake.table().schema().column_names
+
+
+def test_a_restored_or_foreign_delta_table_is_refused():
+    lake = Delta()
+    filled(lake, 100)
+    lake.replay(*later(insert({"ID": -1})))
+    lake.table().restore(0)
+    assert "has been restored" in lake.replay(*later(insert({"ID": -2}), scn=600), exit=1).errors
+    write_deltalake("other/S/T", pa.table({"ID": [1]}))
+    assert "redoflow has not made it" in Delta("other").replay(*transactions(CREATE), exit=1).errors
+
+
+def rewrite_iceberg(lake, name="t"):
+    """As a compaction that sorts would. It commits on the snapshot that it has read."""
+    table = lake.table(name)
+    rows = table.scan().to_arrow()
+    table.overwrite(rows.sort_by([(rows.column_names[0], "descending")]))
+
+
+def test_a_journal_that_another_program_has_sorted_is_merged_in_its_order(seaweed):
+    lake = InCatalog(seaweed)
+    rows = filled(lake, 200)
+    lake.replay(*churn(rows, 20, 10_000), options=["--journal-only"])
+    rewrite_iceberg(lake, "t__journal")
+    lake.replay(options=EVERY_128K)
+    check(lake, rows)
+    lake.replay(*churn(rows, 1, 20_000), options=["--journal-only"])
+    lake.table("t__journal").delete("_scn = 20001")
+    assert "its journal lacks changes that are not merged yet" in lake.replay(exit=1).errors
+
+
+@pytest.mark.parametrize("kind", ["iceberg", "delta"])
+def test_a_concurrent_compaction_is_retried_and_not_overwritten(request, kind):
+    lake = InCatalog(request.getfixturevalue("seaweed")) if kind == "iceberg" else Delta()
+    rows, made = filled(lake, 500), []
+
+    def compact():
+        while run.poll() is None:
+            try:
+                if kind == "iceberg":
+                    rewrite_iceberg(lake)
+                    made.append(lake.table().current_snapshot().snapshot_id)
+                elif lake.table().optimize.compact()["numFilesAdded"]:
+                    made.append(None)
+            except (CommitFailedException, CommitFailedError):
+                pass
+            time.sleep(0.03)
+
+    command = [PROGRAM, "replay", *lake.options, *EVERY_128K]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
+        other = threading.Thread(target=compact)
+        other.start()
+        for scn in range(10_000, 10**7, 10_000):
+            run.stdin.write(json_lines(*churn(rows, 15, scn)))
+            run.stdin.flush()
+            time.sleep(0.05)
+            if len(made) >= 4 or not other.is_alive():
+                break
+        errors = run.communicate()[1]
+        other.join()
+    assert run.returncode == 0, errors
+    assert len(made) >= 4
+    check(lake, rows)
+    if kind == "delta":
+        assert sum("delta-rs" in each.get("engineInfo", "") for each in lake.table().history()) == len(made)
