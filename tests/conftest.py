@@ -1,6 +1,7 @@
 """The servers that tests share. Each starts when a test first asks for it."""
 
 import itertools
+import os
 
 import pytest
 from captures import Capture
@@ -12,6 +13,13 @@ from stand_in import running_server
 from topics import Topics
 
 prefix_numbers = itertools.count()
+
+
+def pytest_collection_modifyitems(items):
+    """The plain build runs every case of a test. A slow build, as with a sanitizer, runs every n-th and the last."""
+    step = int(os.environ.get("REDOFLOW_CASE_STEP", "1"))
+    tests = [list(cases) for _, cases in itertools.groupby(items, lambda each: each.nodeid.partition("[")[0])]
+    items[:] = [each for cases in tests for each in (*cases[:-1:step], cases[-1])]
 
 
 @pytest.fixture(autouse=True)

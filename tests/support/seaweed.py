@@ -46,8 +46,10 @@ class Seaweed:
         command += [f"-s3.config={config}", "-master.peers=none", "-master.telemetry=false", "-volume.max=1000"]
         command += ["-master.volumeSizeLimitMB=64", "-volume.minFreeSpace=0"]
         command += [f"-{name}={port}" for name, port in self.ports.items()]
+        # Between the volumes that it would make at once, it may wait for 15 seconds.
+        environment = {**os.environ, "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
         with Path(self.folder, "log").open("w") as log:
-            self.process = subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log)
+            self.process = subprocess.Popen(command, cwd=self.folder, env=environment, stdout=log, stderr=log)
         wait_until(self.answers)
         return self
 

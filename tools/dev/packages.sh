@@ -14,7 +14,7 @@
   java_packages=(default-jdk-headless maven)
   test_packages=(
     libgtest-dev libbenchmark-dev python3 python3-pytest zstd zsh postgresql pgbouncer odbc-postgresql openssl
-    "${java_packages[@]}" python3-dev python3-venv dpkg-dev file man-db clang libclang-rt-14-dev
+    "${java_packages[@]}" python3-dev python3-venv dpkg-dev file man-db clang libclang-rt-14-dev time
   )
   lint_packages=(git clang-format clang-tidy shellcheck python3-venv)
 }
@@ -53,7 +53,7 @@ need_packages() {
 # Fetches Apache Arrow for a build folder in which CMake has found none.
 need_arrow() {
   local root=$1 folder=$2
-  grep -qs redoflow_module_lake "$folder/build.ninja" && return
+  grep -qsE 'redoflow_module_lake|^REDOFLOW_LAKES:BOOL=OFF' "$folder"/{build.ninja,CMakeCache.txt} && return
   "$root/tools/dev/fetch-arrow"
   cmake -S "$root" -B "$folder" --log-level=WARNING
 }

@@ -45,15 +45,17 @@ def test_its_contents_replay_a_dump(usr):
         shutil.copy(ORDERS / name, name)
     output = run(usr / "bin/redoflow", "replay", "redo.csv", "--dictionary", "columns.csv")
     assert output == (ORDERS / "changes.jsonl").read_text()
+    run(usr / "bin/redoflow", "replay", "redo.csv", "--dictionary", "columns.csv", "-o", "csv:lake")
+    assert "Ingrid's Bakery" in next(Path("lake/SHOP/ORDERS").iterdir()).read_text()
 
 
 def test_it_depends_on_each_library_that_it_links(package, usr):
     depends = {each.split()[0] for each in run("dpkg-deb", "--field", package, "Depends").split(",")}
     programs = [usr / "bin/redoflow", *usr.glob("lib/**/libredoflow.so.0"), *usr.glob("lib/**/redoflow/*.so")]
     libraries = {name for each in programs for name in re.findall(r"NEEDED +(\S+)", run("objdump", "-p", each))}
-    assert len(programs) == 9
+    assert len(programs) == 10
     assert "tzdata" in depends
-    for library in libraries:
+    for library in libraries - {each.name for each in usr.glob("lib/**/redoflow/*")}:
         owners = {line.split(":")[0] for line in run("dpkg-query", "--search", f"*/{library}").splitlines()}
         provided = run("dpkg-query", "--show", "--showformat=${Provides} ", *owners).replace(",", " ").split()
         assert (owners | set(provided)) & depends, library

@@ -61,7 +61,7 @@ void batch_builder::add(const table_layout& layout, const cell_rows& rows, std::
     const file_column& column = layout.columns[i];
     columnar::array& out = columns_->children[i];
     const auto for_each_value = [&](auto set) {
-      for (std::size_t row = first; row < end; ++row) {
+      for (std::size_t row = first; row < end && column.cell != file_column::no_cell; ++row) {
         if (const cell value = cell_in(column, rows[row]); !value.is_null()) set(rows_ + row - first, value);
       }
     };

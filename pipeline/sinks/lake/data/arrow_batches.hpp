@@ -15,7 +15,7 @@ namespace redoflow::lake {
 std::shared_ptr<arrow::DataType> arrow_type(const lake_type& type);
 
 // What a column of the file has for this row. It is NULL, text or packed.
-inline cell cell_in(const file_column& column, std::span<const cell> row) {
+[[gnu::always_inline]] inline cell cell_in(const file_column& column, std::span<const cell> row) {
   if (column.cell == file_column::no_cell) return {};
   return column.is_companion() ? row[column.cell].exact() : row[column.cell].nearest();
 }

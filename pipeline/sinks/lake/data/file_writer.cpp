@@ -106,6 +106,12 @@ class parquet_writer final : public batch_writer {
         ->dictionary_pagesize_limit(page_bytes / 8)
         ->max_row_group_length(INT64_MAX)
         ->enable_store_decimal_as_integer();
+    for (const file_column& each : layout.columns) {
+      const bool is_detail =
+          each.part == field_part::own && (each.column == journal::logged || each.column == journal::old);
+      // No query filters by these, and to compare texts takes time.
+      if (layout.shape && (is_detail || each.is_companion())) properties.disable_statistics(each.stored_name);
+    }
     writer_ = out_->take(parquet::arrow::FileWriter::Open(
         *batch_.schema(), arrow::system_memory_pool(), out_, properties.build(),
         parquet::ArrowWriterProperties::Builder().set_use_threads(true)->build()));

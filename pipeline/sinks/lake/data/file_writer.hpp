@@ -15,9 +15,6 @@ class FileMetaData;
 
 namespace redoflow::lake {
 
-enum class file_format { parquet, orc, avro, csv };
-inline constexpr std::string_view file_format_names[] = {"parquet", "orc", "avro", "csv"};
-
 struct column_statistics {
   int id = 0;
   std::string stored_name;

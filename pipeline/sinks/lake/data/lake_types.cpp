@@ -39,14 +39,36 @@ bool is_numeric(const field& value) {
          value.kind == value_kind::non_finite;
 }
 
-fit put_decimal(const column_form& form, const lake_type& type, const field& value, std::string& out) {
+// Most numbers are short and have no exponent, and one pass over their text then does.
+bool put_short_decimal(std::string_view text, int digits, int scale, std::string& out) {
+  const bool is_negative = text.starts_with('-');
+  text.remove_prefix(is_negative ? 1 : 0);
+  if (text.size() > 18) return false;
+  std::int64_t number = 0;
+  int whole = static_cast<int>(text.size());
+  for (int i = 0; i < std::ssize(text); ++i) {
+    if (text[i] > '9') return false;
+    text[i] == '.' ? whole = i : number = 10 * number + (text[i] - '0');
+  }
+  int zeros = scale - std::max(static_cast<int>(text.size()) - whole - 1, 0);
+  if (zeros < 0 || whole + scale > digits) return false;
+  int128 unscaled = is_negative ? -number : number;
+  for (; zeros > 0; --zeros) unscaled *= 10;
+  put_whole_number(out, unscaled);
+  return true;
+}
+
+fit put_decimal(const column_form& form, const field& value, std::string& out) {
   const bool is_given = form.given != held_as::natural;
+  if (value.kind == value_kind::decimal && is_declared(form) &&
+      put_short_decimal(value.text(), form.precision, form.scale, out))
+    return fit::exact;
+  const lake_type type = lake_type::of(form);
   if (!is_numeric(value) || (value.kind == value_kind::binary_float && !is_given)) return fit::none;
   const int digits = type.kind == type_kind::decimal ? type.precision : is_given ? 18 : form.precision;
   if (value.kind != value_kind::non_finite) {
     if (const decimal_view number(value.text()); number.fits(digits, type.scale)) {
-      digits <= 18 ? put_packed(out, number.unscaled<std::int64_t>(type.scale))
-                   : put_whole_number(out, number.unscaled<int128>(type.scale));
+      put_whole_number(out, number.unscaled<int128>(type.scale));
       return fit::exact;
     }
   }
@@ -68,14 +90,21 @@ fit put_float(const field& value, std::string& out) {
   return value.kind != value_kind::decimal || survives_as_double(value.text()) ? fit::exact : fit::nearest;
 }
 
-fit put_time(const field& value, std::string& out) {
+fit put_time(const field& value, file_format format, std::string& out) {
   if (!is_time(value)) return fit::none;
   timestamp parts = to_timestamp(value.text());
   const bool is_exact =
       is_gregorian(parts) && parts.nanosecond % 1000 == 0 && parts.offset_minutes.value_or(0) == 0;
   if (std::string room; !is_gregorian(parts) || parts.nanosecond > 999'999'000)
     parts = to_timestamp(nearest_microsecond(value, room).text);
-  put_packed(out, epoch_seconds(parts) * million + (parts.nanosecond + 500) / 1000);
+  const std::int64_t seconds = epoch_seconds(parts);
+  if (format == file_format::orc && seconds < 0) {
+    // Java's readers fail on the fractions that Arrow writes before 1970, and take days before 1583 for
+    // Julian.
+    put_packed(out, (seconds + (parts.nanosecond >= billion / 2 ? 1 : 0)) * million);
+    return is_exact && parts.nanosecond == 0 && parts.year > 1582 ? fit::exact : fit::nearest;
+  }
+  put_packed(out, seconds * million + (parts.nanosecond + 500) / 1000);
   return is_exact ? fit::exact : fit::nearest;
 }
 
@@ -192,22 +221,22 @@ std::string exact_text(const column_form& form, cell value) {
 }
 
 fit lake_types::put(const column_form& form, const field& value, std::string& out) const {
-  const lake_type type = lake_type::of(form);
-  if (type.kind == type_kind::text) {
+  if (form.kind <= storage::text || form.given == held_as::text) {
     put_cell(out, cell_kind::text, value.text());
-  } else if (type.is_time()) {
-    return put_time(value, out);
-  } else if (type.is_float()) {
-    if (value.kind == value_kind::decimal && form.given == held_as::natural) return fit::none;
-    return type.kind == type_kind::float32 ? put_float<float>(value, out) : put_float<double>(value, out);
-  } else if (form.kind >= storage::number && form.kind <= storage::float64) {
-    return put_decimal(form, type, value, out);
-  } else if (value.kind != field_of(form, {}).kind) {
-    return fit::none;
-  } else if (type.kind == type_kind::bytes) {
+    return fit::exact;
+  }
+  if (form.is_time()) return put_time(value, format_, out);
+  if (form.given == held_as::real) return put_float<double>(value, out);
+  if (form.kind == storage::number || form.given != held_as::natural) return put_decimal(form, value, out);
+  if (form.kind == storage::float32 || form.kind == storage::float64) {
+    if (value.kind == value_kind::decimal) return fit::none;
+    return form.kind == storage::float32 ? put_float<float>(value, out) : put_float<double>(value, out);
+  }
+  if (value.kind != field_of(form, {}).kind) return fit::none;
+  if (form.kind == storage::bytes) {
     const std::vector<std::byte> bytes = value.as_bytes();
     put_cell(out, cell_kind::blob, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  } else if (type.kind == type_kind::boolean) {
+  } else if (form.kind == storage::boolean) {
     put_whole_number(out, value.text() == "true" ? 1 : 0);
   } else {
     const interval span = value.as_interval();

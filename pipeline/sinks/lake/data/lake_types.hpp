@@ -14,6 +14,9 @@ namespace redoflow::lake {
 
 using namespace tabular;
 
+enum class file_format { parquet, orc, avro, csv };
+inline constexpr std::string_view file_format_names[] = {"parquet", "orc", "avro", "csv"};
+
 enum class type_kind {
   boolean,
   int32,
@@ -83,7 +86,7 @@ std::string exact_text(const column_form& form, cell value);
 
 class lake_types final : public target_types {
  public:
-  explicit lake_types(name_limits limits = name_limits::paths) : limits_(limits) {}
+  explicit lake_types(file_format format = file_format::parquet) : format_(format) {}
 
   fit put(const column_form& form, const field& value, std::string& out) const override;
   bool expects_inexact(const column_form& form) const override;
@@ -92,13 +95,15 @@ class lake_types final : public target_types {
   std::size_t name_bytes_max() const override { return 200; }
   bool has_schemas() const override { return true; }
   bool is_keyword(const std::string& /*lower_case_name*/) const override { return false; }
-  name_limits limits_of_names() const override { return limits_; }
+  name_limits limits_of_names() const override {
+    return format_ == file_format::avro ? name_limits::identifiers : name_limits::paths;
+  }
   bool takes_keys_beyond_range() const override { return true; }
   std::size_t room_for(const column_shape& /*column*/) const override { return 0; }
   std::size_t room_in_row() const override { return 0; }
 
  private:
-  name_limits limits_;
+  file_format format_;
 };
 
 }  // namespace redoflow::lake

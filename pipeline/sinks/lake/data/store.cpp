@@ -25,18 +25,44 @@ void check_code(std::error_code code, std::string_view action, std::string_view 
   if (code) check_status(arrow::internal::IOErrorFromErrno(code.value(), ""), action, uri);
 }
 
+// It has the disk begin early, so that closing seldom waits.
+class durable_stream final : public arrow::io::OutputStream {
+ public:
+  explicit durable_stream(const fs::path& path) : file_(real_files().open(path, file_access::usual)) {}
+
+  // No exception may pass through Arrow. check_status() throws it again.
+  arrow::Status Write(const void* bytes, std::int64_t size) override try {
+    file_->write_at(size_, {static_cast<const char*>(bytes), static_cast<std::size_t>(size)});
+    if ((size_ += size) - begun_ >= 4 << 20) file_->begin_sync(std::exchange(begun_, size_), 0);
+    return arrow::Status::OK();
+  } catch (const storage_error& error) {
+    return {arrow::StatusCode::Cancelled, error.what()};
+  }
+  arrow::Status Close() override {
+    std::exchange(file_, nullptr)->sync();
+    return arrow::Status::OK();
+  }
+  arrow::Status Abort() override { return arrow::Status::OK(); }
+  arrow::Result<std::int64_t> Tell() const override { return size_; }
+  bool closed() const override { return !file_; }
+
+ private:
+  std::unique_ptr<stored_file> file_;
+  std::int64_t size_ = 0;
+  std::int64_t begun_ = 0;
+};
+
 class local_files final : public store {
  public:
   local_files() { files_ = std::make_shared<arrow::fs::LocalFileSystem>(); }
 
   std::shared_ptr<arrow::io::OutputStream> create(const std::string& uri) const override {
     make_parents(path_in(uri));
-    return store::create(uri);
+    return std::make_shared<durable_stream>(path_in(uri));
   }
 
   void finish(arrow::io::OutputStream& file, const std::string& uri) const override {
     store::finish(file, uri);
-    real_files().open(path_in(uri), file_access::usual)->sync();
     sync_name(path_in(uri));
   }
 
@@ -94,10 +120,9 @@ class local_files final : public store {
   fs::path write_draft(const fs::path& path, std::string_view bytes) const {
     fs::path draft = path.parent_path() / ".redoflow-draft";
     remove(draft);  // After a crash it may be a second name of a committed file.
-    make_parents(draft);
-    const std::unique_ptr<stored_file> file = real_files().open(draft, file_access::usual);
-    file->write_at(0, bytes);
-    file->sync();
+    const auto file = create(draft);
+    check_status(file->Write(bytes), "write to", draft.native());
+    store::finish(*file, draft);
     return draft;
   }
 };
@@ -106,6 +131,7 @@ class local_files final : public store {
 
 void check_status(const arrow::Status& status, std::string_view action, std::string_view uri) {
   if (status.ok()) return;
+  if (status.IsCancelled()) throw storage_error(status.message());
   const int code = arrow::internal::ErrnoFromStatus(status);
   const std::string reason = code != 0 ? std::generic_category().message(code) : status.message();
   const auto text = [&](std::string_view cure) {

@@ -8,7 +8,7 @@ namespace redoflow::lake {
 
 lake_committer::lake_committer(lake_options options)
     : options_(std::move(options)),
-      types_(options_.format == file_format::avro ? name_limits::identifiers : name_limits::paths),
+      types_(options_.format),
       writer_(std::make_unique<lake_writer>(options_, run_, false)),
       published_(writer_->state().position),
       next_merge_(options_.merges.next_after(clock::now())) {
