@@ -161,7 +161,8 @@ def main() -> None:
                 changes = arguments.changes // (WIDE_SHARE if part == "wide" else 1)
                 compare_outputs(arguments.program, part, changes, arguments.repeats, Path(folder), more)
                 continue
-            print(f"\nSeconds for one commit of so many updates\n{'':10}{'rows':>12}{1000:12}{10_000:12}{100_000:12}{'peak MiB':>10}")
+            print("\nSeconds for one commit of so many updates")
+            print(f"{'':10}{'rows':>12}{1000:12}{10_000:12}{100_000:12}{'peak MiB':>10}")
             for rows in (arguments.rows // 10, arguments.rows):
                 time_commits(arguments.program, "iceberg", rows, arguments.repeats, Path(folder))
 

@@ -51,7 +51,10 @@ class Lake:
 
     def rows(self, name="T", order=None):
         """Without companions and marks where they are NULL, and without the ROWID."""
-        is_shown = lambda column, value: column != "_rowid" and (value is not None or not column.endswith(("__exact", "_unknown")))  # noqa: E731
+
+        def is_shown(column, value):
+            return column != "_rowid" and (value is not None or not column.endswith(("__exact", "_unknown")))
+
         table = self.read(name)
         found = table.sort_by(order or table.column_names[0]).to_pylist()
         return [{column: value for column, value in each.items() if is_shown(column, value)} for each in found]

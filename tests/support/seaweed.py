@@ -38,7 +38,11 @@ class Seaweed:
         }
 
     def __enter__(self):
-        user = {"name": "admin", "credentials": [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}], "actions": ["Admin"]}
+        user = {
+            "name": "admin",
+            "credentials": [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}],
+            "actions": ["Admin"],
+        }
         config = Path(self.folder, "s3.json")
         config.write_text(json.dumps({"identities": [user]}))
         # Its default address is not loopback.

@@ -13,6 +13,7 @@ NEEDS_ORACLE = re.compile(r"redoflow (capture|check)\b|REDOFLOW_ORACLE_PASSWORD|
 FOLLOWED_BY = {
     "install.md": "tests/support/installed.py",
     "kafka.md": "tests/pipeline/sinks/kafka/test_manual.py",
+    "lakes.md": "tests/pipeline/sinks/lake/test_lake_manual.py",
     "libraries.md": "tests/tools/bindings/test_examples.py",
     "python.md": "tests/tools/bindings/python/test_package.py",
 }

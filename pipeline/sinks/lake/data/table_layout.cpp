@@ -76,7 +76,7 @@ table_layout::table_layout(std::initializer_list<std::pair<std::string_view, sto
 table_layout::table_layout(shared_table table, table_role its_role, field_list& known, evolution rules,
                            const std::vector<partition_rule>& partitioning)
     : shape(std::move(table)), role(its_role) {
-  list_columns(rules);
+  list_columns();
   field_giver giver(known, rules);
   for (file_column& each : columns) giver.give(each);
   for (const partition_rule& rule : partitioning) {
@@ -102,7 +102,7 @@ table_layout::table_layout(shared_table table, table_role its_role, field_list& 
   place_cells();
 }
 
-void table_layout::list_columns(evolution rules) {
+void table_layout::list_columns() {
   const bool is_journal = role == table_role::journal;
   const auto add = [&](field_part part, std::size_t column, const column_form& form, std::string_view name) {
     if (!name.empty()) columns.push_back(column_for(part, column, form, name));
@@ -114,7 +114,7 @@ void table_layout::list_columns(evolution rules) {
   if (is_journal) add_row_id();
   for (std::size_t i = 0; i < shape->columns.size(); ++i) {
     const column_shape& each = shape->columns[i];
-    if (each.is_dropped && (!is_journal || rules == evolution::by_file)) continue;
+    if (each.is_dropped && !is_journal) continue;
     add(field_part::value, i, each.form, each.name);
     add(field_part::exact, i, {storage::text}, each.exact_name);
     if (!is_journal) continue;

@@ -34,7 +34,7 @@ using field_list = std::vector<stored_field>;
 enum class evolution {
   by_id,           // Iceberg: files match by field id, and some types can be widened.
   by_stored_name,  // Delta: files match by a name that never changes, and every new type is a new field.
-  by_file,         // Each file stands alone, and has no dropped column.
+  by_file,         // Each file stands alone.
 };
 
 struct file_column : stored_field {
@@ -78,7 +78,7 @@ struct table_layout {
   field_list fields;
 
  private:
-  void list_columns(evolution rules);
+  void list_columns();
   void place_cells();
 };
 

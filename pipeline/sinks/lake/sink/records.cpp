@@ -5,17 +5,16 @@
 // An enumeration is stored by its names, so that their order can change.
 #define REDOFLOW_STORE_BY_NAME(Enum, names)                                                        \
   void to_json(nlohmann::json& out, const Enum& value) { out = (names)[static_cast<int>(value)]; } \
-  void from_json(const nlohmann::json& in, Enum& value) {                                          \
+  void from_json(const nlohmann::json& in, std::add_lvalue_reference_t<Enum> value) {                                          \
     const auto* found = std::ranges::find(names, in.get<std::string>());                           \
     if (found == std::end(names)) throw std::out_of_range(in.dump());                              \
-    value = static_cast<decltype(Enum())>(found - (names));                                        \
+    value = static_cast<Enum>(found - (names));                                        \
   }
 
 namespace redoflow {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(table_name, pdb, schema, name)
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 namespace redoflow::tabular {
 
 REDOFLOW_STORE_BY_NAME(storage, storage_names)
@@ -51,7 +50,6 @@ namespace redoflow::lake {
 
 REDOFLOW_STORE_BY_NAME(transform, transform_names)
 REDOFLOW_STORE_BY_NAME(field_part, field_part_names)
-// NOLINTEND(bugprone-macro-parentheses)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(table_place, schema, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(partition_rule, how, column)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(stored_field, part, column, form, how, id, stored_name, is_retired)

@@ -13,8 +13,8 @@ namespace {
 
 std::shared_ptr<arrow::DataType> action_type() {
   using arrow::field;
-  const auto text = arrow::utf8();
-  const auto number = arrow::int64();
+  const auto& text = arrow::utf8();
+  const auto& number = arrow::int64();
   const auto texts = arrow::list(text);
   const auto settings = arrow::map(text, text);
   const auto group = [](const char* name, const arrow::FieldVector& fields) {

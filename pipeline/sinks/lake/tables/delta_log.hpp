@@ -10,7 +10,7 @@
 namespace redoflow::lake {
 
 // What its actions add up to.
-struct delta_state {
+struct delta_state {  // NOLINT(bugprone-exception-escape): a null json throws nothing.
   void apply(const std::vector<json>& actions);
 
   std::int64_t version = -1;

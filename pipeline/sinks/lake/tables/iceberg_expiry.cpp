@@ -26,13 +26,13 @@ std::map<std::int64_t, std::int64_t> iceberg_table::replacement_times(const json
     return times;
   for (const json& each : metadata["snapshots"]) times[each.at("snapshot-id")] = each.at("timestamp-ms");
   for (const json& each : metadata["snapshots"]) {
-    const auto parent = times.find(iceberg::count_in(each, "parent-snapshot-id"));
+    const auto parent = times.find(count_in(each, "parent-snapshot-id"));
     if (parent != times.end())
       parent->second = std::max<std::int64_t>(parent->second, each.at("timestamp-ms"));
   }
-  times.erase(iceberg::count_in(metadata, "current-snapshot-id"));
+  times.erase(count_in(metadata, "current-snapshot-id"));
   for (const json& each : metadata.value("refs", json::object()))
-    times.erase(iceberg::count_in(each, "snapshot-id"));
+    times.erase(count_in(each, "snapshot-id"));
   return times;
 }
 
@@ -52,14 +52,14 @@ void iceberg_table::expire(std::int64_t before_ms) {
   std::set<std::int64_t> parents_of_expired;
   for (const json& each : snapshots) {
     const std::int64_t id = each.at("snapshot-id");
-    expired.contains(id) ? parents_of_expired.insert(iceberg::count_in(each, "parent-snapshot-id"))
+    expired.contains(id) ? parents_of_expired.insert(count_in(each, "parent-snapshot-id"))
                          : kept.insert(id);
   }
   std::set<std::string> needed;
   for (const json& each : snapshots) {
     const std::int64_t id = each.at("snapshot-id");
     if (kept.contains(id) &&
-        (parents_of_expired.contains(id) || !kept.contains(iceberg::count_in(each, "parent-snapshot-id"))))
+        (parents_of_expired.contains(id) || !kept.contains(count_in(each, "parent-snapshot-id"))))
       add_reachable(*store_, each, needed);
   }
   std::set<std::string> all = needed;

@@ -34,8 +34,4 @@ std::vector<json> read_manifest_list(const store& files, const json& snapshot);
 void write_manifest_list(const store& files, std::vector<json> manifests, const json& snapshot,
                          int format_version);
 
-inline std::int64_t count_in(const json& object, const char* name) {
-  return object.contains(name) && !object[name].is_null() ? object[name].get<std::int64_t>() : 0;
-}
-
 }  // namespace redoflow::lake::iceberg

@@ -8,8 +8,6 @@
 namespace redoflow::lake {
 namespace {
 
-using iceberg::count_in;
-
 // Null if there is none.
 const json& item_with(const json& metadata, const char* list, const char* member, const json& id) {
   static const json nothing;

@@ -27,7 +27,7 @@ class iceberg_table final : public lake_table {
 
  private:
   // A file of position deletes, or one deletion vector.
-  struct delete_file {
+  struct delete_file {  // NOLINT(bugprone-exception-escape): a null json throws nothing.
     std::string uri;
     json partition;
     std::int64_t rows = 0;

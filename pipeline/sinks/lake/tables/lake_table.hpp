@@ -28,6 +28,11 @@ inline std::int64_t digest_of(const json& value) {
   return static_cast<std::int64_t>(checksum_of(value.dump()) >> 1);
 }
 
+// 0 for a member that is missing or null.
+inline std::int64_t count_in(const json& object, const char* name) {
+  return object.contains(name) && !object[name].is_null() ? object[name].get<std::int64_t>() : 0;
+}
+
 struct table_place {
   std::string text() const { return schema + "/" + name; }
   bool empty() const { return name.empty(); }
@@ -81,7 +86,7 @@ struct data_file {
   bitmap deleted;
 };
 
-struct table_change {
+struct table_change {  // NOLINT(bugprone-exception-escape): a null json throws nothing.
   struct added_file : written_file {
     json partition;
   };

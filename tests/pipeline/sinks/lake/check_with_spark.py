@@ -51,7 +51,8 @@ class InSpark:
     def compact(self, table):
         if self.lake.kind == "delta":
             return self.spark.sql(f"optimize {self.name(table)}").first().metrics.numFilesRemoved
-        call = f"call {self.catalog}.system.rewrite_data_files(table => 'S.{table}', options => map('rewrite-all', 'true'))"
+        choices = f"table => 'S.{table}', options => map('rewrite-all', 'true')"
+        call = f"call {self.catalog}.system.rewrite_data_files({choices})"
         return self.spark.sql(call).first().rewritten_data_files_count
 
 
@@ -80,8 +81,14 @@ def test_partitions_deletes_of_its_own_and_expiry(spark, kind):
     if lake.kind == "iceberg":
         spark.sql(f"alter table {engine.name('T')} set tblproperties ('write.delete.mode' = 'merge-on-read')")
     spark.sql(f"delete from {engine.name('T')} where ID = 111")
-    changes = [update({"ID": 1}, {"ID": 50}), update({"ID": 2}, {"KG": 2}), *(delete({"ID": key}) for key in range(100, 111))]
-    lake.replay(*later(changes, ddl("alter table s.t modify (kg number(20,2))"), scn=5000), options=["--retention", "1ms"])
+    changes = [
+        update({"ID": 1}, {"ID": 50}),
+        update({"ID": 2}, {"KG": 2}),
+        *(delete({"ID": key}) for key in range(100, 111)),
+    ]
+    lake.replay(
+        *later(changes, ddl("alter table s.t modify (kg number(20,2))"), scn=5000), options=["--retention", "1ms"]
+    )
     assert lake.read("T", "KG = 1.5 and DAY > '2031-07-01' and NOTE = 'kept'").num_rows == 11
     lake.replay(*later(ddl("alter table s.t drop column kg"), scn=6000), options=["--retention", "1ms"])
     assert [each["ID"] for each in lake.rows()] == [0, *range(2, 12), 50]
@@ -92,8 +99,13 @@ def test_partitions_deletes_of_its_own_and_expiry(spark, kind):
 @pytest.mark.parametrize("kind", FILE_FORMATS)
 def test_typed_files(spark, kind):
     files = TypedFiles(kind)
-    run_on_values([("NUMBER", "'0'"), ("DATE", date("9999-12-31 23:59:59")), ("TIMESTAMP", stamp("1969-12-31 23:59:59.5"))], *files.options)
+    run_on_values(
+        [("NUMBER", "'0'"), ("DATE", date("9999-12-31 23:59:59")), ("TIMESTAMP", stamp("1969-12-31 23:59:59.5"))],
+        *files.options,
+    )
     found = spark.read.format(kind).load(str(files.folder()), header=True)
-    (row,) = found.selectExpr("cast(C0 as decimal(38,10))", "cast(C1 as timestamp_ntz)", "cast(C2 as timestamp_ntz)").collect()
+    (row,) = found.selectExpr(
+        "cast(C0 as decimal(38,10))", "cast(C1 as timestamp_ntz)", "cast(C2 as timestamp_ntz)"
+    ).collect()
     nearest = datetime(1970, 1, 1) if kind == "orc" else datetime(1969, 12, 31, 23, 59, 59, 500_000)
     assert tuple(row) == (0, datetime(9999, 12, 31, 23, 59, 59), nearest)

@@ -31,7 +31,9 @@ def relay(upstream, intercept):
         disable_nagle_algorithm = True
 
         def pass_on(self):
-            asked = urllib.request.Request(upstream + self.path, self.body or None, dict(self.headers), method=self.command)
+            asked = urllib.request.Request(
+                upstream + self.path, self.body or None, dict(self.headers), method=self.command
+            )
             try:
                 answer = urllib.request.urlopen(asked)
             except urllib.error.HTTPError as error:
@@ -288,7 +290,9 @@ def test_an_index_that_is_lost_or_damaged_is_built_again(damage):
     lake.replay(*later(update({"ID": 1}, {"W": "newer"})))
     for path in Path("lake/_redoflow/index").rglob("*.*" if damage != "list changed" else "list"):
         content = path.read_bytes()
-        path.write_bytes(content[:-1] if damage == "cut" else content.replace(b"newer", b"wrong").replace(b"data", b"date"))
+        path.write_bytes(
+            content[:-1] if damage == "cut" else content.replace(b"newer", b"wrong").replace(b"data", b"date")
+        )
     if damage in ("removed", "stale"):
         shutil.rmtree("lake/_redoflow/index")
     if damage == "stale":

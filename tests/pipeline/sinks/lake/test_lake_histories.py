@@ -81,7 +81,11 @@ def test_no_change_is_in_two_files_after_kills(kind):
     files = TypedFiles(kind)
     history = kill_often(files, [], 8)
     numbers = [int(each["_change"]) for folder in Path("lake/S").iterdir() for each in files.changes(folder.name)]
-    assert len(numbers) == len(set(numbers)) == sum(each.journaled for each in [*history.tables.values(), *history.dropped])
+    assert (
+        len(numbers)
+        == len(set(numbers))
+        == sum(each.journaled for each in [*history.tables.values(), *history.dropped])
+    )
     assert list(Path("lake/_redoflow").glob("staged-*")) == []
 
 

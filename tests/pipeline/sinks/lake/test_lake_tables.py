@@ -28,11 +28,19 @@ def test_add_rename_drop_and_widen_write_no_file_again():
     lake = Iceberg()
     lake.replay(*transactions(CREATE, insert({"ID": 1, "KG": "1.5", "NOTE": "a"})))
     before, files = {each.name: each.field_id for each in lake.table().schema().fields}, lake.data_files()
-    clauses = ["rename column kg to mass", "drop column note", "add (note number(3))", "modify (id number(18), mass number(12,2))"]
+    clauses = [
+        "rename column kg to mass",
+        "drop column note",
+        "add (note number(3))",
+        "modify (id number(18), mass number(12,2))",
+    ]
     lake.replay(*later(*(ddl(f"alter table s.t {each}") for each in clauses)))
     schema = lake.table().schema()
     assert lake.data_files() == files
-    assert [(schema.find_field(new).field_id == before[old]) for old, new in [("KG", "MASS"), ("ID", "ID"), ("NOTE", "NOTE")]] == [True, True, False]
+    assert [
+        (schema.find_field(new).field_id == before[old])
+        for old, new in [("KG", "MASS"), ("ID", "ID"), ("NOTE", "NOTE")]
+    ] == [True, True, False]
     assert [str(schema.find_type(name)) for name in ("ID", "MASS")] == ["long", "decimal(12, 2)"]
     assert lake.rows() == [{"ID": 1, "DAY": None, "MASS": Decimal("1.50"), "NOTE": None}]
     assert lake.journal()["NOTE__dropped"].to_pylist() == ["a"]
@@ -42,13 +50,21 @@ def test_add_rename_drop_and_widen_write_no_file_again():
 
 def test_delta_asks_of_its_readers_only_what_it_uses():
     lake = Delta()
-    steps = [[CREATE, insert({"ID": 1}), insert({"ID": 2})], [delete({"ID": 1})], [ddl("alter table s.t rename column kg to mass")]]
+    steps = [
+        [CREATE, insert({"ID": 1}), insert({"ID": 2})],
+        [delete({"ID": 1})],
+        [ddl("alter table s.t rename column kg to mass")],
+    ]
     features = []
     for number, step in enumerate(steps, 1):
         files = lake.data_files() if features else []
         lake.replay(*later(*step, scn=100 * number))
         features.append(sorted(lake.table().protocol().reader_features))
-    assert features == [["timestampNtz"], ["deletionVectors", "timestampNtz"], ["columnMapping", "deletionVectors", "timestampNtz"]]
+    assert features == [
+        ["timestampNtz"],
+        ["deletionVectors", "timestampNtz"],
+        ["columnMapping", "deletionVectors", "timestampNtz"],
+    ]
     assert lake.data_files() == files
     assert lake.table().transaction_version("redoflow.commit-scn") == 201
 
@@ -86,16 +102,24 @@ def partitions_of(lake):
 def test_an_update_that_moves_a_row_to_another_partition_and_key_keeps_its_values(lake, rule, in_iceberg, in_delta):
     rows = [insert({"ID": number, "DAY": None, "KG": None, "NOTE": "kept"}) for number in (1, 2)]
     lake.replay(*transactions(CREATE, rows), options=["--partition-by", f"S.T={rule}"])
-    lake.replay(*later(update({"ID": 1}, {"ID": 3, "DAY": day("1969-12-31"), "KG": "-1.28"})), options=["--index-dir", "new"])
+    lake.replay(
+        *later(update({"ID": 1}, {"ID": 3, "DAY": day("1969-12-31"), "KG": "-1.28"})), options=["--index-dir", "new"]
+    )
     moved = {"ID": 3, "DAY": datetime(1969, 12, 31, 12), "KG": Decimal("-1.28"), "NOTE": "kept"}
-    assert [{name: each[name] for name in moved} for each in lake.rows(order="ID")] == [{"ID": 2, "DAY": None, "KG": None, "NOTE": "kept"}, moved]
+    assert [{name: each[name] for name in moved} for each in lake.rows(order="ID")] == [
+        {"ID": 2, "DAY": None, "KG": None, "NOTE": "kept"},
+        moved,
+    ]
     assert set(partitions_of(lake)) == {(in_iceberg if lake.kind == "iceberg" else in_delta,), (None,)}
     if lake.kind == "iceberg":
         assert lake.read("T", row_filter="DAY = '1969-12-31T12:00:00' and KG = -1.28")["ID"].to_pylist() == [3]
 
 
 def test_partitioning_is_remembered_changed_and_follows_its_column(lake):
-    rows = [insert({"ID": number, "DAY": day(f"2031-07-0{number % 2 + 1}"), "NOTE": f"../{number // 2}"}) for number in range(4)]
+    rows = [
+        insert({"ID": number, "DAY": day(f"2031-07-0{number % 2 + 1}"), "NOTE": f"../{number // 2}"})
+        for number in range(4)
+    ]
     steps = [
         ([CREATE, rows], [], 1),
         ([], ["--partition-by", "S.T=day(DAY), NOTE"], 4),
@@ -118,8 +142,14 @@ def test_typed_files_by_partition_and_under_the_names_of_their_time():
         "DAY__day=2031-07-09/NOTE__value=..%2Fa%3Db",
         *[f"DAY__day={nothing}/NOTE__value={nothing}"] * 2,
     ]
-    assert [(each["_op"], "KG" in each, "MASS" in each) for each in files.changes()] == [("insert", True, False), ("update", True, False), ("drop", False, True)]
-    found = pyarrow.dataset.dataset(files.folder(), partitioning="hive").to_table(filter=pyarrow.dataset.field("NOTE__value") == "../a=b")
+    assert [(each["_op"], "KG" in each, "MASS" in each) for each in files.changes()] == [
+        ("insert", True, False),
+        ("update", True, False),
+        ("drop", False, True),
+    ]
+    found = pyarrow.dataset.dataset(files.folder(), partitioning="hive").to_table(
+        filter=pyarrow.dataset.field("NOTE__value") == "../a=b"
+    )
     assert (found["ID"].to_pylist(), found["DAY__day"].to_pylist()) == ([1], [str(date(2031, 7, 9))])
 
 
@@ -138,11 +168,29 @@ def test_tables_follow_renames_drops_and_flashbacks(lake):
 
 
 def test_names_from_the_source_stay_inside_the_folder(lake):
-    names = [("..", "../x"), ("/", "/etc/x"), ("_redoflow", "."), ("S", "a#b?c%41 d"), ("S", "a_b_c_41_d"), ("S", "ø" * 127)]
-    rows = [{**row(1, f'''insert into "{schema}"."{name}"("a b.c", "_row_id", "_file") values ('{number}', 'x', 'y');'''), "SEG_OWNER": schema, "TABLE_NAME": name} for number, (schema, name) in enumerate(names)]
+    names = [
+        ("..", "../x"),
+        ("/", "/etc/x"),
+        ("_redoflow", "."),
+        ("S", "a#b?c%41 d"),
+        ("S", "a_b_c_41_d"),
+        ("S", "ø" * 127),
+    ]
+    rows = [
+        {
+            **row(
+                1, f"""insert into "{schema}"."{name}"("a b.c", "_row_id", "_file") values ('{number}', 'x', 'y');"""
+            ),
+            "SEG_OWNER": schema,
+            "TABLE_NAME": name,
+        }
+        for number, (schema, name) in enumerate(names)
+    ]
     lake.replay(*transactions(rows))
     assert [each.name for each in Path().iterdir()] == ["lake"]
-    tables = sorted(str(each.relative_to("lake")) for each in Path("lake").glob("[!_]*/*") if "__journal" not in each.name)
+    tables = sorted(
+        str(each.relative_to("lake")) for each in Path("lake").glob("[!_]*/*") if "__journal" not in each.name
+    )
     assert tables == ["S/a_b_c_41_d", "S/a_b_c_41_d_1", f"S/{'ø' * 99}_1", "x_/x_etc_x", "x__/x___x", "x_redoflow/x_"]
     assert lake.rows("a_b_c_41_d") == [{"a b.c": "3", "_row_id_1": "x", "_file_1": "y"}]
 
@@ -156,7 +204,9 @@ def test_avro_gets_names_that_it_takes():
 def test_unknown_values_are_named_through_renames_and_a_lost_index(lake):
     errors = lake.replay(*transactions(CREATE, update({"ID": 1}, {"KG": 1}))).errors
     assert "a row that the lake lacks" in errors
-    swap = [ddl(f"alter table s.t rename column {old} to {new}") for old, new in [("day", "x"), ("kg", "day"), ("x", "kg")]]
+    swap = [
+        ddl(f"alter table s.t rename column {old} to {new}") for old, new in [("day", "x"), ("kg", "day"), ("x", "kg")]
+    ]
     lake.replay(*later(*swap), options=["--index-dir", "new"])
     assert json.loads(lake.rows()[0]["_unknown"]) == ["KG", "NOTE"]
     lake.replay(*later(ddl("alter table s.t drop column note"), update({"ID": 1}, {"KG": None}), scn=600))
@@ -194,7 +244,9 @@ def test_rows_that_leave_unseen_stop_the_run_until_a_baseline_comes(lake):
 
 
 def test_a_journal_is_merged_once_its_table_has_a_key(lake):
-    lake.replay(*transactions(insert({"ID": 1, "V": "old"}), update({"ID": 1}, {"V": "new"})), options=["--journal-only"])
+    lake.replay(
+        *transactions(insert({"ID": 1, "V": "old"}), update({"ID": 1}, {"V": "new"})), options=["--journal-only"]
+    )
     assert not lake.exists("T")
     lake.replay(options=["--key", "S.T=ID"])
     assert lake.rows() == [{"ID": "1", "V": "new"}]
@@ -257,7 +309,11 @@ def test_wrong_options_make_no_file(options, said):
 
 def test_a_lake_stays_as_it_was_made():
     Delta().replay(*transactions(CREATE))
-    for lake, said in [(Iceberg(), "with -o delta:"), (Delta("lake", "--no-journal"), "without --no-journal"), (Delta("lake", "--names", "lower"), "with --names source")]:
+    for lake, said in [
+        (Iceberg(), "with -o delta:"),
+        (Delta("lake", "--no-journal"), "without --no-journal"),
+        (Delta("lake", "--names", "lower"), "with --names source"),
+    ]:
         assert f"this lake was made {said}" in lake.replay(exit=2).errors
     assert "the table has no column DAYS" in Delta("lake", "--partition-by", "S.T=day(DAYS)").replay(exit=1).errors
     assert "cannot be partitioned so" in Delta("lake", "--partition-by", "S.T=day(KG)").replay(exit=1).errors

@@ -108,7 +108,12 @@ def test_parquet_has_statistics():
 def test_filters_find_their_rows_by_the_tables_statistics(lake):
     create = ddl("create table s.t (id number(9) primary key, kg number(30,2), day date, word varchar2(99))")
     for scn in range(1, 4):
-        row = {"ID": scn, "KG": f"-{scn}{'0' * 20}.28", "DAY": Sql(date(f"203{scn}-01-01 00:00:00")), "WORD": "øa"[scn % 2]}
+        row = {
+            "ID": scn,
+            "KG": f"-{scn}{'0' * 20}.28",
+            "DAY": Sql(date(f"203{scn}-01-01 00:00:00")),
+            "WORD": "øa"[scn % 2],
+        }
         lake.replay(*later(*[create][: scn == 1], insert(row), scn=100 * scn))
     for condition in ["ID = 2", f"KG = -2{'0' * 20}.28", "DAY = '2032-01-01T00:00:00'", "WORD = 'ø'"]:
         if lake.kind == "iceberg":
@@ -135,4 +140,6 @@ def test_given_types(lake):
     options = [word for name, kind in given.items() for word in ("--column-type", f"S.T.{name}={kind}")]
     create = ddl("create table s.t (a number, b number, c number, d number)")
     lake.replay(*transactions(create, insert(dict.fromkeys(given, "1.25"))), options=options)
-    assert lake.rows() == [{"A": 1, "A__exact": "1.25", "B": Decimal("1.3"), "B__exact": "1.25", "C": 1.25, "D": "1.25"}]
+    assert lake.rows() == [
+        {"A": 1, "A__exact": "1.25", "B": Decimal("1.3"), "B__exact": "1.25", "C": 1.25, "D": "1.25"}
+    ]
