@@ -109,8 +109,10 @@ class parquet_writer final : public batch_writer {
     for (const file_column& each : layout.columns) {
       const bool is_detail =
           each.part == field_part::own && (each.column == journal::logged || each.column == journal::old);
-      // No query filters by these, and to compare texts takes time.
-      if (layout.shape && (is_detail || each.is_companion())) properties.disable_statistics(each.stored_name);
+      // No query filters by these texts. A float's bounds would leave NaN out, and readers would then pass
+      // over it.
+      if (layout.shape && (is_detail || each.is_companion() || each.type.is_float()))
+        properties.disable_statistics(each.stored_name);
     }
     writer_ = out_->take(parquet::arrow::FileWriter::Open(
         *batch_.schema(), arrow::system_memory_pool(), out_, properties.build(),

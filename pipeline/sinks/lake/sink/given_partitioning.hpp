@@ -7,7 +7,8 @@
 
 namespace redoflow::lake {
 
-// For each shape that a table has on the way to a commit. Does nothing while a column is missing.
+// For each shape that a table has on the way to a commit. Ends a rule whose column has gone, and
+// waits while one that is named is missing.
 void offer_partitioning(const lake_options& options, table_record& record);
 // For the last shape. True if it has changed the record. Throws if the option does not fit the table.
 bool take_partitioning(const lake_options& options, table_record& record);

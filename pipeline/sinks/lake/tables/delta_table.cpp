@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "grammar/scan/characters.hpp"
 #include "pipeline/sinks/lake/tables/deletion_vector.hpp"
 
 namespace redoflow::lake {
@@ -155,16 +156,30 @@ void delta_table::load() {
   }
 }
 
+std::string delta_table::property(const char* name) const {
+  return log_.state().version < 0
+             ? ""
+             : scan::upper_case(log_.state().metadata.at("configuration").value(name, ""));
+}
+
 void delta_table::check_features() const {
-  const json known = {"appendOnly", "columnMapping", "deletionVectors",
-                      "invariants", "timestampNtz",  "vacuumProtocolCheck"};
+  const json known = {"appendOnly", "changeDataFeed", "columnMapping",      "deletionVectors",
+                      "invariants", "timestampNtz",   "vacuumProtocolCheck"};
   for (const json& each : log_.state().protocol.at("writerFeatures")) {
     if (std::ranges::count(known, each) == 0)
       refuse(fmt::format("another program has turned on the feature {}, which redoflow lacks", each.dump()),
              "drop that feature");
   }
-  if (log_.state().metadata.at("configuration").value("delta.appendOnly", "") == "true")
-    refuse("delta.appendOnly is set", "unset it");
+}
+
+void delta_table::check_properties(const table_change& change) const {
+  if (change.is_compaction || (change.removed.empty() && change.deleted.empty())) return;
+  for (const char* each : {"delta.appendOnly", "delta.enableChangeDataFeed"}) {
+    if (property(each) == "TRUE")
+      refuse(fmt::format("rows have to go, but {} is true", each), "set it to false");
+  }
+  if (!change.deleted.empty() && property("delta.enableDeletionVectors") == "FALSE")
+    refuse("rows have to go, but delta.enableDeletionVectors is false", "set it to true");
 }
 
 json delta_table::define(const table_layout& layout) const {
@@ -220,7 +235,7 @@ json delta_table::partition_of(const table_layout& layout, std::string_view cell
              "name another column with --partition-by");
     if (how == transform::identity && source.type.kind == type_kind::timestamp) text[text.find('T')] = ' ';
     if (how == transform::identity && source.type.kind == type_kind::instant) text += 'Z';
-    if (is_readable) value = text;
+    value = is_readable || how != transform::day ? text : "0001-01-01";
   }
   return partition;
 }
@@ -301,10 +316,14 @@ std::map<std::string, json> delta_table::write_vectors(const table_change& chang
 
 bool delta_table::try_commit(const table_change& change) {
   std::vector<json> actions;
+  check_properties(change);
   evolve(change, actions);
+  // Or delta.setTransactionRetentionDuration would have other programs drop the marks.
+  constexpr std::int64_t never_old_ms = year_10000_microseconds / 1000 - 1;
   for (const auto& [name, member] : mark_names) {
     if (change.marks.*member != marks_.*member)
-      actions.push_back({{"txn", {{"appId", name}, {"version", change.marks.*member}}}});
+      actions.push_back(
+          {{"txn", {{"appId", name}, {"version", change.marks.*member}, {"lastUpdated", never_old_ms}}}});
   }
   const std::map<std::string, json> vectors = write_vectors(change);
   const auto add = [&](json file, const std::string& uri, std::int64_t rows) {

@@ -29,7 +29,9 @@ class delta_table final : public lake_table {
   std::int64_t digest_of_definition(const json& defined) const override;
   bool try_commit(const table_change& change) override;
 
+  std::string property(const char* name) const;  // In upper case.
   void check_features() const;
+  void check_properties(const table_change& change) const;
   void evolve(const table_change& change, std::vector<json>& actions) const;
   std::map<std::string, json> write_vectors(const table_change& change);
   std::string uri_of(const json& action) const;

@@ -31,8 +31,7 @@ std::map<std::int64_t, std::int64_t> iceberg_table::replacement_times(const json
       parent->second = std::max<std::int64_t>(parent->second, each.at("timestamp-ms"));
   }
   times.erase(count_in(metadata, "current-snapshot-id"));
-  for (const json& each : metadata.value("refs", json::object()))
-    times.erase(count_in(each, "snapshot-id"));
+  for (const json& each : metadata.value("refs", json::object())) times.erase(count_in(each, "snapshot-id"));
   return times;
 }
 
@@ -45,22 +44,18 @@ void iceberg_table::expire(std::int64_t before_ms) {
   }
   if (expired.empty()) return;
 
-  // A file passes from a snapshot to its children. So only snapshots beside an expired one can share files
-  // with it.
+  // A file passes from a snapshot to its children. So it is enough to ask the kept snapshots that are old
+  // enough to have expired descendants, and those whose parents go.
   const json& snapshots = whole.metadata.at("snapshots");
   std::set<std::int64_t> kept;
-  std::set<std::int64_t> parents_of_expired;
   for (const json& each : snapshots) {
-    const std::int64_t id = each.at("snapshot-id");
-    expired.contains(id) ? parents_of_expired.insert(count_in(each, "parent-snapshot-id"))
-                         : kept.insert(id);
+    if (!expired.contains(each.at("snapshot-id"))) kept.insert(count_in(each, "snapshot-id"));
   }
   std::set<std::string> needed;
   for (const json& each : snapshots) {
-    const std::int64_t id = each.at("snapshot-id");
-    if (kept.contains(id) &&
-        (parents_of_expired.contains(id) || !kept.contains(count_in(each, "parent-snapshot-id"))))
-      add_reachable(*store_, each, needed);
+    const bool is_at_edge =
+        each.at("timestamp-ms") < before_ms || !kept.contains(count_in(each, "parent-snapshot-id"));
+    if (is_at_edge && kept.contains(each.at("snapshot-id"))) add_reachable(*store_, each, needed);
   }
   std::set<std::string> all = needed;
   for (const json& each : snapshots) {
@@ -71,7 +66,7 @@ void iceberg_table::expire(std::int64_t before_ms) {
   std::optional<iceberg_version> made = catalog_.commit(
       place_, version_, {{"requirements", requirements()}, {"updates", json::array({update})}});
   if (!made) return;
-  take_version(*std::move(made));
+  take_own_version(*std::move(made), head().at("current-snapshot-id"), head().at("current-schema-id"));
   for (const std::string& uri : all) {
     if (!needed.contains(uri)) remove_if_own(uri);
   }

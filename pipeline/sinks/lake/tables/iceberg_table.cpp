@@ -8,6 +8,9 @@
 namespace redoflow::lake {
 namespace {
 
+constexpr const char* sequence_property = "redoflow.sequence-number";
+constexpr std::string_view former_source_prefix = "_former_partition_column_";
+
 // Null if there is none.
 const json& item_with(const json& metadata, const char* list, const char* member, const json& id) {
   static const json nothing;
@@ -77,6 +80,14 @@ void iceberg_table::take_version(iceberg_version next) {
   metadata["snapshot-log"] = json::array();
 }
 
+// A catalog may answer a commit with a later one. We then stay behind, so that our next commit reads that
+// first.
+void iceberg_table::take_own_version(iceberg_version next, const json& snapshot_id, const json& schema_id) {
+  if (next.metadata.at("current-snapshot-id") == snapshot_id &&
+      next.metadata.at("current-schema-id") == schema_id)
+    take_version(std::move(next));
+}
+
 void iceberg_table::load() {
   version_ = catalog_.load(place_, true);
   current_ = {};
@@ -115,20 +126,18 @@ void iceberg_table::load() {
   }
 }
 
-// The properties outlive a rollback. Our last snapshot may have expired, but no earlier one may come first.
+// The properties outlive a rollback. Our last snapshot may have expired, but no earlier one may come before
+// it.
 void iceberg_table::check_ancestors() const {
+  if (marks_.commit == 0) return;
+  const std::int64_t ours = std::stoll(head().at("properties").at(sequence_property).get<std::string>());
   std::map<json, const json*> by_id;
-  const auto commit_of = [](const json& snapshot) {
-    return snapshot.value("summary", json::object()).value("redoflow.commit", "");
-  };
-  for (std::size_t i = 0; head().contains("snapshots") && i < head()["snapshots"].size(); ++i) {
-    const json& each = head()["snapshots"][i];
-    by_id[each.at("snapshot-id")] = &each;
-  }
+  for (const json& each : head().at("snapshots")) by_id[each.at("snapshot-id")] = &each;
   const json* at = by_id[head().value("current-snapshot-id", json())];
-  if (at == nullptr && marks_.commit > 0) refuse_rollback();
-  while (at != nullptr && commit_of(*at).empty()) at = by_id[at->value("parent-snapshot-id", json())];
-  if (at != nullptr && commit_of(*at) != std::to_string(marks_.commit)) refuse_rollback();
+  if (at == nullptr) refuse_rollback();
+  while (at != nullptr && count_in(*at, "sequence-number") > ours)
+    at = by_id[at->value("parent-snapshot-id", json())];
+  if (at != nullptr && count_in(*at, "sequence-number") < ours) refuse_rollback();
 }
 
 json iceberg_table::define(const table_layout& layout) const {
@@ -142,11 +151,24 @@ json iceberg_table::define(const table_layout& layout) const {
                                      {"transform", transform_names[static_cast<int>(each.how)]},
                                      {"name", partition_name(each.how, source)}});
   }
+  if (marks_.commit == 0) return defined;
+  // Many readers fail on a table that lacks a column by which it was once partitioned.
+  std::set<json> sources;
+  for (const json& spec : head().at("partition-specs")) {
+    for (const json& each : spec.at("fields")) sources.insert(each.at("source-id"));
+  }
+  const json old = definition();
+  for (json each : old.at("columns")) {
+    if (!sources.contains(each["id"]) || !item_with(defined, "columns", "id", each["id"]).is_null()) continue;
+    each["name"] = std::string(former_source_prefix) + each["id"].dump();
+    defined["columns"].push_back(each);
+  }
   return defined;
 }
 
 json iceberg_table::definition() const {
-  return {{"columns", item_with(head(), "schemas", "schema-id", head().at("current-schema-id")).at("fields")},
+  return {{"format", head().at("format-version")},
+          {"columns", item_with(head(), "schemas", "schema-id", head().at("current-schema-id")).at("fields")},
           {"partitions",
            item_with(head(), "partition-specs", "spec-id", head().at("default-spec-id")).at("fields")}};
 }
@@ -170,7 +192,10 @@ json iceberg_table::partition_of(const table_layout& layout, std::string_view ce
 file_context iceberg_table::context_of(const data_file& /*file*/) const {
   file_context context = {.paddings_done = marks_.paddings};
   const json defined = definition();
-  for (const json& each : defined.at("columns")) context.names[each.at("id")] = each.at("name");
+  for (const json& each : defined.at("columns")) {
+    if (!each.at("name").get<std::string>().starts_with(former_source_prefix))
+      context.names[each.at("id")] = each.at("name");
+  }
   return context;
 }
 
@@ -178,7 +203,7 @@ void iceberg_table::create_if_missing(const json& defined) {
   if (!head().is_null()) return;
   take_version(catalog_.create(place_,
                                {{"type", "struct"}, {"schema-id", 0}, {"fields", defined.at("columns")}},
-                               new_format_version_, {{"redoflow.made", "true"}}));
+                               defined.value("format", new_format_version_), {{"redoflow.made", "true"}}));
 }
 
 iceberg::manifest_form iceberg_table::evolve(const json& defined, json& updates) const {
@@ -271,7 +296,7 @@ bool iceberg_table::try_commit(const table_change& change) {
   snapshot["summary"] = summary_of(change, next);
   snapshot["timestamp-ms"] = std::max(milliseconds_now(), count_in(head(), "last-updated-ms"));
 
-  json properties;
+  json properties = {{sequence_property, snapshot.at("sequence-number").dump()}};
   for (const auto& [name, member] : mark_names) properties[name] = std::to_string(change.marks.*member);
   json main = head().value("refs", json::object()).value("main", json::object());
   main.update({{"action", "set-snapshot-ref"},
@@ -285,7 +310,7 @@ bool iceberg_table::try_commit(const table_change& change) {
       catalog_.commit(place_, version_, {{"requirements", requirements()}, {"updates", updates}});
   // The files stay: a proxy that has sent the request twice would also report a conflict.
   if (!made) return false;
-  take_version(*std::move(made));
+  take_own_version(*std::move(made), snapshot.at("snapshot-id"), snapshot.at("schema-id"));
   current_ = std::move(next.files);
   return true;
 }

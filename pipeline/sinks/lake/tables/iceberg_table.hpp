@@ -56,6 +56,7 @@ class iceberg_table final : public lake_table {
 
   const json& head() const { return version_.metadata; }
   void take_version(iceberg_version next);
+  void take_own_version(iceberg_version next, const json& snapshot_id, const json& schema_id);
   void check_ancestors() const;
   json requirements() const;
   iceberg::manifest_form evolve(const json& defined, json& updates) const;

@@ -266,6 +266,24 @@ def test_a_catalog_with_a_login_and_keys_of_its_own(seaweed, monkeypatch, option
     assert (len(gate.forms) > 3) == (":" in right)
 
 
+def test_a_catalog_that_answers_with_a_later_commit(seaweed):
+    deleted = []
+
+    def answers_late(request, pass_on):
+        answer = pass_on()
+        if b"add-snapshot" not in request.body or not request.path.endswith("/t") or deleted:
+            return answer
+        deleted.append(lake.table().delete("id = 1"))
+        with urllib.request.urlopen(seaweed.catalog + request.path) as newest:
+            return 200, newest.read()
+
+    with relay(seaweed.catalog, answers_late) as url:
+        lake = InCatalog(seaweed, url=url)
+        more = later(*(insert({"ID": number}) for number in range(3, 3000)))
+        lake.replay(*TWO_TABLES, *more, options=SMALL)
+    assert [each["id"] for each in lake.rows()] == list(range(2, 3000))
+
+
 def test_a_catalog_that_goes_away(seaweed):
     history, commits = History(35, 30, ddl_share=0), []
 

@@ -77,8 +77,9 @@ def test_iceberg_has_position_deletes_and_its_position(version, kind):
     table = lake.table()
     (task,) = table.scan().plan_files()
     assert [(each.content.name, each.file_format.name) for each in task.delete_files] == [("POSITION_DELETES", kind)]
-    assert table.format_version == int(version)
     assert table.properties["redoflow.commit-scn"] == table.current_snapshot().summary["redoflow.commit-scn"] == "501"
+    Iceberg().replay(*later(ddl("alter table s.t rename to u", "U"), scn=600))
+    assert table.format_version == lake.table("U").format_version == int(version)
 
 
 def partitions_of(lake):
@@ -131,6 +132,18 @@ def test_partitioning_is_remembered_changed_and_follows_its_column(lake):
     for number, (changes, options, count) in enumerate(steps, 1):
         lake.replay(*later(*changes, scn=100 * number), options=options)
         assert (len(lake.data_files()), ids(lake)) == (count, [0, 1, 2, 3])
+        if lake.kind == "iceberg":
+            assert len(lake.table().inspect.files()) == count
+
+
+def test_a_partition_ends_with_its_column_and_comes_back_with_it(lake):
+    options = ["--partition-by", "S.T=day(DAY)"]
+    dump = transactions(CREATE, insert({"ID": 1, "DAY": day("2031-07-09")}), ddl("alter table s.t drop column day"))
+    assert "no longer partitioned by it" in lake.replay(*dump, options=options).errors
+    lake.replay(
+        *later(ddl("alter table s.t add (day date)"), insert({"ID": 2, "DAY": day("-0100-01-01")})), options=options
+    )
+    assert set(partitions_of(lake)) == {(None,), ("0001-01-01" if lake.kind == "delta" else -755_687,)}
 
 
 def test_typed_files_by_partition_and_under_the_names_of_their_time():
@@ -316,5 +329,5 @@ def test_a_lake_stays_as_it_was_made():
     ]:
         assert f"this lake was made {said}" in lake.replay(exit=2).errors
     assert "the table has no column DAYS" in Delta("lake", "--partition-by", "S.T=day(DAYS)").replay(exit=1).errors
-    assert "cannot be partitioned so" in Delta("lake", "--partition-by", "S.T=day(KG)").replay(exit=1).errors
+    assert "need a time" in Delta("lake", "--partition-by", "S.T=day(KG)").replay(exit=1).errors
     assert "was not used" in Delta("lake", "--partition-by", "S.X=A").replay().errors

@@ -125,6 +125,14 @@ def test_filters_find_their_rows_by_the_tables_statistics(lake):
             assert lake.read("T", where=f'"{name}" = {typed}')["ID"].to_pylist() == [2]
 
 
+def test_a_filter_finds_nan(lake):
+    lake.replay(
+        *transactions(ddl("create table s.t (g binary_double)"), [insert({"G": each}) for each in ("1", "Nan")])
+    )
+    found = lake.read("T", **{"row_filter" if lake.kind == "iceberg" else "where": '"G" != 1'})
+    assert [math.isnan(each) for each in found["G"].to_pylist()] == [True]
+
+
 def test_keys_are_matched_by_their_exact_values(lake):
     keys = ["1.00000000000001", "1.00000000000002", "1E+100", "1.50"]
     rows = [insert({"ID": key, "V": "old"}) for key in keys]

@@ -105,6 +105,30 @@ def test_a_tagged_snapshot_stays_and_a_rollback_is_refused(seaweed):
     assert "set back to an earlier version" in lake.replay(*later(insert({"ID": 2}), scn=3000), exit=1).errors
 
 
+def test_tags_that_follow_each_other_keep_their_files_through_later_expiries(seaweed):
+    lake = InCatalog(seaweed)
+    filled(lake, 10)
+    for scn, tag in [(1000, "monday"), (2000, "tuesday")]:
+        lake.replay(*later(insert({"ID": scn}), scn=scn))
+        lake.table().manage_snapshots().create_tag(lake.table().current_snapshot().snapshot_id, tag).commit()
+    for scn, change in [(3000, insert({"ID": -1})), (4000, insert({"ID": -2})), (5000, ddl("truncate table s.t"))]:
+        lake.replay(*later(change, scn=scn))
+        lake.replay(options=["--retention", "1ms"])
+    assert len(lake.read("t", snapshot_id=lake.table().snapshot_by_name("tuesday").snapshot_id)) == 12
+
+
+def test_a_rollback_to_another_programs_snapshot_is_refused(seaweed):
+    lake = InCatalog(seaweed)
+    filled(lake, 10)
+    rewrite_iceberg(lake)
+    theirs = lake.table().current_snapshot().snapshot_id
+    lake.replay(options=["--retention", "1ms"])
+    lake.replay(*later(insert({"ID": -1}), scn=1000))
+    assert len(lake.table().snapshots()) == 2
+    lake.table().manage_snapshots().set_current_snapshot(snapshot_id=theirs).commit()
+    assert "set back to an earlier version" in lake.replay(*later(insert({"ID": -2}), scn=2000), exit=1).errors
+
+
 def test_columns_that_another_program_has_changed_are_not_overwritten(seaweed):
     lake = InCatalog(seaweed)
     filled(lake, 100)
@@ -121,6 +145,22 @@ def test_a_restored_or_foreign_delta_table_is_refused():
     assert "has been restored" in lake.replay(*later(insert({"ID": -2}), scn=600), exit=1).errors
     write_deltalake("other/S/T", pa.table({"ID": [1]}))
     assert "redoflow has not made it" in Delta("other").replay(*transactions(CREATE), exit=1).errors
+
+
+def test_the_properties_of_a_delta_table_are_obeyed():
+    lake = Delta()
+    rows = filled(lake, 10)
+    lake.table("T__journal").alter.set_table_properties({"delta.appendOnly": "true"})
+    for number, (name, value, cure) in enumerate(
+        [("enableChangeDataFeed", "true", "false"), ("enableDeletionVectors", "false", "true")], 1
+    ):
+        lake.table().alter.set_table_properties({f"delta.{name}": value})
+        errors = lake.replay(*later(delete({"ID": number}), scn=1000 * number), exit=1).errors
+        assert f"delta.{name} is {value}. Cure: set it to {cure}" in errors
+        lake.table().alter.set_table_properties({f"delta.{name}": cure})
+        lake.replay()
+        del rows[number]
+        check(lake, rows)
 
 
 def rewrite_iceberg(lake, name="t"):
