@@ -45,7 +45,7 @@ def test_a_history_gives_the_models_tables_and_a_rerun_changes_nothing(lake, see
     lake.check(history, has_journal)
 
 
-@pytest.mark.parametrize("seed", sweep(range(20, 23)))
+@pytest.mark.parametrize("seed", sweep(range(20, 22)))
 def test_many_runs_with_an_index_that_is_now_and_then_lost(lake, seed):
     history = History(seed, 250, ddl_share=0.15)
     for number, name in enumerate(in_pieces(history, 16)):

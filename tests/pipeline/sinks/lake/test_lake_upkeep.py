@@ -1,20 +1,20 @@
 """Compaction and expiry, and tables that other programs write to as well."""
 
+import itertools
+import os
 import random
-import subprocess
-import threading
-import time
+import re
 from pathlib import Path
 
 import pyarrow as pa
 import pytest
 from deltalake import write_deltalake
-from deltalake.exceptions import CommitFailedError
 from lakes import Delta, InCatalog
-from pyiceberg.exceptions import CommitFailedException
+from pyiceberg.table.snapshots import ancestors_of
 from pyiceberg.types import StringType
+from relay import relay
 from replicas import ddl, delete, insert, later, transactions, update
-from support import PROGRAM, json_lines, write
+from support import json_lines, redoflow, write
 
 CREATE = ddl("create table s.t (id number(9) primary key, n number(9), note varchar2(200))")
 EVERY_128K = ["--memory-limit", "64K"]
@@ -183,36 +183,28 @@ def test_a_journal_that_another_program_has_sorted_is_merged_in_its_order(seawee
 
 
 @pytest.mark.parametrize("kind", ["iceberg", "delta"])
-def test_a_concurrent_compaction_is_retried_and_not_overwritten(request, kind):
-    lake = InCatalog(request.getfixturevalue("seaweed")) if kind == "iceberg" else Delta()
-    rows, made = filled(lake, 500), []
+def test_a_concurrent_compaction_is_retried_and_not_overwritten(seaweed, kind):
+    """Each compaction comes at the worst moment: when redoflow's own commit is on its way."""
+    lake = InCatalog(seaweed) if kind == "iceberg" else Delta(seaweed.new_folder())
+    rows, commits, theirs = filled(lake, 500), itertools.count(1), []
 
-    def compact():
-        while run.poll() is None:
-            try:
-                if kind == "iceberg":
-                    rewrite_iceberg(lake)
-                    made.append(lake.table().current_snapshot().snapshot_id)
-                elif lake.table().optimize.compact()["numFilesAdded"]:
-                    made.append(None)
-            except (CommitFailedException, CommitFailedError):
-                pass
-            time.sleep(0.03)
+    def compacts_first(request, pass_on):
+        is_commit = request.path.endswith("/tables/t") or re.search(r"/T/_delta_log/\d+\.json$", request.path)
+        if is_commit and request.body and next(commits) in (3, 6):
+            rewrite_iceberg(lake) if kind == "iceberg" else lake.table().optimize.compact()
+            theirs.append(lake.table().current_snapshot().snapshot_id if kind == "iceberg" else lake.table().version())
+        return pass_on()
 
-    command = [PROGRAM, "replay", *lake.options, *EVERY_128K]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
-        other = threading.Thread(target=compact)
-        other.start()
-        for scn in range(10_000, 10**7, 10_000):
-            run.stdin.write(json_lines(*churn(rows, 15, scn)))
-            run.stdin.flush()
-            time.sleep(0.05)
-            if len(made) >= 4 or not other.is_alive():
-                break
-        errors = run.communicate()[1]
-        other.join()
-    assert run.returncode == 0, errors
-    assert len(made) >= 4
+    with relay(seaweed.catalog if kind == "iceberg" else seaweed.endpoint, compacts_first) as url:
+        options = [*lake.options[:-1], url] if kind == "iceberg" else lake.options
+        environment = os.environ | ({} if kind == "iceberg" else {"AWS_ENDPOINT_URL": url})
+        dump = json_lines(*churn(rows, 120, 10_000))
+        errors = redoflow("replay", *options, *EVERY_128K, stdin=dump, env=environment).errors
+    assert errors.count("another program has committed to it meanwhile. Trying again") == len(theirs) == 2
     check(lake, rows)
-    if kind == "delta":
-        assert sum("delta-rs" in each.get("engineInfo", "") for each in lake.table().history()) == len(made)
+    if kind == "iceberg":
+        assert set(theirs) < {
+            each.snapshot_id for each in ancestors_of(lake.table().current_snapshot(), lake.table().metadata)
+        }
+    else:
+        assert {each["version"] for each in lake.table().history() if "delta-rs" in each["engineInfo"]} == set(theirs)
