@@ -21,9 +21,7 @@ from pathlib import Path
 from typing import Any
 
 # The type checker runs without these.
-arrow, parquet, deltalake, iceberg = (
-    importlib.import_module(name) for name in ("pyarrow", "pyarrow.parquet", "deltalake", "pyiceberg.table")
-)
+arrow, deltalake, iceberg = map(importlib.import_module, ("pyarrow", "deltalake", "pyiceberg.table"))
 
 WIDE_SHARE = 50  # Its rows have so many times the columns, so it gets as many times fewer changes.
 
@@ -47,12 +45,12 @@ def iceberg_table(folder: Path) -> Any:
     return iceberg.StaticTable.from_metadata(str(folder))
 
 
-def merge_with_deltalake(journal: Path, key: str, ends: list[int], folder: Path) -> tuple[float, Any]:
+def merge_with_deltalake(journal: Any, key: str, ends: list[int], folder: Path) -> tuple[float, Any]:
     """Merges the changes up to each end. Only the MERGE is timed: they are in memory, and already one for each key.
 
     The workload logs all columns, so a key's last change has its whole row.
     """
-    changes = parquet.read_table(journal).sort_by("_change")
+    changes = journal.sort_by("_change")
     columns = [name for name in changes.column_names if not name.startswith("_") and not name.endswith("__old")]
     deltalake.write_deltalake(folder, changes.select(columns).slice(0, 0))
     seconds = 0.0
@@ -66,7 +64,8 @@ def merge_with_deltalake(journal: Path, key: str, ends: list[int], folder: Path)
         merge = merge.when_matched_delete("new._op = 'delete'").when_matched_update(values)
         merge.when_not_matched_insert(values, "new._op <> 'delete'").execute()
         seconds += time.monotonic() - start
-    return seconds, deltalake.DeltaTable(folder).to_pyarrow_table()
+    result = deltalake.QueryBuilder().register("t", deltalake.DeltaTable(folder)).execute("select * from t")
+    return seconds, arrow.table(result.read_all()).cast(changes.select(columns).schema)
 
 
 def compare_outputs(program: str, shape: str, changes: int, repeats: int, folder: Path, more: list[str]) -> None:
@@ -90,8 +89,7 @@ def compare_outputs(program: str, shape: str, changes: int, repeats: int, folder
         merged = iceberg_table(table)
         ends = sorted({int(each.summary["redoflow.change"]) for each in merged.snapshots()})
         journal = iceberg_table(Path(f"{table}__journal")).scan().to_arrow()
-        parquet.write_table(journal, out / "journal")
-        seconds, theirs = merge_with_deltalake(out / "journal", described["COLUMN_NAME"], ends, out / "theirs")
+        seconds, theirs = merge_with_deltalake(journal, described["COLUMN_NAME"], ends, out / "theirs")
         runs["deltalake's MERGE"].append((seconds, 0))
         ours = merged.scan().to_arrow().select(theirs.column_names).cast(theirs.schema)
         if ours.sort_by(described["COLUMN_NAME"]) != theirs.sort_by(described["COLUMN_NAME"]):
@@ -118,15 +116,24 @@ def dump_of(statements: Iterable[tuple[int, str]], scn: int) -> Iterator[str]:
             yield f"{scn + 2 * number + 1},{xid},7,,,0,0,commit;\n"
 
 
-def time_commits(program: str, kind: str, rows: int, repeats: int, folder: Path) -> None:
+def updates_with_deltalake(folder: Path, keys: list[int]) -> float:
+    changes = arrow.table({"ID": keys})
+    start = time.monotonic()
+    merge = deltalake.DeltaTable(folder).merge(changes, 'old."ID" = new."ID"', "new", "old")
+    merge.when_matched_update({'"N"': "1"}).execute()
+    return time.monotonic() - start
+
+
+def time_commits(program: str, rows: int, repeats: int, folder: Path) -> None:
     """Each commit is a run of its own, with updates of one column in rows from all over the table."""
     (folder / "t.sql").write_text("create table S.T (ID number(18) primary key, N number(9), NOTE varchar2(60));")
-    lake = folder / f"{kind}-{rows}"
-    command = [program, "replay", "--dictionary", str(folder / "t.sql"), "-o", f"{kind}:{lake}"]
+    lake, theirs = folder / f"lake-{rows}", folder / f"theirs-{rows}"
+    command = [program, "replay", "--dictionary", str(folder / "t.sql"), "-o", f"iceberg:{lake}"]
     insert = """insert into ""S"".""T""(""ID"",""N"",""NOTE"") values ('{0}','0','the note of row {0}');"""
     update = """update ""S"".""T"" set ""N"" = '1' where ""ID"" = '{0}';"""
-    _, load_peak = timed(command, dump_of(((1, insert.format(key)) for key in range(rows)), 1000))
-    scn, changed, results = 3 * rows, set(), []
+    _, peak = timed(command, dump_of(((1, insert.format(key)) for key in range(rows)), 1000))
+    deltalake.write_deltalake(theirs, iceberg_table(lake / "S/T").scan(selected_fields=("ID", "N", "NOTE")).to_arrow())
+    scn, changed = 3 * rows, set()
     for count in (1000, 10_000, 100_000):
         runs = []
         for _ in range(repeats):
@@ -135,14 +142,11 @@ def time_commits(program: str, kind: str, rows: int, repeats: int, folder: Path)
             runs.append(timed([*command, str(folder / "more.csv")]))
             scn += 3 * count
             changed.update(keys)
-        results.append(f"{statistics.median(seconds for seconds, _ in runs):12.2f}")
-        load_peak = max(load_peak, *(peak for _, peak in runs))
-    print(f"{kind:10}{rows:12}{''.join(results)}{load_peak:10.0f}", flush=True)
-    if kind == "iceberg":
-        found = iceberg_table(lake / "S/T").scan(selected_fields=("N",)).to_arrow()["N"]
-        if (len(found), sum(found.filter(found.cast(arrow.bool_())).to_pylist())) != (rows, len(changed)):
-            sys.exit("the large table has wrong rows")
-    shutil.rmtree(lake)
+        seconds, peak = statistics.median(each for each, _ in runs), max(peak, *(each for _, each in runs))
+        print(f"{rows:10}{count:10}{seconds:10.2f}{updates_with_deltalake(theirs, keys):10.2f}{peak:10.0f}", flush=True)
+    found = iceberg_table(lake / "S/T").scan(selected_fields=("N",)).to_arrow()["N"]
+    if (len(found), len(found.filter(found.cast(arrow.bool_())))) != (rows, len(changed)):
+        sys.exit("the large table has wrong rows")
 
 
 def main() -> None:
@@ -152,19 +156,18 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=20_000_000, help="of the large table; the small one has a tenth")
     parser.add_argument("--part", choices=["narrow", "wide", "commits"], action="append", help="repeatable (all)")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--checkpoint-interval", help="makes the lakes commit this often")
+    parser.add_argument("--memory-limit", help="of the lakes; a commit has twice as many bytes of rows")
     arguments = parser.parse_args()
-    more = ["--checkpoint-interval", arguments.checkpoint_interval] if arguments.checkpoint_interval else []
+    more = ["--memory-limit", arguments.memory_limit] if arguments.memory_limit else []
     for part in arguments.part or ["narrow", "wide", "commits"]:
         with tempfile.TemporaryDirectory() as folder:
             if part != "commits":
                 changes = arguments.changes // (WIDE_SHARE if part == "wide" else 1)
                 compare_outputs(arguments.program, part, changes, arguments.repeats, Path(folder), more)
                 continue
-            print("\nSeconds for one commit of so many updates")
-            print(f"{'':10}{'rows':>12}{1000:12}{10_000:12}{100_000:12}{'peak MiB':>10}")
+            print(f"\n{'rows':>10}{'updates':>10}{'Iceberg':>10}{'MERGE':>10}{'peak MiB':>10}")
             for rows in (arguments.rows // 10, arguments.rows):
-                time_commits(arguments.program, "iceberg", rows, arguments.repeats, Path(folder))
+                time_commits(arguments.program, rows, arguments.repeats, Path(folder))
 
 
 if __name__ == "__main__":

@@ -129,7 +129,7 @@ class parquet_writer final : public batch_writer {
 
  private:
   void write(const arrow::RecordBatch& batch, std::size_t bytes) override {
-    if (group_bytes_ >= std::max<std::size_t>(16 * step_bytes_, 1 << 20)) {
+    if (group_bytes_ >= 12 * step_bytes_) {
       out_->check(writer_->NewBufferedRowGroup());
       group_bytes_ = 0;
     }
@@ -147,7 +147,7 @@ class orc_writer final : public batch_writer {
       : batch_writer(out, layout, step_bytes) {
     arrow::adapters::orc::WriteOptions options;
     options.compression = arrow::Compression::SNAPPY;
-    options.stripe_size = std::max<std::int64_t>(4 * static_cast<std::int64_t>(step_bytes), 1 << 20);
+    options.stripe_size = 4 * static_cast<std::int64_t>(step_bytes);
     writer_ = out_->take(arrow::adapters::orc::ORCFileWriter::Open(out_.get(), options));
   }
 
@@ -260,6 +260,7 @@ class avro_writer final : public file_writer {
 std::unique_ptr<file_writer> file_writer::open(file_format format, const store& files, const std::string& uri,
                                                const table_layout& layout, std::size_t step_bytes) {
   const auto out = std::make_shared<output_file>(files, uri);
+  step_bytes = std::max(step_bytes, batch_bytes_min);
   switch (format) {
     case file_format::orc: return std::make_unique<orc_writer>(out, layout, step_bytes);
     case file_format::avro: return std::make_unique<avro_writer>(out, layout);

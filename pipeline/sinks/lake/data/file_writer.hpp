@@ -34,6 +34,9 @@ struct written_file {
   std::vector<column_statistics> statistics;  // Of a Parquet file's first columns.
 };
 
+// Whatever the memory limit, since Arrow takes long for each column of each batch.
+inline constexpr std::size_t batch_bytes_min = 2 << 20;
+
 // Gets rows some at a time. They last only during the call.
 using rows_taker = std::function<void(const cell_rows&)>;
 

@@ -214,7 +214,8 @@ void read_batches(const store& files, const std::string& uri, std::size_t step_b
     // A value takes some room here, however well its file encodes it.
     const std::int64_t row_bytes =
         group->total_byte_size() / std::max<std::int64_t>(group->num_rows(), 1) + 48 * group->num_columns();
-    file->set_batch_size(std::max<std::int64_t>(static_cast<std::int64_t>(step_bytes) / row_bytes, 1));
+    file->set_batch_size(std::max<std::int64_t>(
+        static_cast<std::int64_t>(std::max(step_bytes, batch_bytes_min)) / row_bytes, 1));
     const auto batches = checked(file->GetRecordBatchReader({i}), "read", uri);
     while (const auto batch = checked(batches->Next(), "read", uri)) take(*batch);
   }

@@ -5,10 +5,10 @@
 // An enumeration is stored by its names, so that their order can change.
 #define REDOFLOW_STORE_BY_NAME(Enum, names)                                                        \
   void to_json(nlohmann::json& out, const Enum& value) { out = (names)[static_cast<int>(value)]; } \
-  void from_json(const nlohmann::json& in, std::add_lvalue_reference_t<Enum> value) {                                          \
+  void from_json(const nlohmann::json& in, std::add_lvalue_reference_t<Enum> value) {              \
     const auto* found = std::ranges::find(names, in.get<std::string>());                           \
     if (found == std::end(names)) throw std::out_of_range(in.dump());                              \
-    value = static_cast<Enum>(found - (names));                                        \
+    value = static_cast<Enum>(found - (names));                                                    \
   }
 
 namespace redoflow {

@@ -10,7 +10,7 @@
 namespace redoflow::lake {
 
 struct iceberg_version {  // NOLINT(bugprone-exception-escape): a null json throws nothing.
-  std::string name;  // Empty for a table that has none yet.
+  std::string name;       // Empty for a table that has none yet.
   json metadata;
   std::shared_ptr<const store> files;  // Null after a commit: they are where they were.
 };
