@@ -1,5 +1,3 @@
 find_package(nlohmann_json REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
-redoflow_layer(lake_tables USES redoflow_lake_data nlohmann_json::nlohmann_json LINKS PkgConfig::RE2)
+redoflow_layer(lake_tables USES redoflow_lake_data nlohmann_json::nlohmann_json)
 redoflow_cold(redoflow_lake_tables -O1)

@@ -1,7 +1,5 @@
 #include "pipeline/sinks/lake/tables/delta_log.hpp"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <sstream>
 
@@ -51,18 +49,20 @@ void delta_state::apply(const std::vector<json>& actions) {
 }
 
 std::map<std::int64_t, delta_log::listed_version> delta_log::list_versions() const {
-  static const RE2 form(R"((\d{20})\.(json|checkpoint(?:\.\d{10}\.(\d{10}))?\.parquet))");
   std::map<std::int64_t, listed_version> versions;
   for (const std::string& name : files_.list(folder_)) {
-    std::string number;
-    std::string ending;
-    std::string parts;
-    if (!RE2::FullMatch(name, form, &number, &ending, &parts)) continue;
-    listed_version& found = versions[std::stoll(number)];
-    if (ending == "json" || found.has_checkpoint) continue;
-    if (parts.empty()) found.checkpoint_parts.clear();
-    found.checkpoint_parts.push_back(folder_ + "/" + name);
-    found.has_checkpoint = parts.empty() || std::stoull(parts) == found.checkpoint_parts.size();
+    const std::int64_t version = std::strtoll(name.c_str(), nullptr, 10);
+    const std::string uri = folder_ + "/" + name;
+    if (uri == uri_of(version)) versions.try_emplace(version);
+    if (uri == uri_of(version, checkpoint_ending)) versions[version] = {{uri}, true};
+    // As in 00000000000000000010.checkpoint.0000000001.0000000003.parquet.
+    const auto parts =
+        to_number<std::size_t>(std::string_view(name).substr(std::min<std::size_t>(43, name.size()), 10));
+    if (!parts || name.size() < 53 || !uri.starts_with(uri_of(version, "checkpoint.")) ||
+        name.substr(53) != ".parquet" || versions[version].has_checkpoint)
+      continue;
+    versions[version].checkpoint_parts.push_back(uri);
+    versions[version].has_checkpoint = versions[version].checkpoint_parts.size() == parts;
   }
   return versions;
 }

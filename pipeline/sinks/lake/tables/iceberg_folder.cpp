@@ -1,6 +1,4 @@
 // Tables as Hadoop's catalog has them: whoever writes metadata/vN.metadata.json first has made version N.
-#include <re2/re2.h>
-
 #include "pipeline/sinks/lake/tables/iceberg_catalog.hpp"
 
 namespace redoflow::lake {
@@ -135,9 +133,8 @@ class folder_of_tables final : public iceberg_catalog {
 
  private:
   static std::int64_t version_in(const std::string& name) {
-    static const RE2 form(R"(v(\d+)\.metadata\.json)");
-    std::int64_t number = 0;
-    return RE2::FullMatch(name, form, &number) ? number : 0;
+    const std::int64_t number = std::strtoll(name.c_str() + 1, nullptr, 10);
+    return name == fmt::format("v{}.metadata.json", number) ? number : 0;
   }
 
   bool remove_own_version(const table_place& place, std::int64_t number) const {

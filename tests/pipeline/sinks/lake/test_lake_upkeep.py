@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet
 import pytest
 from deltalake import write_deltalake
 from lakes import Delta, InCatalog
@@ -145,6 +146,22 @@ def test_a_restored_or_foreign_delta_table_is_refused():
     assert "has been restored" in lake.replay(*later(insert({"ID": -2}), scn=600), exit=1).errors
     write_deltalake("other/S/T", pa.table({"ID": [1]}))
     assert "redoflow has not made it" in Delta("other").replay(*transactions(CREATE), exit=1).errors
+
+
+def test_a_delta_checkpoint_in_parts_is_read():
+    lake = Delta()
+    rows = filled(lake, 10)
+    lake.table().create_checkpoint()
+    log = lake.folder() / "_delta_log"
+    whole = next(log.glob("*.checkpoint.parquet"))
+    actions = pyarrow.parquet.read_table(whole)
+    for number, part in enumerate([actions[:5], actions[5:]], 1):
+        pyarrow.parquet.write_table(part, log / f"{0:020}.checkpoint.{number:010}.{2:010}.parquet")
+    for each in (whole, log / "_last_checkpoint"):
+        each.unlink()
+    (log / f"{0:020}.json").write_text('{"commitInfo": {}}\n')
+    lake.replay(*later(update({"ID": 1}, {"N": 5})))
+    check(lake, rows | {1: 5})
 
 
 def test_the_properties_of_a_delta_table_are_obeyed():
