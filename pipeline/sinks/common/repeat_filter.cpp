@@ -17,12 +17,19 @@ void delivered_part::add(const position& at, std::uint64_t fingerprint) {
   last_seq = at.seq;
 }
 
-bool repeat_filter::is_new(const position& at, std::uint64_t fingerprint) {
+bool repeat_filter::is_new(const position& at, std::uint64_t fingerprint, bool is_stored_bytes) {
   at_ = at;
   if (phase_ == phase::outside) begin_transaction();
   if (use_up(fingerprint)) {
     if (phase_ == phase::delivering) history_.refuse(at_, conflict::earlier_change_missing);
     return false;
+  }
+  if (is_capture_ && is_stored_bytes && phase_ != phase::delivering) phase_ = phase::by_place;
+  if (phase_ == phase::by_place) {
+    const delivered_part& last = known_.parts.back();
+    has_caught_up_ = has_caught_up_ || history_.is_newest(last);
+    if (at.seq <= last.last_seq && at.change <= last.last_change) return false;
+    deliver_rest(at.change >= last.last_change);
   }
   if (phase_ == phase::listed) deliver_rest(at.change >= known_.parts.back().last_change);
   if (phase_ == phase::between_parts) choose_part(fingerprint);

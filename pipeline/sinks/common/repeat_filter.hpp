@@ -5,7 +5,10 @@
 // when the transaction was cut between two inputs. All else is refused.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <cstring>
+#include <string_view>
 #include <vector>
 
 #include "pipeline/model/position.hpp"
@@ -55,13 +58,23 @@ class delivery_history {
   ~delivery_history() = default;
 };
 
+// Whether the statement's first column is spelled "COL n".
+inline bool has_stored_bytes(std::string_view sql) {
+  constexpr std::size_t longest_start = 320;
+  constexpr std::string_view spelling = "\"COL ";
+  return !sql.empty() &&
+         memmem(sql.data(), std::min(sql.size(), longest_start), spelling.data(), spelling.size()) != nullptr;
+}
+
 // Each call throws what the history throws.
 class repeat_filter {
  public:
-  explicit repeat_filter(delivery_history& history) : history_(history) {}
+  repeat_filter(delivery_history& history, bool is_capture) : history_(history), is_capture_(is_capture) {}
 
   // The fingerprint is a checksum of the change that is the same in every input.
-  bool is_new(const position& at, std::uint64_t fingerprint);
+  // But LogMiner spells a change anew, as stored bytes, once its table has had DDL. A capture gives each
+  // change the same place again, so the rest of such a transaction is known by that.
+  bool is_new(const position& at, std::uint64_t fingerprint, bool is_stored_bytes);
   void end_transaction();
 
  private:
@@ -73,6 +86,7 @@ class repeat_filter {
     in_part,      // The input has matched a part from that part's first change on.
     seeking_end,  // The input starts inside a part, or has changes that the target lacks.
     listed,       // Each change is looked up among the target's fingerprints.
+    by_place,
     delivering,
   };
 
@@ -85,6 +99,7 @@ class repeat_filter {
   void warn_once(delivery_history::doubt why);
 
   delivery_history& history_;
+  const bool is_capture_;
   phase phase_ = phase::outside;
   position at_;
   delivered_transaction known_;

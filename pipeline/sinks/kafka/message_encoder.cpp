@@ -7,6 +7,7 @@
 #include "pipeline/base/file_system.hpp"
 #include "pipeline/clients/rdkafka/topic_names.hpp"
 #include "pipeline/formats/record_format.hpp"
+#include "pipeline/sinks/common/repeat_filter.hpp"
 
 namespace redoflow::kafka {
 namespace {
@@ -114,9 +115,12 @@ void message_encoder::add_event(const chunk_event& event, const dictionary& tabl
 }
 
 void message_encoder::add_entry(const origin& from) {
+  const std::string_view sql = from.statement();
   out_->entries.push_back(
-      {out_->messages.size(), from.place(),
-       checksum_of(from.source.row_id(), checksum_of(from.statement(), from.source.scn))});
+      {.messages_end = out_->messages.size(),
+       .at = from.place(),
+       .fingerprint = checksum_of(from.source.row_id(), checksum_of(sql, from.source.scn)),
+       .is_stored_bytes = has_stored_bytes(sql)});
 }
 
 void message_encoder::add_listed_events(std::string_view topic, routing route) {

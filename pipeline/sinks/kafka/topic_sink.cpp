@@ -26,6 +26,7 @@ topic_sink::topic_sink(const sink_context& context)
       options_{context.asked.options, context.source.time_zone, settings_.target.prefix,
                context.source.order == ordering::committed},
       is_raw_(options_.run.formatting.format == output_format::raw),
+      is_capture_(!context.asked.live_source.empty()),
       wanted_(options_.run.selecting) {}
 
 void topic_sink::connect(const output_position& saved) {
@@ -42,7 +43,7 @@ void topic_sink::connect(const output_position& saved) {
         "Kafka: without commits there is no position, so a rerun publishes every change again, or with "
         "--state those since its last checkpoint.");
   }
-  repeats_.emplace(log_.emplace(settings_, *producer_, position_topic(prefix, is_raw_)));
+  repeats_.emplace(log_.emplace(settings_, *producer_, position_topic(prefix, is_raw_)), is_capture_);
   last_committed_ = log_->last_commit();
   if (saved.size <= (saved.name == reached().name ? last_committed_ : 0)) return;
   throw run_failure(fmt::format(
@@ -107,7 +108,7 @@ void topic_sink::copy_held() {
 }
 
 void topic_sink::end_change(const message_chunk::entry& change) {
-  if (repeats_ && !repeats_->is_new(change.at, change.fingerprint)) {
+  if (repeats_ && !repeats_->is_new(change.at, change.fingerprint, change.is_stored_bytes)) {
     held_.resize(accepted_end_);
     copied_end_ = std::min(copied_end_, accepted_end_);
     repeated_rows_ += change.emitted_rows;

@@ -66,6 +66,7 @@ class topic_sink : public sink_of<message_chunk> {
 
   const message_options options_;
   const bool is_raw_;
+  const bool is_capture_;
   const selection wanted_;
   version_store versions_;
   std::set<std::string, std::less<>> sent_versions_;

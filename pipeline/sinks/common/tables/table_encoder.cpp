@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pipeline/base/file_system.hpp"
+#include "pipeline/sinks/common/repeat_filter.hpp"
 
 namespace redoflow::tabular {
 
@@ -37,8 +38,9 @@ bool table_encoder::add_ddl(const origin& from, const ddl_outcome& ddl, const ta
 
 // The fingerprint is of the SQL, so it is the same whatever the dictionary.
 table_chunk::entry& table_encoder::add_entry(const origin& from, std::string_view row_id) {
+  const std::string_view sql = from.statement();
   output().entries.push_back(
-      {from.place(), checksum_of(from.statement(), checksum_of(row_id, from.source.scn))});
+      {from.place(), checksum_of(sql, checksum_of(row_id, from.source.scn)), has_stored_bytes(sql)});
   return output().entries.back();
 }
 

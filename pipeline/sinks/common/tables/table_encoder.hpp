@@ -20,6 +20,7 @@ struct table_chunk final : typed_chunk {
   struct entry {
     position at;
     std::uint64_t fingerprint;
+    bool is_stored_bytes;
     const row_plan* plan = nullptr;  // Null when it has no row.
     std::size_t row_start = 0;
     std::size_t row_size = 0;

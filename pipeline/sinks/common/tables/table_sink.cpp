@@ -122,7 +122,7 @@ bool table_sink::admit(const redo_position& at, const table_chunk::entry& entry)
     throw refusal("the row has no SCN, so a rerun could not tell it from a new one. Cure: export SCN too.");
   if (std::max(entry.at.change, entry.at.commit) > INT64_MAX)
     throw refusal("the SCN is larger than any of Oracle's. Cure: export the dump again.");
-  if (!filter_.is_new(entry.at, entry.fingerprint)) {
+  if (!filter_.is_new(entry.at, entry.fingerprint, entry.is_stored_bytes)) {
     ++repeats_;
     return false;
   }

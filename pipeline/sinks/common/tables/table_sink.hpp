@@ -62,7 +62,7 @@ class table_sink final : public sink_of<table_chunk> {
   relation_set relations_;
   journal_rows journal_;
   fingerprint_log history_;
-  repeat_filter filter_{history_};
+  repeat_filter filter_{history_, !asked_.live_source.empty()};
 
   replica_position position_;  // After the last whole transaction.
   std::int64_t last_change_;

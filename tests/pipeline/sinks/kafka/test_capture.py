@@ -1,5 +1,7 @@
 """Live capture as the input, from the stand-in for Oracle."""
 
+import shutil
+
 import pytest
 from support import read_json, redoflow
 
@@ -25,3 +27,18 @@ def test_a_snapshot_and_later_changes_come_once(stand_in, topics, monkeypatch, t
         ("snapshot", '{"ID":2}'),
         ("insert", '{"ID":3}'),
     ]
+
+
+def test_changes_that_come_again_as_stored_bytes_are_known_as_repeats(oracle, table, capture, topics):
+    capture.output = topics.url
+    capture.catch_up()
+    shutil.copytree("state", "earlier")
+    for number in range(2):
+        with oracle.begin() as transaction:
+            transaction.insert(table, ID=number)
+    capture.catch_up()
+    shutil.rmtree("state")
+    shutil.move("earlier", "state")
+    oracle.add_column(table, "KG", "NUMBER(9,2)")
+    capture.catch_up()
+    assert sorted(each["key"] for each in topics.messages() if each["key"]) == ['{"ID":0}', '{"ID":1}']

@@ -2,6 +2,7 @@
 
 import random
 import re
+import shutil
 from datetime import timedelta
 from decimal import Decimal
 from itertools import product
@@ -143,6 +144,24 @@ def test_a_replica_ends_equal_to_the_source(oracle, capture, mode, seed):
                 row[name] = Decimal(row.pop(f"{name}.exact", None) or str(row[name]))
         assert found == sorted(table.rows.values(), key=lambda row: row["ID"])
     assert Sqlite().state["missing_rows"] == 0
+
+
+@pytest.mark.parametrize("commits", [1, 2])
+def test_changes_that_come_again_as_stored_bytes_are_known_as_repeats(oracle, table, capture, commits):
+    """As after a crash between the replica's commit and the checkpoint, when DDL has come meanwhile."""
+    capture.output = Sqlite.target
+    capture.catch_up()
+    shutil.copytree("state", "earlier")
+    for number in range(commits):
+        with oracle.begin() as transaction:
+            transaction.insert(table, ID=number)
+    capture.catch_up()
+    shutil.rmtree("state")
+    shutil.move("earlier", "state")
+    oracle.add_column(table, "KG", "NUMBER(9,2)")
+    capture.catch_up()
+    assert f"had already: {commits}." in capture.errors
+    assert Sqlite().values('SELECT "ID" FROM "S.T.journal"') == [(number,) for number in range(commits)]
 
 
 @both_modes
