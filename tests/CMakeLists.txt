@@ -122,6 +122,9 @@ foreach(area
   redoflow_claim(${area})
   redoflow_pytest_each(${label} ${scripts})
 endforeach()
+if(REDOFLOW_SANITIZE STREQUAL "thread") # All its cases would take minutes.
+  set_property(TEST database.test_replica_histories APPEND PROPERTY ENVIRONMENT REDOFLOW_CASE_STEP=3)
+endif()
 if(unclaimed)
   message(FATAL_ERROR "Give these tests an area in tests/CMakeLists.txt: ${unclaimed}")
 endif()
